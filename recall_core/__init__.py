@@ -1,0 +1,30 @@
+"""Teach objects from a few images each, without forgetting and without storing an image.
+
+The names here are the public interface; the modules below are internal.
+"""
+
+from recall_core.errors import (
+    BackboneError,
+    BusyError,
+    DeviceError,
+    InvalidInputError,
+    RecallError,
+    StoreError,
+    UnsupportedError,
+)
+from recall_core.predictor import Guess
+from recall_core.recognizer import Recognizer
+from recall_core.teaching.lesson import Lesson
+
+__all__ = [
+    "BackboneError",
+    "BusyError",
+    "DeviceError",
+    "Guess",
+    "InvalidInputError",
+    "Lesson",
+    "RecallError",
+    "Recognizer",
+    "StoreError",
+    "UnsupportedError",
+]

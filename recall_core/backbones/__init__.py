@@ -1,0 +1,1 @@
+"""The frozen network that turns an image into a feature vector."""

@@ -1,0 +1,48 @@
+"""Images in, features out."""
+
+import logging
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from recall_core.arrays import Floats, Rgb
+from recall_core.backbones.folder import find_network, find_spec
+from recall_core.backbones.preprocess import preprocess, resize
+from recall_core.backbones.spec import MAX_BATCH
+from recall_core.errors import DeviceError, check_choice
+from recall_core.extras import require
+from recall_core.vision.images import checked_rgb
+
+DEVICES = ("auto", "tensorrt", "cuda", "cpu")
+PRECISIONS = ("auto", "fp32")
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    """A loaded backbone. Several threads may use it at once."""
+
+    def __init__(self, backbone: str | Path, device: str = "auto", precision: str = "auto") -> None:
+        check_choice("device", device, DEVICES)
+        check_choice("precision", precision, PRECISIONS)
+        require(["onnxruntime"], DeviceError, "install the `cpu` or the `gpu` extra")
+        from recall_core.backbones.devices import start_session
+
+        self.spec = find_spec(backbone)
+        self.id = self.spec.id
+        self._session, self.device = start_session(find_network(backbone), self.spec, device)
+        log.info("%s runs on %s", self.spec.name, self.device)
+
+    def fit(self, image: Rgb) -> Rgb:
+        """A copy at the network's size, which gives the same features as the image."""
+        return resize(checked_rgb(image), self.spec.preprocessing.size).copy()
+
+    def extract(self, images: Iterable[Rgb]) -> Floats:
+        """One row per image. Only one batch of images is in memory at a time."""
+        inputs = (preprocess(checked_rgb(image), self.spec.preprocessing) for image in images)
+        rows = [np.empty((0, self.spec.dimension), np.float32)]
+        while batch := list(islice(inputs, MAX_BATCH)):
+            rows += self._session.run(None, {"input": np.stack(batch)})
+        return np.concatenate(rows)

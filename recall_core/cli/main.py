@@ -1,0 +1,18 @@
+"""The entry point."""
+
+from recall_core import console
+from recall_core.cli import manage, recognize
+
+app = console.new_app("Teach objects from photos, label images, and manage what a model knows.")
+app.command()(recognize.teach)
+app.command()(recognize.classify)
+app.command("list")(manage.list_categories)
+app.command()(manage.forget)
+app.command()(manage.rename)
+app.command()(manage.undo)
+app.command()(manage.merge)
+app.command()(recognize.export)
+
+
+def main() -> None:
+    console.run(app)

@@ -1,0 +1,67 @@
+"""The commands that look at a model or change it, without the backbone."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from recall_core.cli.options import JsonOption, ModelOption
+from recall_core.cli.output import print_rows
+from recall_core.errors import InvalidInputError
+from recall_core.learners.methods import DEFAULT_METHOD
+from recall_core.model import Model
+from recall_core.store.model_store import ModelStore
+
+
+def list_categories(model: ModelOption, as_json: JsonOption = False) -> None:
+    """Show what a model knows."""
+    store = ModelStore(model)
+    known = store.model
+    if not as_json:
+        print(
+            f"{len(known.views)} categories, method {known.method}, "
+            f"backbone {known.backbone.name}, version {known.version}, "
+            f"{len(store.history)} change(s) to undo"
+        )
+    print_rows([{"name": name, "views": views} for name, views in known.views.items()], as_json)
+
+
+def forget(
+    model: ModelOption,
+    names: Annotated[list[str] | None, Argument(help="The categories to forget.")] = None,
+    everything: Annotated[
+        bool, Option("--all", help="Erase everything, the undo history included.")
+    ] = False,
+) -> None:
+    """Forget some categories, or all."""
+    if bool(names) == everything:
+        raise InvalidInputError("give either names or --all")
+    if names:
+        ModelStore(model).change(lambda known: known.without(names))
+        print(f"forgot {', '.join(map(repr, names))}")
+    else:
+        ModelStore(model).erase()
+        print("erased every category and the undo history")
+
+
+def rename(name: str, new_name: str, model: ModelOption) -> None:
+    """Give a category another name."""
+    ModelStore(model).change(lambda known: known.renamed(name, new_name))
+    print(f"renamed {name!r} to {new_name!r}")
+
+
+def undo(model: ModelOption, steps: Annotated[int, Option(help="How many changes.")] = 1) -> None:
+    """Take back the last change."""
+    restored = ModelStore(model).undo(steps)
+    print(f"undid {steps} change(s); the model has {len(restored.views)} categories")
+
+
+def merge(
+    sources: Annotated[list[Path], Argument(help="Other models' folders; they are only read.")],
+    model: ModelOption,
+) -> None:
+    """Add what other models know to a model, which is created if absent."""
+    others = [ModelStore(source).model for source in sources]
+    store = ModelStore(model, Model.empty(DEFAULT_METHOD, others[0].backbone))
+    merged = store.change(lambda known: known.merged(others))
+    print(f"merged {len(others)} model(s); the model has {len(merged.views)} categories")

@@ -1,0 +1,93 @@
+"""The commands that run the backbone."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from recall_core.backbones.engine import Engine
+from recall_core.backbones.folder import copy_backbone
+from recall_core.backbones.spec import DEFAULT_BACKBONE
+from recall_core.cli.options import (
+    BackboneOption,
+    DeviceOption,
+    JsonOption,
+    ModelOption,
+    PrecisionOption,
+)
+from recall_core.cli.output import print_rows
+from recall_core.console import progress_bars
+from recall_core.errors import InvalidInputError
+from recall_core.learners.methods import METHODS
+from recall_core.predictor import DEFAULT_THRESHOLD, check_threshold
+from recall_core.recognizer import Recognizer
+from recall_core.store.model_store import ModelStore
+from recall_core.vision.images import find_categories, find_images, read_images
+
+
+def teach(
+    folder: Annotated[Path, Argument(help="Holds one folder of images per category.")],
+    model: ModelOption,
+    name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,
+    method: Annotated[
+        str | None, Option(help=f"{', '.join(METHODS)}. Default: the model's, or analytic.")
+    ] = None,
+    backbone: BackboneOption = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Learn one sequence of categories from photos."""
+    categories = find_categories(folder, name)
+    total = sum(map(len, categories.values()))
+    store = ModelStore.open(model, backbone, method)
+    store.model.teachable(categories)
+    with store.reserved():  # be refused now, not after the slow part
+        recognizer = _recognizer(store, backbone, device, precision)
+        with progress_bars() as bars:
+            images = {
+                category: (image for _, image in read_images(bars.count("photos", paths, total)))
+                for category, paths in categories.items()
+            }
+            lessons = recognizer.teach(images, progress=bars)
+    for lesson in lessons:
+        print(lesson)
+
+
+def classify(
+    paths: Annotated[list[Path], Argument(help="Images, or folders of images.")],
+    model: ModelOption,
+    as_json: JsonOption = False,
+    threshold: Annotated[
+        float, Option(help="The lowest score that counts as known.")
+    ] = DEFAULT_THRESHOLD,
+    backbone: BackboneOption = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Label images. Exits with 1 if one of them cannot be read."""
+    check_threshold(threshold)
+    files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
+    if not files:
+        raise InvalidInputError(f"there are no images in {', '.join(map(str, paths))}")
+    recognizer = _recognizer(ModelStore(model), backbone, device, precision)
+    rows: list[dict[str, object]] = []
+    with progress_bars() as bars:
+        for path, image in read_images(bars.count("images", files, len(files))):
+            [guess] = recognizer.classify([image], threshold=threshold)
+            rows.append({"path": str(path), **vars(guess)})
+    print_rows(rows, as_json)
+    if len(rows) < len(files):
+        raise Exit(1)
+
+
+def export(
+    folder: Annotated[Path, Argument(help="Where to write it.")],
+    backbone: Annotated[str, Option(help="The backbone's name.")] = DEFAULT_BACKBONE,
+) -> None:
+    """Write a backbone folder for a robot without torch or a network."""
+    copy_backbone(backbone, folder)
+    print(f"exported {backbone} to {folder}")
+
+
+def _recognizer(store: ModelStore, backbone: str | None, device: str, precision: str) -> Recognizer:
+    return Recognizer(store, Engine(backbone or store.model.backbone.name, device, precision))

@@ -1,0 +1,75 @@
+"""How our commands talk: results on standard output, all else on standard error."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import rich.progress
+import typer
+from rich.console import Console
+
+from recall_core.errors import RecallError
+
+Item = TypeVar("Item")
+
+# Markup and emoji are off, so that names and paths stay text.
+results = Console(markup=False, emoji=False, highlight=False)
+messages = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+class _Log(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        messages.print(prefix + record.getMessage())
+
+
+def new_app(description: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def run(app: typer.Typer) -> None:
+    """A user's mistake ends in one line, with no traceback."""
+    log = logging.getLogger("recall_core")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Log())
+    try:
+        app()
+    except RecallError as error:
+        messages.print(f"error: {error}")
+        sys.exit(1)
+
+
+class Bars:
+    """One progress bar per stage. An instance is a `Progress` callback."""
+
+    def __init__(self, display: rich.progress.Progress) -> None:
+        self._display = display
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+        self._counts: dict[str, int] = {}
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if stage not in self._tasks:
+            self._tasks[stage] = self._display.add_task(stage)
+        self._display.update(self._tasks[stage], completed=done, total=total)
+
+    def count(self, stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+        """Pass `items` on. Several calls may share a stage and its total."""
+        for item in items:
+            self._counts[stage] = self._counts.get(stage, 0) + 1
+            self(stage, self._counts[stage], total)
+            yield item
+
+
+@contextmanager
+def progress_bars() -> Iterator[Bars]:
+    columns = (*rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn())
+    with rich.progress.Progress(*columns, console=messages, redirect_stdout=False) as display:
+        yield Bars(display)

@@ -1,0 +1,56 @@
+"""Everything that a caller can get wrong, or that the machine can refuse."""
+
+from collections.abc import Collection
+
+
+class RecallError(Exception):
+    """Base class. The message is one line, written for the user."""
+
+
+class InvalidInputError(RecallError):
+    """An image, a feature or an argument cannot be used."""
+
+
+class InvalidNameError(InvalidInputError):
+    """A category name is empty, repeated, too long or taken."""
+
+
+class UnknownCategoryError(InvalidInputError):
+    """The model has no category of that name."""
+
+
+class TooFewViewsError(InvalidInputError):
+    """There is not enough to learn from."""
+
+
+class LimitError(InvalidInputError):
+    """The input is past a documented limit."""
+
+
+class UnsupportedError(RecallError):
+    """The model's method cannot do this."""
+
+
+class NothingToUndoError(RecallError):
+    """The undo history is empty."""
+
+
+class BackboneError(RecallError):
+    """The backbone cannot be loaded, or is not the model's."""
+
+
+class DeviceError(RecallError):
+    """The device that was asked for cannot run the backbone."""
+
+
+class StoreError(RecallError):
+    """The model cannot be read or written."""
+
+
+class BusyError(RecallError):
+    """Someone else is changing the model."""
+
+
+def check_choice(what: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InvalidInputError(f"{what} must be one of {', '.join(choices)}, not {value!r}")

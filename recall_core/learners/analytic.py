@@ -1,0 +1,147 @@
+"""The default method: each category's count and mean, and one shared covariance.
+
+Every update is in closed form, so the result is that of learning everything at once, in any
+order and grouping. docs/methods.md has the equations.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cholesky, lapack, solve_triangular
+
+from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
+from recall_core.learners.base import Learner, Scorer
+from recall_core.learners.familiarity import embed, familiarity
+
+SHRINKAGE = 0.4
+# The covariance starts as if so many views had shown this total variance, evenly spread.
+PRIOR_VIEWS = 100
+PRIOR_VARIANCE = 0.2
+BORDERLINE_COSINE = 0.6
+LOGIT_SCALE = 20.0
+
+
+def pack(matrix: Floats) -> Floats:
+    """The lower triangle: all that a symmetric or triangular matrix needs."""
+    return np.asarray(lapack.strttp(matrix, uplo="L")[0])
+
+
+def unpack(packed: Floats, dimension: int) -> Floats:
+    return np.asarray(lapack.stpttr(dimension, packed, uplo="L")[0])
+
+
+def covariance(scatter: Floats, freedom: int) -> Floats:
+    """The within-category covariance, shrunk towards the identity. Overwrites `scatter`."""
+    weight = freedom + PRIOR_VIEWS
+    variance = (float(np.trace(scatter)) + PRIOR_VIEWS * PRIOR_VARIANCE) / weight
+    scatter /= weight
+    scatter[np.diag_indices_from(scatter)] += SHRINKAGE * variance / len(scatter)
+    return scatter
+
+
+class WhitenedCosine(Scorer):
+    def __init__(self, factor: Floats, means: Floats) -> None:
+        """`factor` is the covariance's Cholesky factor, and `means` are whitened by it."""
+        self._factor, self._means = factor, means
+        # The origin counts as one more category, so that a lone category is not its own centre.
+        self._centre = means.sum(axis=0) / (len(means) + 1)
+        self._directions = unit(means - self._centre)
+        self._lengths = np.maximum(np.linalg.norm(means, axis=1), 1e-12)
+        self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
+
+    def score(self, features: Floats) -> tuple[Floats, Floats]:
+        whitened = whiten(self._factor, embed(features))
+        centred = whitened - self._centre
+        along = whitened @ self._directions.T
+        logits = along - self._centre @ self._directions.T
+        logits *= LOGIT_SCALE / _lengths(centred)
+        # Familiarity is measured from the origin, since the centre moves as categories are added.
+        products = along * self._centred_lengths + (whitened @ self._centre)[:, None]
+        cosines = products / self._lengths / _lengths(whitened)
+        return logits, familiarity(cosines, BORDERLINE_COSINE)
+
+    def tensors(self) -> Tensors:
+        return {"factor": pack(self._factor), "means": self._means}
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors) -> Self:
+        return cls(unpack(tensors["factor"], tensors["means"].shape[1]), tensors["means"])
+
+
+def whiten(factor: Floats, rows: Floats) -> Floats:
+    whitened = solve_triangular(factor, rows.T, lower=True, check_finite=False)
+    return np.ascontiguousarray(whitened.T)
+
+
+def _lengths(rows: Floats) -> Floats:
+    return np.asarray(np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
+
+
+@dataclass(frozen=True)
+class AnalyticLearner(Learner):
+    counts: Indices
+    means: Floats
+    scatter: Floats  # packed; summed over all views, each about its category's mean
+    freedom: int  # the scatter's degrees of freedom, which outlive a forgotten category
+
+    @classmethod
+    def empty(cls, dimension: int) -> Self:
+        scatter = np.zeros(dimension * (dimension + 1) // 2, np.float32)
+        return cls(np.zeros(0, np.int64), np.zeros((0, dimension), np.float32), scatter, 0)
+
+    def check(self, new: Sequence[str], known: Sequence[str]) -> None:
+        """Any sequence can be learned."""
+
+    def learn(self, sequence: Mapping[int, Floats], progress: Progress = no_progress) -> Self:
+        progress("learning", 0, 1)
+        groups = [embed(features) for features in sequence.values()]
+        means = np.stack([group.mean(axis=0, dtype=np.float64) for group in groups])
+        means = means.astype(np.float32)
+        counts = np.array([len(group) for group in groups], np.int64)
+        residuals = np.concatenate(groups) - means.repeat(counts, axis=0)
+        alone = type(self)(counts, means, _scatter(residuals), len(residuals) - len(groups))
+        learned = self.merge(alone, list(sequence))
+        progress("learning", 1, 1)
+        return learned
+
+    def merge(self, other: Self, positions: Sequence[int]) -> Self:
+        added = max(0, max(positions, default=-1) + 1 - len(self.counts))
+        counts, means = np.pad(self.counts, (0, added)), np.pad(self.means, ((0, added), (0, 0)))
+        at = np.array(positions, np.int64)
+        before = counts[at]
+        share = (other.counts / (before + other.counts))[:, None]
+        shift = other.means - means[at]
+        means[at] += share * shift
+        counts[at] += other.counts
+        scatter = self.scatter + other.scatter
+        if (shared := before > 0).any():
+            # Two groups of one category also scatter about their common mean.
+            scatter += _scatter((np.sqrt(before[:, None] * share) * shift)[shared])
+        return type(self)(counts, means, scatter, self.freedom + other.freedom + int(shared.sum()))
+
+    def keep(self, positions: Sequence[int]) -> Self:
+        return replace(self, counts=self.counts[list(positions)], means=self.means[list(positions)])
+
+    def scorer(self) -> WhitenedCosine:
+        shrunk = covariance(unpack(self.scatter, self.means.shape[1]), self.freedom)
+        factor = cholesky(shrunk, lower=True, overwrite_a=True, check_finite=False)
+        return WhitenedCosine(factor, whiten(factor, self.means))
+
+    def tensors(self) -> Tensors:
+        return {
+            "counts": self.counts,
+            "means": self.means,
+            "scatter": self.scatter,
+            "freedom": np.array([self.freedom], np.int64),
+        }
+
+    def restore(self, tensors: Tensors) -> Self:
+        freedom = int(tensors["freedom"][0])
+        return type(self)(tensors["counts"], tensors["means"], tensors["scatter"], freedom)
+
+
+def _scatter(rows: Floats) -> Floats:
+    rows = rows.astype(np.float32, copy=False)
+    return pack((rows.T @ rows).T)  # symmetric, and transposed it is in LAPACK's order already

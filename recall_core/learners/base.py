@@ -1,0 +1,56 @@
+"""The learner interface. Learners know categories by position; the model keeps the names."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from recall_core.arrays import Floats, Progress, Tensors, no_progress
+
+
+class Scorer(ABC):
+    """What inference needs, in NumPy alone."""
+
+    @abstractmethod
+    def score(self, features: Floats) -> tuple[Floats, Floats]:
+        """Logits and familiarity, each images x categories.
+
+        Logits compare the categories with each other. Familiarity, from 0 to 1, says how much an
+        image looks like a category at all.
+        """
+
+    @abstractmethod
+    def tensors(self) -> Tensors: ...
+
+    @classmethod
+    @abstractmethod
+    def from_tensors(cls, tensors: Tensors) -> Self: ...
+
+
+class Learner(ABC):
+    """Immutable: a change returns a new learner, so a failed change harms nothing."""
+
+    @abstractmethod
+    def check(self, new: Sequence[str], known: Sequence[str]) -> None:
+        """Raise `UnsupportedError` if a sequence of these names cannot be learned."""
+
+    @abstractmethod
+    def learn(self, sequence: Mapping[int, Floats], progress: Progress = no_progress) -> Self:
+        """Learn one sequence. New categories take the next free positions."""
+
+    @abstractmethod
+    def keep(self, positions: Sequence[int]) -> Self:
+        """Forget every category but those at `positions`, which rise."""
+
+    @abstractmethod
+    def merge(self, other: Self, positions: Sequence[int]) -> Self:
+        """Add what `other` knows; its categories go to `positions`."""
+
+    @abstractmethod
+    def scorer(self) -> Scorer: ...
+
+    @abstractmethod
+    def tensors(self) -> Tensors: ...
+
+    @abstractmethod
+    def restore(self, tensors: Tensors) -> Self:
+        """A learner of this method, in the state that `tensors()` gave."""

@@ -1,0 +1,19 @@
+"""How much an image looks like a category's mean. Every method's `known` rests on this."""
+
+import numpy as np
+
+from recall_core.arrays import Floats, unit
+
+# Stored means depend on the power, so it belongs to the model format.
+POWER = 2 / 3
+
+
+def embed(features: Floats) -> Floats:
+    """Damp the few very large activations, and scale to length 1."""
+    features = features.astype(np.float32)
+    return unit(np.sign(features) * np.abs(features) ** np.float32(POWER))
+
+
+def familiarity(cosines: Floats, borderline: float) -> Floats:
+    """Map cosines to 0..1, with `borderline` at one half."""
+    return np.asarray(np.interp(cosines, [0, borderline, 1], [0, 0.5, 1]))

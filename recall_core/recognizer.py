@@ -1,0 +1,82 @@
+"""Backbone, learner and store as one object."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from recall_core.arrays import Progress, Rgb, no_progress
+from recall_core.backbones.engine import Engine
+from recall_core.errors import InvalidInputError
+from recall_core.predictor import DEFAULT_THRESHOLD, Guess, check_threshold
+from recall_core.store.model_store import ModelStore
+from recall_core.teaching.lesson import Lesson, describe_lessons
+from recall_core.teaching.photos import views_of
+
+
+class Recognizer:
+    """Make one with `Recognizer.open`. Each change is on the disk when its call returns."""
+
+    def __init__(self, store: ModelStore, engine: Engine) -> None:
+        store.model.backbone.require(engine.id)
+        self._store, self._engine = store, engine
+
+    @classmethod
+    def open(
+        cls,
+        folder: str | Path,
+        *,
+        backbone: str | Path | None = None,
+        method: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> "Recognizer":
+        """Open the model in `folder`, or create it. An existing model decides what is left out."""
+        store = ModelStore.open(folder, backbone, method)
+        return cls(store, Engine(backbone or store.model.backbone.name, device, precision))
+
+    @property
+    def categories(self) -> list[str]:
+        return list(self._store.model.views)
+
+    @property
+    def device(self) -> str:
+        """Where the backbone really runs."""
+        return self._engine.device
+
+    def teach(
+        self, images: Mapping[str, Iterable[Rgb]], *, progress: Progress = no_progress
+    ) -> list[Lesson]:
+        """Learn one sequence from RGB uint8 arrays by name. `progress` follows the training."""
+        if not isinstance(images, Mapping):
+            raise InvalidInputError('give the images by name, as in {"mug": [image, ...]}')
+        names = self._store.model.teachable(images)
+        sequence = {
+            name: views_of(shown, self._engine)
+            for name, shown in zip(names, images.values(), strict=True)
+        }
+        model = self._store.change(lambda model: model.taught(sequence, progress))
+        return describe_lessons(model.predictor, sequence)
+
+    def classify(
+        self, images: Iterable[Rgb], *, threshold: float = DEFAULT_THRESHOLD
+    ) -> list[Guess]:
+        """One guess per image. It is `known` if its score reaches `threshold`."""
+        check_threshold(threshold)
+        return self._store.model.predictor.predict(self._engine.extract(images), threshold)
+
+    def forget(self, *names: str) -> None:
+        self._store.change(lambda model: model.without(names))
+
+    def forget_all(self) -> None:
+        """Erase everything. This cannot be undone."""
+        self._store.erase()
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._store.change(lambda model: model.renamed(name, new_name))
+
+    def undo(self, steps: int = 1) -> None:
+        self._store.undo(steps)
+
+    def merge(self, *folders: str | Path) -> None:
+        """Add what the models in `folders` know. They stay as they are."""
+        others = [ModelStore(folder).model for folder in folders]
+        self._store.change(lambda model: model.merged(others))

@@ -1,0 +1,1 @@
+"""From what the robot was shown to what a learner is given."""

@@ -1,0 +1,19 @@
+"""Views from images that are at hand."""
+
+from collections.abc import Iterable
+from itertools import chain, islice
+
+from recall_core.arrays import Rgb
+from recall_core.backbones.engine import Engine
+from recall_core.teaching.views import MIN_DISTINCT, Views
+from recall_core.vision.augment import variations
+
+
+def views_of(images: Iterable[Rgb], engine: Engine) -> Views:
+    """`images` may be a stream: only the first few are held, to vary them if need be."""
+    fitted = map(engine.fit, images)
+    first = list(islice(fitted, MIN_DISTINCT))
+    views = Views.of(engine.extract(chain(first, fitted)))
+    if not first:
+        return views
+    return views.with_variations(engine.extract(variations(first, views.missing())))

@@ -1,0 +1,61 @@
+"""The views of one category, as features. They live in memory only, until they are learned."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from recall_core.arrays import Floats, unit
+
+# With fewer distinct views, a category's mean would be too narrow to recognise it again, and
+# too close to one image's features to be stored.
+MIN_DISTINCT = 8
+# Sensor noise alone leaves two frames' features at a cosine of about 0.99.
+SAME_VIEW_COSINE = 0.98
+
+
+def distinct(features: Floats, enough: int | None = None) -> list[int]:
+    """The rows that differ from every row kept before them, up to `enough`."""
+    directions = unit(features)
+    unlike_kept = np.ones(len(features), bool)
+    kept: list[int] = []
+    while unlike_kept.any() and len(kept) != enough:
+        kept.append(int(unlike_kept.argmax()))
+        unlike_kept &= directions @ directions[kept[-1]] < SAME_VIEW_COSINE
+        unlike_kept[kept[-1]] = False
+    return kept
+
+
+@dataclass(frozen=True)
+class Views:
+    features: Floats
+    variations: Floats  # of augmented copies; used only to make up MIN_DISTINCT
+    seen: int  # before any were skipped
+
+    @classmethod
+    def of(cls, features: Floats, seen: int | None = None) -> Self:
+        return cls(features, features[:0], len(features) if seen is None else seen)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __add__(self, other: "Views") -> "Views":
+        return Views(
+            np.concatenate([self.features, other.features]),
+            np.concatenate([self.variations, other.variations]),
+            self.seen + other.seen,
+        )
+
+    def missing(self) -> int:
+        """How many more variations `for_learning` could use."""
+        have = len(distinct(self.features, MIN_DISTINCT)) + len(self.variations)
+        return max(0, MIN_DISTINCT - have)
+
+    def with_variations(self, variations: Floats) -> Self:
+        return replace(self, variations=variations)
+
+    def for_learning(self) -> Floats:
+        kept = distinct(self.features, MIN_DISTINCT)
+        if len(kept) == MIN_DISTINCT or not len(self.variations):
+            return self.features
+        return np.concatenate([self.features[kept], self.variations[: MIN_DISTINCT - len(kept)]])

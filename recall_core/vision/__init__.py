@@ -1,0 +1,1 @@
+"""Images: files, object proposals, tracks and drawing."""

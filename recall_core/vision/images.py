@@ -1,0 +1,113 @@
+"""Finding, decoding and checking images."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from recall_core.arrays import Rgb
+from recall_core.errors import InvalidInputError
+
+# Formats that OpenCV may not decode are listed too, so that they get named, not passed over.
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm"}
+    | {".gif", ".jp2", ".jxl", ".avif", ".heic", ".heif", ".dng"}
+)
+
+log = logging.getLogger(__name__)
+
+
+def checked_rgb(image: object) -> Rgb:
+    if not isinstance(image, np.ndarray):
+        found = type(image).__name__
+    elif image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
+        found = f"{image.dtype} of shape {image.shape}"
+    else:
+        return image
+    raise InvalidInputError(
+        f"expected a list of RGB uint8 arrays of shape (height, width, 3), but one item is {found}"
+    )
+
+
+def decode_image(encoded: bytes | memoryview) -> Rgb:
+    try:
+        bgr = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:
+        bgr = None
+    if bgr is None:
+        raise InvalidInputError("the image is corrupt or in an unsupported format")
+    return from_bgr(bgr)
+
+
+def from_bgr(bgr: NDArray[Any]) -> Rgb:
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def read_image(path: Path) -> Rgb:
+    try:
+        return decode_image(path.read_bytes())
+    except (OSError, InvalidInputError) as error:
+        raise InvalidInputError(f"cannot read {path}: {error}") from error
+
+
+def read_images(paths: Iterable[Path]) -> Iterator[tuple[Path, Rgb]]:
+    """Each readable image with its path. The others are named in a warning."""
+    for path in paths:
+        try:
+            yield path, read_image(path)
+        except InvalidInputError as error:
+            log.warning("%s", error)
+
+
+def find_images(folder: Path) -> list[Path]:
+    """The image files in and below `folder`, sorted."""
+    found = []
+    for path in _visible_entries(folder):
+        if path.is_dir():
+            found += find_images(path)
+        elif path.suffix.lower() in IMAGE_SUFFIXES:
+            found.append(path)
+    return found
+
+
+def find_categories(folder: Path, name: str | None = None) -> dict[str, list[Path]]:
+    """Images by category: all of `folder` as `name`, or else one category per subfolder."""
+    if name is not None:
+        if images := find_images(folder):
+            return {name: images}
+        raise InvalidInputError(f"{folder} holds no images")
+    categories = {}
+    loose = 0
+    for path in _visible_entries(folder):
+        if not path.is_dir():
+            loose += path.suffix.lower() in IMAGE_SUFFIXES
+        elif images := find_images(path):
+            categories[path.name] = images
+        else:
+            log.warning("%s holds no images, so it is no category", path)
+    if not categories:
+        raise InvalidInputError(
+            f"{folder} has no subfolders with images; to teach it as one category, give a name"
+        )
+    if loose:
+        log.warning("%d images directly in %s belong to no category", loose, folder)
+    return categories
+
+
+def _visible_entries(folder: Path) -> list[Path]:
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InvalidInputError(f"cannot open the folder {folder}: {error.strerror}") from error
+    return [path for path in entries if not path.name.startswith((".", "__MACOSX", "@eaDir"))]
+
+
+def sharpness(image: Rgb) -> float:
+    """The variance of the Laplacian over that of the image, so that dim light is not blur."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    grey = cv2.pyrDown(grey)  # sensor noise would pass for detail
+    return float(cv2.Laplacian(grey, cv2.CV_32F).var() / (grey.var() + 1))

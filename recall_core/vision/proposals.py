@@ -1,0 +1,107 @@
+"""Which cells of a point cloud are objects. Lengths are in metres."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from recall_core.arrays import Floats, Mask
+from recall_core.vision.cloud import Cloud, Plane, noise
+
+MIN_AREA = 0.0008  # square metres: a little under 3 x 3 cm
+HELD_DEPTH = 0.15  # from the front of a held object to where the arm is cut off
+MAX_HEIGHT = 0.6  # above the table
+MAX_HIDDEN_BASE = 0.2  # of an object that stands behind another
+OUTLINE_SLACK = 0.03
+MIN_PLANE_LENGTH = 0.2  # a shorter plane is the side of an object
+TABLE_HEIGHT = 0.3
+WALL_THICKNESS = 0.03
+# Shares of the readings in range.
+MIN_PLANE_SHARE = 0.03
+MIN_TABLE_SHARE = 0.15
+MAX_SHARE_BEHIND_WALL = 0.05
+PLANES_TRIED = 5
+
+
+def nearest_object(cloud: Cloud) -> list[Mask]:
+    """The nearest thing of some size, without what lies well behind its front."""
+    clusters = cloud.clusters(cloud.valid, MIN_AREA)
+    if not clusters:
+        return []
+    fronts = [np.percentile(cloud.depth[cells], 5) for cells in clusters]
+    nearest = int(np.argmin(fronts))
+    front = clusters[nearest] & (cloud.depth <= fronts[nearest] + HELD_DEPTH)
+    return cloud.clusters(front, MIN_AREA)[:1]
+
+
+def standing_objects(cloud: Cloud) -> list[Mask]:
+    """What stands on the supporting plane; with none in view, what is before the walls."""
+    surfaces = _surfaces(cloud)
+    free = cloud.valid
+    support = _support([surface for surface in surfaces if surface.level])
+    if support is None:
+        for surface in surfaces:
+            behind = surface.plane.heights(cloud.points[cloud.valid]) < -WALL_THICKNESS
+            if behind.mean() < MAX_SHARE_BEHIND_WALL:
+                free = free & _clear_of(cloud, surface.plane)
+        return cloud.clusters(free, MIN_AREA)
+    heights = support.plane.heights(cloud.points)
+    ground = support.plane.flattened(cloud.points)
+
+    def stands_on_it(cluster: Mask) -> bool:
+        x, y = np.median(ground[cluster], axis=0).tolist()
+        # Objects hide the table behind them, so its outline may fall a little short.
+        over_table = cv2.pointPolygonTest(support.outline, (x, y), True) > -OUTLINE_SLACK
+        return bool(over_table and heights[cluster].min() < MAX_HIDDEN_BASE)
+
+    free = free & _clear_of(cloud, support.plane) & (heights < MAX_HEIGHT)
+    return list(filter(stands_on_it, cloud.clusters(free, MIN_AREA)))
+
+
+@dataclass(frozen=True)
+class _Surface:
+    plane: Plane
+    outline: Floats  # convex, in the plane's own coordinates
+    share: float
+
+    @property
+    def level(self) -> bool:
+        """As far as an upright camera, whose y axis points down, can tell."""
+        return bool(self.plane.normal[1] < -0.5 and self.share > MIN_TABLE_SHARE)
+
+
+def _surfaces(cloud: Cloud) -> list[_Surface]:
+    """The large planes, the largest first."""
+    surfaces = []
+    rest = cloud.valid
+    for _ in range(PLANES_TRIED):
+        found = cloud.largest_plane(rest)
+        if found is None or found[1].sum() < MIN_PLANE_SHARE * cloud.valid.sum():
+            break
+        plane, cells = found
+        # Stray cells elsewhere lie in the same plane by chance.
+        _, parts = cv2.connectedComponents(cells.astype(np.uint8))
+        sizes = np.bincount(parts[cells], minlength=parts.max() + 1)
+        main = cells & (sizes >= 0.1 * sizes.max())[parts]
+        outline = cv2.convexHull(plane.flattened(cloud.points[main]))
+        if max(cv2.minAreaRect(outline)[1]) > MIN_PLANE_LENGTH:
+            share = float(cells.sum() / cloud.valid.sum())
+            surfaces.append(_Surface(plane, np.asarray(outline, np.float32), share))
+        rest = rest & (np.abs(plane.heights(cloud.points)) > 2 * noise(cloud.depth))
+    return surfaces
+
+
+def _support(level: list[_Surface]) -> _Surface | None:
+    """The largest level plane, unless it is the floor under a table."""
+    if not level:
+        return None
+    largest = level[0].plane
+    for surface in level[1:]:
+        parallel = surface.plane.normal @ largest.normal > 0.95
+        if parallel and largest.offset - surface.plane.offset > TABLE_HEIGHT:
+            return surface
+    return level[0]
+
+
+def _clear_of(cloud: Cloud, plane: Plane) -> Mask:
+    return plane.heights(cloud.points) > 1.6 * noise(cloud.depth)
