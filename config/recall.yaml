@@ -1,0 +1,80 @@
+# Every parameter, with its default. Copy this file, keep what you change, and pass it as
+# params_file:=FILE. docs/nodes.md says which can change while the nodes run.
+
+/**/camera_node:
+  ros__parameters:
+    # Configure and activate on start
+    autostart: true
+    # Colour images, raw or compressed
+    image_topic: "image"
+    # Depth images, registered to the colour images
+    depth_topic: "depth"
+    # The colour camera's calibration
+    camera_info_topic: "camera_info"
+    # A detector's Detection2DArray, for the boxes mode
+    boxes_topic: "boxes"
+    # auto follows the publishers (auto, reliable, best_effort)
+    input_reliability: "auto"
+    # Instead of topics: a webcam, a video, a folder of images or a bag
+    source: ""
+    # Images per second from a folder
+    source_rate: 10.0
+    # frame_id for a webcam, a video or a folder
+    source_frame_id: "camera"
+    # How objects are found (center, nearest, tabletop, boxes)
+    crop_mode: "center"
+    # Side of the centre crop, over the image's shorter side
+    center_fraction: 1.0
+    # Ignore what is nearer, in m
+    min_depth: 0.15
+    # Ignore what is farther, in m
+    max_depth: 1.5
+    # Objects per frame, at most
+    max_objects: 8
+    # Frames per second; 0 for all
+    max_rate: 0.0
+    # How far matching stamps may differ, in s
+    sync_tolerance: 0.02
+    # A font that has the letters of your names
+    overlay_font: "DejaVuSans.ttf"
+
+/**/feature_node:
+  ros__parameters:
+    # Configure and activate on start
+    autostart: true
+    # A name or an exported folder; empty for the default
+    backbone: ""
+    # auto takes the best that works (auto, tensorrt, cuda, cpu)
+    device: "auto"
+    # The network's number format (auto, fp32)
+    precision: "auto"
+
+/**/learner_node:
+  ros__parameters:
+    # Configure and activate on start
+    autostart: true
+    # Where the model is kept
+    model_dir: "~/.local/share/recall_ros/model"
+    # A name or an exported folder; empty for the model's
+    backbone: ""
+    # Empty for the model's, or analytic (analytic, recall, recall-var, recall-reg, recall-var-reg)
+    method: ""
+    # Frames to look at by default
+    views: 20
+    # Fewer frames than this are refused
+    min_views: 5
+    # Default time to wait for the frames, in s
+    capture_timeout: 15.0
+    # Staged views expire this long after the last, in s
+    staging_lifetime: 600.0
+
+/**/classifier_node:
+  ros__parameters:
+    # Configure and activate on start
+    autostart: true
+    # The lowest score that counts as known
+    known_threshold: 0.5
+    # Weight of a track's past; 0 for none
+    smoothing: 0.6
+    # Default time to wait for a frame, in s
+    classify_timeout: 5.0

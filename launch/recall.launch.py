@@ -1,0 +1,80 @@
+"""Start the four nodes. An argument left empty keeps the value from the parameter file."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+NODES = ("camera", "feature", "learner", "classifier")
+# Argument: the nodes that take it, its type, and what it is.
+PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
+    "image_topic": (("camera",), str, "Colour images, raw or compressed"),
+    "depth_topic": (("camera",), str, "Depth images, registered to the colour images"),
+    "camera_info_topic": (("camera",), str, "The colour camera's calibration"),
+    "boxes_topic": (("camera",), str, "A detector's Detection2DArray, for crop_mode:=boxes"),
+    "source": (("camera",), str, "Instead of topics: a webcam, a video, a folder or a bag"),
+    "crop_mode": (("camera",), str, "center, nearest, tabletop or boxes"),
+    "model_dir": (("learner",), str, "Where the model is kept"),
+    "backbone": (("feature", "learner"), str, "A name, or a folder from `recall export`"),
+    "method": (("learner",), str, "analytic, recall, recall-var, recall-reg or recall-var-reg"),
+    "device": (("feature",), str, "auto, tensorrt, cuda or cpu"),
+    "precision": (("feature",), str, "auto or fp32"),
+    "use_sim_time": (NODES, bool, "Take the time from /clock"),
+    "autostart": (NODES, bool, "false leaves the nodes to a lifecycle manager"),
+}
+
+
+def start_nodes(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    chosen = [word.removesuffix("_node") for word in _words(given["nodes"])]
+    if not chosen or not set(chosen) <= set(NODES):
+        raise ValueError(f"nodes must be some of {','.join(NODES)}, not {given['nodes']!r}")
+    params_file = Path(given["params_file"]).expanduser()
+    if not params_file.is_file():
+        raise ValueError(f"params_file {params_file} does not exist")
+    return [
+        Node(
+            package="recall_ros",
+            executable=f"{node}_node",
+            name=f"{node}_node",
+            namespace=given["namespace"],
+            parameters=[params_file, _overrides(node, given)],
+            output="screen",
+        )
+        for node in NODES
+        if node in chosen
+    ]
+
+
+def _overrides(node: str, given: dict[str, str]) -> dict[str, Any]:
+    # With its type named, `source:=0` or `model_dir:=007` stays text.
+    return {
+        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+        for name, (nodes, kind, _) in PARAMETERS.items()
+        if node in nodes and given[name]
+    }
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def generate_launch_description() -> LaunchDescription:
+    shipped = Path(get_package_share_directory("recall_ros")) / "config" / "recall.yaml"
+    arguments = [
+        ("namespace", "recall", "The namespace of the nodes, topics and services"),
+        ("nodes", ",".join(NODES), "Which nodes to start on this host"),
+        ("params_file", str(shipped), "A parameter file; it need not list every parameter"),
+        *((name, "", description) for name, (_, _, description) in PARAMETERS.items()),
+    ]
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, default, description in arguments
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start_nodes)])

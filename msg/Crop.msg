@@ -1,0 +1,2 @@
+Region region
+sensor_msgs/Image image

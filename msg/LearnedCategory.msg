@@ -1,0 +1,6 @@
+string name
+uint32 views_seen
+uint32 views_kept   # without the blurred and the near-identical ones
+string most_like    # the closest other category; empty if there is none
+float32 similarity  # to `most_like`, from 0 to 1
+bool confusable     # whether to expect mix-ups with `most_like`

@@ -1,0 +1,182 @@
+"""Use a running graph from Python, without spinning anything yourself."""
+
+import threading
+import uuid
+from collections.abc import Iterable
+from itertools import islice
+from types import TracebackType
+from typing import Any, Self
+
+import rclpy
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from recall_core.arrays import Progress, Rgb, no_progress
+from recall_core.backbones.preprocess import resize
+from recall_core.backbones.spec import CROP_SIZE
+from recall_core.vision.images import checked_rgb
+from recall_ros import srv
+from recall_ros.action import Teach
+from recall_ros.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, call, checked, wait_for
+from recall_ros.errors import NotReadyError
+from recall_ros.images import from_rgb
+from recall_ros.msg import Label, LearnedCategory, ModelInfo
+from recall_ros.node import LATCHED
+
+__all__ = ["RecallClient"]
+
+IMAGES_PER_CALL = 16
+REPLY_SECONDS = 120.0
+
+
+class RecallClient:
+    """Calls block, and raise a `recall_core.RecallError` when refused.
+
+    The client has its own ROS context and thread, so it is safe inside your nodes' callbacks.
+    """
+
+    def __init__(self, namespace: str = "recall") -> None:
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self._node = rclpy.create_node(
+            f"client_{uuid.uuid4().hex[:8]}",
+            namespace=namespace,
+            context=self._context,
+            start_parameter_services=False,
+        )
+        self._clients = {
+            kind: self._node.create_client(kind, name)
+            for kind, name in {
+                srv.AddViews: "add_views",
+                srv.ClearViews: "clear_views",
+                srv.LearnNewCategories: "learn_new_categories",
+                srv.Classify: "classify",
+                srv.ForgetCategories: "forget_categories",
+                srv.RenameCategory: "rename_category",
+                srv.Undo: "undo",
+            }.items()
+        }
+        self._teach = ActionClient(self._node, Teach, "teach")
+        self._info: ModelInfo | None = None
+        self._version = 0
+        self._informed = threading.Condition()
+        self._node.create_subscription(ModelInfo, "model_info", self._on_info, LATCHED)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self._node)
+        self._closed = False
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    @property
+    def categories(self) -> list[str]:
+        with self._informed:
+            self._informed.wait_for(
+                lambda: self._info and self._info.version >= self._version, DISCOVERY_SECONDS
+            )
+        if self._info is None:
+            raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
+        return [category.name for category in self._info.categories]
+
+    def teach(
+        self,
+        name: str,
+        *,
+        views: int = 0,
+        track_id: int = 0,
+        timeout: float = 0.0,
+        progress: Progress = no_progress,
+    ) -> LearnedCategory:
+        """Learn what the camera sees. Ctrl-C cancels it on the robot too."""
+        if not self._teach.wait_for_server(DISCOVERY_SECONDS):
+            raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
+        goal = Teach.Goal(names=[name], views=views, track_id=track_id, timeout=float(timeout))
+        sent = self._teach.send_goal_async(
+            goal,
+            lambda told: progress(told.feedback.stage, told.feedback.done, told.feedback.total),
+        )
+        running = wait_for(sent, REPLY_SECONDS, "teach")
+        try:
+            result = wait_for(running.get_result_async(), timeout + REPLY_SECONDS, "teach").result
+        except BaseException:
+            wait_for(running.cancel_goal_async(), DISCOVERY_SECONDS, "teach")
+            raise
+        return self._noted(checked(result)).categories[0]
+
+    def add_views(self, name: str, images: Iterable[Rgb] | None = None) -> int:
+        """Stage RGB uint8 arrays, or else views from the camera. Return how many `name` has."""
+        if images is None:
+            return int(self._call(srv.AddViews, name=name).views_staged)
+        staged = 0
+        for batch in _batches(images):
+            staged = self._call(srv.AddViews, name=name, images=batch).views_staged
+        return staged
+
+    def clear_views(self, *names: str) -> None:
+        """Drop the staged views of `names`, or all."""
+        self._call(srv.ClearViews, names=list(names))
+
+    def learn(self, *names: str) -> list[LearnedCategory]:
+        """Learn the views staged for `names`, as one sequence."""
+        reply = self._call(srv.LearnNewCategories, MAX_TIMEOUT, names=list(names))
+        return list(self._noted(reply).categories)
+
+    def classify(self, images: Iterable[Rgb] | None = None) -> list[Label]:
+        """One label per image, or else per object in the next frame."""
+        if images is None:
+            return list(self._call(srv.Classify).labels)
+        replies = (self._call(srv.Classify, images=batch) for batch in _batches(images))
+        return [label for reply in replies for label in reply.labels]
+
+    def forget(self, *names: str) -> None:
+        self._noted(self._call(srv.ForgetCategories, names=list(names)))
+
+    def forget_all(self) -> None:
+        self._noted(self._call(srv.ForgetCategories, all=True))
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._noted(self._call(srv.RenameCategory, name=name, new_name=new_name))
+
+    def undo(self, steps: int = 1) -> None:
+        self._noted(self._call(srv.Undo, steps=steps))
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._executor.wake()
+            self._thread.join()
+            self._teach.destroy()
+            self._executor.shutdown()
+            self._node.destroy_node()
+            self._context.try_shutdown()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _call(self, kind: Any, seconds: float = REPLY_SECONDS, **fields: Any) -> Any:
+        return call(self._clients[kind], kind.Request(**fields), seconds)
+
+    def _noted(self, reply: Any) -> Any:
+        """`categories` waits for this version, as its topic may be slower than the reply."""
+        self._version = reply.model_version
+        return reply
+
+    def _on_info(self, info: ModelInfo) -> None:
+        with self._informed:
+            self._info = info
+            self._informed.notify_all()
+
+    def _spin(self) -> None:
+        while not self._closed:
+            self._executor.spin_once(timeout_sec=0.5)
+
+
+def _batches(images: Iterable[Rgb]) -> Iterable[list[Any]]:
+    """Shrunk here as the feature node would, so that large photos need not travel."""
+    shrunk = (from_rgb(resize(checked_rgb(image), CROP_SIZE)) for image in images)
+    return iter(lambda: list(islice(shrunk, IMAGES_PER_CALL)), [])

@@ -1,0 +1,41 @@
+"""Errors as they cross ROS: typed exceptions on both ends, an `error_code` between."""
+
+from recall_core import errors
+from recall_ros.msg import ErrorCode
+
+
+class TimedOutError(errors.RecallError):
+    """No frame came, or another node did not answer."""
+
+
+class NotReadyError(errors.RecallError):
+    """A node is absent or not active."""
+
+
+class CanceledError(errors.RecallError):
+    """The caller canceled the goal."""
+
+
+CODES: dict[type[Exception], int] = {
+    errors.InvalidInputError: ErrorCode.INVALID_REQUEST,
+    errors.InvalidNameError: ErrorCode.INVALID_NAME,
+    errors.UnknownCategoryError: ErrorCode.UNKNOWN_CATEGORY,
+    errors.TooFewViewsError: ErrorCode.TOO_FEW_VIEWS,
+    errors.LimitError: ErrorCode.OVER_LIMIT,
+    errors.UnsupportedError: ErrorCode.UNSUPPORTED,
+    errors.NothingToUndoError: ErrorCode.NOTHING_TO_UNDO,
+    errors.BackboneError: ErrorCode.WRONG_BACKBONE,
+    errors.StoreError: ErrorCode.STORE_FAILED,
+    errors.BusyError: ErrorCode.BUSY,
+    TimedOutError: ErrorCode.TIMEOUT,
+    NotReadyError: ErrorCode.NOT_READY,
+    CanceledError: ErrorCode.CANCELED,
+}
+
+
+def code_of(error: Exception) -> int:
+    return next((CODES[kind] for kind in type(error).__mro__ if kind in CODES), ErrorCode.INTERNAL)
+
+
+def error_of(code: int, message: str) -> Exception:
+    return next((kind for kind in CODES if CODES[kind] == code), errors.RecallError)(message)

@@ -1,0 +1,75 @@
+"""Declare a settings class as ROS parameters, and keep it up to date."""
+
+from collections.abc import Callable
+from dataclasses import Field, fields, replace
+from typing import Any, Generic, TypeVar
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+
+from recall_core.errors import InvalidInputError, check_choice
+from recall_ros.settings import NodeSettings
+
+Settings = TypeVar("Settings", bound=NodeSettings)
+
+
+class Parameters(Generic[Settings]):
+    def __init__(self, node: Any, defaults: Settings, configured: Callable[[], bool]) -> None:
+        self.current = defaults
+        self._configured = configured
+        self._fields = {field.name: field for field in fields(defaults)}
+        node.add_on_set_parameters_callback(self._on_set)
+        for field in self._fields.values():
+            node.declare_parameter(field.name, field.default, _descriptor(field))
+
+    def _on_set(self, parameters: list[Any]) -> SetParametersResult:
+        changes = {}
+        try:
+            for parameter in parameters:
+                if field := self._fields.get(parameter.name):
+                    changes[field.name] = self._accepted(field, parameter.value)
+        except InvalidInputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.current = replace(self.current, **changes)
+        return SetParametersResult(successful=True)
+
+    def _accepted(self, field: Field[Any], given: Any) -> Any:
+        name, rules = field.name, field.metadata
+        value = _as_type(name, given, type(field.default))
+        if rules["choices"]:
+            value = value.strip().lower()
+            check_choice(name, value, rules["choices"])
+        if rules["within"]:
+            low, high = rules["within"]
+            if not low <= value <= high:
+                raise InvalidInputError(f"{name} must be from {low:g} to {high:g}, not {value}")
+        if self._configured() and not rules["live"] and value != getattr(self.current, name):
+            raise InvalidInputError(f"{name} can change only while the node is unconfigured")
+        return value
+
+
+def _as_type(name: str, value: Any, kind: type) -> Any:
+    """People type 1 for 1.0, 20.0 for 20, and a webcam's number without quotes."""
+    if type(value) is kind or (type(value) is int and kind in (float, str)):
+        return kind(value)
+    if type(value) is float and kind is int and value.is_integer():
+        return int(value)
+    raise InvalidInputError(f"{name} must be of type {kind.__name__}, not {value!r}")
+
+
+def _descriptor(field: Field[Any]) -> ParameterDescriptor:
+    rules = field.metadata
+    descriptor = ParameterDescriptor(description=rules["description"], dynamic_typing=True)
+    if rules["choices"]:
+        descriptor.additional_constraints = "one of " + ", ".join(map(repr, rules["choices"]))
+    if rules["within"]:
+        low, high = rules["within"]
+        if isinstance(field.default, float):
+            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+        else:
+            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    return descriptor

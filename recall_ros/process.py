@@ -1,0 +1,66 @@
+"""Run one node as a process."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rclpy.exceptions import ParameterException
+from rclpy.executors import SingleThreadedExecutor
+
+from recall_ros.node import RecallNode
+
+
+class _CoreLog(logging.Handler):
+    def __init__(self, node: RecallNode[Any]) -> None:
+        super().__init__()
+        self._node = node
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            self._node.warn(record.getMessage())
+        else:
+            self._node.get_logger().info(record.getMessage())
+
+
+def run(create: Callable[[], RecallNode[Any]]) -> None:
+    rclpy.init()
+    status = 0
+    try:
+        status = _spin(create())
+    except ParameterException as error:
+        print(f"error: {error}", file=sys.stderr)
+        status = 1
+    except (KeyboardInterrupt, Exception):
+        # Ctrl-C ends the context at once, and rclpy then raises from wherever it happens to be.
+        if rclpy.ok() and not isinstance(sys.exception(), KeyboardInterrupt):
+            raise
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
+    sys.stderr.flush()
+    # Python's own exit can abort while another thread is inside ONNX Runtime or torch.
+    # Saves are atomic, so there is nothing to wait for.
+    os._exit(status)
+
+
+def _spin(node: RecallNode[Any]) -> int:
+    core_log = logging.getLogger("recall_core")
+    core_log.setLevel(logging.INFO)
+    core_log.addHandler(_CoreLog(node))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        if node.settings.autostart:
+            node.trigger_configure()
+            if node.configured:
+                node.trigger_activate()
+            if not node.active:
+                return 1
+        executor.spin()
+        return 0
+    finally:
+        node.active = False
+        node.destroy_node()

@@ -1,0 +1,39 @@
+"""`ros2 run recall_ros teach`: teach a running robot from a folder of photos."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from recall_core import console
+from recall_core.errors import TooFewViewsError
+from recall_core.names import clean_names
+from recall_core.teaching.lesson import Lesson
+from recall_core.vision.images import find_categories, read_images
+from recall_ros.client import RecallClient
+
+app = console.new_app()
+
+
+@app.command()
+def teach(
+    folder: Annotated[Path, Argument(help="Holds one folder of images per category.")],
+    name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,
+    namespace: Annotated[str, Option(help="The namespace of the four nodes.")] = "recall",
+) -> None:
+    """Teach a running robot one sequence of categories from photos."""
+    categories = find_categories(folder, name)
+    names, total = clean_names(categories), sum(map(len, categories.values()))
+    with RecallClient(namespace) as robot:
+        robot.clear_views(*names)  # what an interrupted run left would count twice
+        with console.progress_bars() as bars:
+            for category, paths in categories.items():
+                photos = (image for _, image in read_images(bars.count("photos", paths, total)))
+                if not robot.add_views(category, photos):
+                    raise TooFewViewsError(f"no photo of {category!r} can be read")
+        for got in robot.learn(*names):
+            print(Lesson(got.name, got.views_kept, got.most_like, got.similarity, got.confusable))
+
+
+def main() -> None:
+    console.run(app)
