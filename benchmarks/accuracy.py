@@ -1,0 +1,98 @@
+"""The accuracy and `known` tables of docs/results.md."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import shifts
+from features import Labelled, load
+from measures import accuracy, auroc, known, labels, samples, teach
+from typer import Argument
+
+from recall_core import console
+from recall_core.arrays import Floats
+from recall_core.backbones.engine import Engine
+from recall_core.learners.recall import VARIANTS
+
+DRAWS = 10
+Split = tuple[Labelled, Labelled]
+
+app = console.new_app()
+
+
+@app.command()
+def measure(
+    data: Annotated[Path, Argument(help="Holds grocery/ and eth80/, each with train/ and test/.")],
+) -> None:
+    engine = Engine("resnet50", "cpu")
+    grocery, eth = (
+        (load(engine, data / name / "train"), load(engine, data / name / "test"))
+        for name in ("grocery", "eth80")
+    )
+    shifted = {
+        change.__name__: load(engine, data / "eth80" / "test", 4, change)
+        for change in (shifts.dim_light, shifts.farther_away, shifts.other_background)
+    }
+    walls = engine.extract(shifts.blank_walls(100))
+    half_taught(eth, grocery, shifted, walls)
+    by_category_count(grocery, eth[1].features, walls)
+    top_1("ETH-80", eth, per_sequence=4)
+    top_1("Grocery", grocery, per_sequence=9)
+
+
+def top_1(title: str, split: Split, per_sequence: int) -> None:
+    train, test = split
+    names = train.categories
+    singly, at_once = teach(train, names, 1), teach(train, names, len(names))
+    same = 100 * np.mean(labels(singly, test.features) == labels(at_once, test.features))
+    print(f"{title}: analytic {accuracy(singly, test):.1f}%, {same:.2f}% as if taught at once")
+    for method in VARIANTS:
+        orders = samples(names, len(names), 3)
+        runs = [accuracy(teach(train, order, per_sequence, method), test) for order in orders]
+        print(
+            f"{title}: {method}, {per_sequence} per call, {np.mean(runs):.1f} ± {np.std(runs):.1f}%"
+        )
+
+
+def half_taught(eth: Split, grocery: Split, shifted: dict[str, Labelled], walls: Floats) -> None:
+    for title, (train, test) in {"Grocery": grocery, "ETH-80": eth}.items():
+        half = len(train.categories) // 2
+        models = [teach(train, names, half) for names in samples(train.categories, half, DRAWS)]
+        areas = [auroc(model, test) for model in models]
+        print(f"{title}: AUROC {np.mean(areas):.3f} ({min(areas):.3f} to {max(areas):.3f})")
+    print("ETH-80, half taught: % known at the thresholds 0.5, 0.6 and 0.7")
+    shares: dict[str, list[list[float]]] = {}
+    for model in models:
+        taught = list(model.views)
+        shown = {
+            **{n: s.features[s.among(taught)] for n, s in {"taught": test, **shifted}.items()},
+            "untaught": test.features[~test.among(taught)],
+            "grocery": grocery[1].features,
+            "walls": walls,
+        }
+        for name, features in shown.items():
+            shares.setdefault(name, []).append([known(model, features, t) for t in (0.5, 0.6, 0.7)])
+    for name, runs in shares.items():
+        print(f"  {name:18}", np.mean(runs, axis=0).round(1))
+
+
+def by_category_count(grocery: Split, others: Floats, walls: Floats) -> None:
+    train, test = grocery
+    print("Grocery: % known of taught kinds, of ETH-80 and of walls")
+    for count in (1, 10, 81):
+        runs = []
+        for names in samples(train.categories, count, DRAWS if count < 81 else 1):
+            model = teach(train, names, count)
+            shown = (test.features[test.among(names)], others, walls)
+            runs.append([known(model, features) for features in shown])
+        print(f"  {count:4} categories", np.mean(runs, axis=0).round(1))
+    # No dataset here has 1,000 categories, so each product's photos are dealt into several.
+    parts = np.char.add(train.names, (np.arange(len(train.names)) % 13).astype(str))
+    split_up = Labelled(train.features, parts)
+    model = teach(split_up, split_up.categories, len(split_up.categories))
+    result = np.round([known(model, features) for features in (test.features, others, walls)], 1)
+    print(f"  {len(model.views):4} categories", result)
+
+
+if __name__ == "__main__":
+    console.run(app)

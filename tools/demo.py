@@ -1,0 +1,116 @@
+"""Start the four nodes, teach objects through the service, and ask about other views."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import PIL.Image
+from demo_photos import Photos, Picture, contact_sheet, folder_photos, tote, tote_photos
+from graph import Graph
+from probe import Probe, until
+from typer import Exit, Option
+
+from recall_core import console
+from recall_core.errors import RecallError, check_choice
+from recall_core.learners.methods import DEFAULT_METHOD, METHODS
+from recall_core.names import clean_name
+from recall_core.vision.drawing import caption, draw_labels
+from recall_ros import srv
+from recall_ros.calls import checked
+from recall_ros.images import from_rgb
+from recall_ros.settings import CameraSettings
+
+OVERLAY = Path("demo-overlay.png")
+VIEWS = 12
+SEQUENCE_LENGTH = 4
+
+app = console.new_app()
+
+
+@app.command()
+def demo(
+    method: str = DEFAULT_METHOD,
+    images: Annotated[Path | None, Option(help="One folder of photos per category.")] = None,
+) -> None:
+    check_choice("method", method, METHODS)
+    photos = folder_photos(images.expanduser()) if images else tote_photos()
+    if not images:
+        print("All views are cut from one photo: this shows the workflow, not accuracy.")
+    with ExitStack() as stack:
+        graph = Graph(
+            "recall", Path(stack.enter_context(tempfile.TemporaryDirectory())), method=method
+        )
+        stack.callback(graph.stop)
+        graph.start()
+        probe = Probe("recall")
+        stack.callback(probe.close)
+        print(f"Starting the four nodes, with the method {method}.")
+        try:
+            until(graph.ready, "the nodes")
+            probe.labels_of(next(iter(photos.values())).taught[0])
+            version = teach(probe, photos, method)
+            wrong = ask(probe, photos, version)
+            save_overlay(probe, contact_sheet(photos) if images else tote())
+        except (TimeoutError, ChildProcessError) as error:
+            raise RecallError(f"{error}; the nodes said:\n{graph.log()}") from error
+    raise Exit(1 if wrong else 0)
+
+
+def teach(probe: Probe, photos: dict[str, Photos], method: str) -> int:
+    """Return the model's version."""
+    for names in sequences(list(photos), method):
+        for name in names:
+            with probe.streaming(photos[name].taught):
+                if len(names) == 1:
+                    reply = call(probe, srv.LearnNewCategories, names=names, views=VIEWS)
+                else:
+                    call(probe, srv.AddViews, name=name, views=VIEWS)
+        if len(names) > 1:
+            reply = call(probe, srv.LearnNewCategories, names=names)
+    return int(reply.model_version)
+
+
+def sequences(names: list[str], method: str) -> Iterator[list[str]]:
+    """The paper's variants need several categories in each."""
+    count = len(names) if method == DEFAULT_METHOD else max(1, len(names) // SEQUENCE_LENGTH)
+    for number in range(count):
+        yield names[number * len(names) // count : (number + 1) * len(names) // count]
+
+
+def call(probe: Probe, kind: Any, **request: Any) -> Any:
+    service = "add_views" if kind is srv.AddViews else "learn_new_categories"
+    reply = checked(probe.call(kind, service, **request))
+    print(f"  /recall/{service}: {reply.message}", flush=True)
+    return reply
+
+
+def ask(probe: Probe, photos: dict[str, Photos], version: int) -> int:
+    """Print the labels that come back, and return how many are wrong."""
+    print("Views that were not taught:")
+    wrong, asked = 0, 0
+    for name, own in photos.items():
+        for view in own.asked:
+            [label] = probe.labels_of(view, version).labels
+            right = label.name == clean_name(name)
+            wrong, asked = wrong + (not right), asked + 1
+            trust = "known" if label.known else "unknown"
+            verdict = "" if right else "  WRONG"
+            print(f"  {name:28} -> {label.name:28} {label.score:.2f} {trust}{verdict}")
+    print(f"{asked - wrong} of {asked} labels are right.")
+    return wrong
+
+
+def save_overlay(probe: Probe, picture: Picture) -> None:
+    tags = []
+    for number, (box, crop) in enumerate(picture.objects.values(), 1):
+        [label] = checked(probe.call(srv.Classify, "classify", images=[from_rgb(crop)])).labels
+        tags.append((box, caption(number, label.name, label.score, label.known), label.known))
+    drawn = draw_labels(picture.image, tags, CameraSettings.overlay_font)
+    PIL.Image.fromarray(drawn).save(OVERLAY)
+    print(f"{OVERLAY} shows the objects with their labels.")
+
+
+if __name__ == "__main__":
+    console.run(app)

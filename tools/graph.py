@@ -1,0 +1,71 @@
+"""Run the installed nodes as processes, where `ros2 launch` is not to be had."""
+
+import json
+import signal
+import subprocess
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from ament_index_python.packages import get_package_prefix, get_package_share_path
+
+from recall_ros import settings
+
+NODES = {
+    "camera": settings.CameraSettings,
+    "feature": settings.FeatureSettings,
+    "learner": settings.LearnerSettings,
+    "classifier": settings.ClassifierSettings,
+}
+
+
+def executable(name: str) -> str:
+    return str(Path(get_package_prefix("recall_ros")) / "lib" / "recall_ros" / name)
+
+
+class Graph:
+    """Each of `parameters` goes to the nodes that have it. Logs and the model go to `folder`."""
+
+    def __init__(self, namespace: str, folder: Path, **parameters: object) -> None:
+        self.namespace, self.folder = namespace, folder
+        self.parameters = {"model_dir": folder / "model", **parameters}
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def start(self, nodes: Iterable[str] = NODES, prefix: Sequence[str] = ()) -> None:
+        shipped = get_package_share_path("recall_ros") / "config" / "recall.yaml"
+        for node in nodes:
+            own = self.folder / f"{node}.yaml"
+            own.write_text(self._parameter_file(node))
+            command = [*prefix, executable(f"{node}_node"), "--ros-args"]
+            command += ["-r", f"__ns:=/{self.namespace}", "--disable-external-lib-logs"]
+            command += ["--params-file", str(shipped), "--params-file", str(own)]
+            with (self.folder / f"{node}.log").open("ab") as log:
+                self.processes[node] = subprocess.Popen(command, stdout=log, stderr=log)
+
+    def stop(self, nodes: Iterable[str] | None = None) -> list[int]:
+        """Ctrl-C, and the exit statuses."""
+        stopping = [self.processes.pop(node) for node in list(nodes or self.processes)]
+        for process in stopping:
+            process.send_signal(signal.SIGINT)
+        for process in stopping:
+            try:
+                process.wait(10)
+            except subprocess.TimeoutExpired:
+                process.kill()
+        return [process.wait() for process in stopping]
+
+    def ready(self) -> bool:
+        """Whether the slowest node to start is up. A node that gave up is an error."""
+        if any(process.poll() is not None for process in self.processes.values()):
+            raise ChildProcessError("a node has ended")
+        return " runs on " in self.log("feature")
+
+    def log(self, *nodes: str) -> str:
+        paths = (self.folder / f"{node}.log" for node in nodes or NODES)
+        return "".join(path.read_text() for path in paths if path.exists())
+
+    def _parameter_file(self, node: str) -> str:
+        names = {"use_sim_time", *(field.name for field in fields(NODES[node]))}
+        values = {name: value for name, value in self.parameters.items() if name in names}
+        content = {f"/**/{node}_node": {"ros__parameters": {"autostart": True, **values}}}
+        return json.dumps(content, default=str, ensure_ascii=False, indent=1)  # JSON is YAML

@@ -1,0 +1,135 @@
+"""A node outside the graph, as the demo and the tests need: it plays the camera, and listens."""
+
+import itertools
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+
+from recall_core.arrays import Rgb
+from recall_ros.calls import wait_for
+from recall_ros.images import from_rgb
+from recall_ros.msg import LabelArray
+
+Value = TypeVar("Value")
+PATIENCE = 60.0
+
+
+def until(condition: Callable[[], Value | None], what: str, seconds: float = PATIENCE) -> Value:
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds:g} s for {what}")
+        time.sleep(0.02)
+    return value
+
+
+class Probe:
+    def __init__(self, namespace: str) -> None:
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        name = f"probe_{uuid.uuid4().hex[:8]}"
+        self.node = rclpy.create_node(name, namespace=namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._publishers: dict[str, Any] = {}
+        self._clients: dict[str, Any] = {}
+        self._closed = False
+        self.labels = self.record(LabelArray, "labels")
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def record(self, kind: type, topic: str, qos: Any = 50, kept: int = 5000) -> deque[Any]:
+        received: deque[Any] = deque(maxlen=kept)
+        self.node.create_subscription(kind, topic, lambda message: received.append(message), qos)
+        return received
+
+    def publisher(self, kind: type, topic: str, qos: Any = 5) -> Any:
+        """Returned once someone listens."""
+        if topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(kind, topic, qos)
+        until(self._publishers[topic].get_subscription_count, f"a subscriber of {topic}")
+        return self._publishers[topic]
+
+    def unplug(self, topic: str) -> None:
+        self.node.destroy_publisher(self._publishers.pop(topic))
+        until(lambda: not self.node.count_subscribers(self.node.resolve_topic_name(topic)), topic)
+
+    def call(self, kind: Any, service: str, **fields: Any) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        client = self._clients[service]
+        until(client.service_is_ready, service)
+        return wait_for(client.call_async(kind.Request(**fields)), 2 * PATIENCE, service)
+
+    def show(self, image: Any, topic: str = "image", stamp: Any = None, **beside: Any) -> Any:
+        """Publish one frame, and other messages by topic with the same header. Return that."""
+        message = image if hasattr(image, "header") else from_rgb(image)
+        publishers = [
+            (self.publisher(type(m), t), m) for t, m in {**beside, topic: message}.items()
+        ]
+        message.header.stamp = stamp or self.node.get_clock().now().to_msg()
+        message.header.frame_id = "camera"
+        for publisher, each in publishers:
+            each.header = message.header
+            publisher.publish(each)
+        return message.header
+
+    def labels_of(self, image: Any, version: int = 0, **how: Any) -> LabelArray:
+        """Show one frame, again if it gets lost, until that version of the model labels it."""
+
+        def attempt() -> LabelArray | None:
+            stamp = self.show(image, **how).stamp
+            try:
+                labels = until(lambda: self._labels_at(stamp), "labels", 3.0)
+            except TimeoutError:
+                return None
+            return labels if labels.model_version >= version else None
+
+        self.labels.clear()
+        return until(attempt, "the labels of a frame")
+
+    @contextmanager
+    def streaming(
+        self, images: Iterable[Rgb | Image], rate: float = 10, **how: Any
+    ) -> Iterator[None]:
+        """Loop over `images` as a camera would."""
+        stopped = threading.Event()
+
+        def stream() -> None:
+            for image in itertools.cycle(images):
+                self.show(image, **how)
+                if stopped.wait(1 / rate):
+                    return
+
+        thread = threading.Thread(target=stream, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stopped.set()
+            thread.join()
+
+    def close(self) -> None:
+        self._closed = True
+        self._thread.join()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.try_shutdown()
+
+    def _labels_at(self, stamp: Any) -> LabelArray | None:
+        return next(
+            (got for got in reversed(self.labels.copy()) if got.header.stamp == stamp), None
+        )
+
+    def _spin(self) -> None:
+        while not self._closed:
+            self._executor.spin_once(timeout_sec=0.1)
