@@ -51,9 +51,7 @@ def main() -> None:
 
         adding = median_seconds(add_one, 7)
     print(f"eager PyTorch ResNet50: {1000 * one_pass:.0f} ms")
-    print(
-        f"one more category, saved and ready: {1000 * adding:.0f} ms, {adding / one_pass:.1f} passes"
-    )
+    print(f"one more category: {1000 * adding:.0f} ms, {adding / one_pass:.1f} passes")
 
 
 if __name__ == "__main__":

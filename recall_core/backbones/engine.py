@@ -13,7 +13,7 @@ from recall_core.backbones.preprocess import preprocess, resize
 from recall_core.backbones.spec import MAX_BATCH
 from recall_core.errors import DeviceError, check_choice
 from recall_core.extras import require
-from recall_core.vision.images import checked_rgb
+from recall_core.vision.images import checked_images
 
 DEVICES = ("auto", "tensorrt", "cuda", "cpu")
 PRECISIONS = ("auto", "fp32")
@@ -37,11 +37,11 @@ class Engine:
 
     def fit(self, image: Rgb) -> Rgb:
         """A copy at the network's size, which gives the same features as the image."""
-        return resize(checked_rgb(image), self.spec.preprocessing.size).copy()
+        return resize(image, self.spec.preprocessing.size).copy()
 
     def extract(self, images: Iterable[Rgb]) -> Floats:
         """One row per image. Only one batch of images is in memory at a time."""
-        inputs = (preprocess(checked_rgb(image), self.spec.preprocessing) for image in images)
+        inputs = (preprocess(image, self.spec.preprocessing) for image in checked_images(images))
         rows = [np.empty((0, self.spec.dimension), np.float32)]
         while batch := list(islice(inputs, MAX_BATCH)):
             rows += self._session.run(None, {"input": np.stack(batch)})

@@ -19,7 +19,6 @@ SHRINKAGE = 0.4
 # The covariance starts as if so many views had shown this total variance, evenly spread.
 PRIOR_VIEWS = 100
 PRIOR_VARIANCE = 0.2
-BORDERLINE_COSINE = 0.6
 LOGIT_SCALE = 20.0
 
 
@@ -60,7 +59,7 @@ class WhitenedCosine(Scorer):
         # Familiarity is measured from the origin, since the centre moves as categories are added.
         products = along * self._centred_lengths + (whitened @ self._centre)[:, None]
         cosines = products / self._lengths / _lengths(whitened)
-        return logits, familiarity(cosines, BORDERLINE_COSINE)
+        return logits, familiarity(cosines)
 
     def tensors(self) -> Tensors:
         return {"factor": pack(self._factor), "means": self._means}

@@ -6,6 +6,7 @@ from recall_core.arrays import Floats, unit
 
 # Stored means depend on the power, so it belongs to the model format.
 POWER = 2 / 3
+BORDERLINE_COSINE = 0.6
 
 
 def embed(features: Floats) -> Floats:
@@ -14,6 +15,6 @@ def embed(features: Floats) -> Floats:
     return unit(np.sign(features) * np.abs(features) ** np.float32(POWER))
 
 
-def familiarity(cosines: Floats, borderline: float) -> Floats:
-    """Map cosines to 0..1, with `borderline` at one half."""
-    return np.asarray(np.interp(cosines, [0, borderline, 1], [0, 0.5, 1]))
+def familiarity(cosines: Floats) -> Floats:
+    """Map cosines to 0..1, with the borderline at one half."""
+    return np.asarray(np.interp(cosines, [0, BORDERLINE_COSINE, 1], [0, 0.5, 1]))

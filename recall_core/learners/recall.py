@@ -16,7 +16,6 @@ from recall_core.learners.base import Learner, Scorer
 from recall_core.learners.familiarity import embed, familiarity
 from recall_core.learners.recall_head import Head, Variant
 
-BORDERLINE_COSINE = 0.63
 REGRESSION_LOGIT_SCALE = 8.0  # makes outputs from 0 to 1 as decisive as logits
 
 # Tuned on validation splits of ETH-80 and Grocery, taught as a robot would be.
@@ -40,7 +39,7 @@ class HeadScorer(Scorer):
     def score(self, features: Floats) -> tuple[Floats, Floats]:
         outputs = np.concatenate([head.outputs(features) for head in self.heads], axis=1)
         cosines = embed(features) @ unit(self.means).T
-        return self.logit_scale * outputs, familiarity(cosines, BORDERLINE_COSINE)
+        return self.logit_scale * outputs, familiarity(cosines)
 
     def tensors(self) -> Tensors:
         tensors = {"means": self.means, "logit_scale": np.array([self.logit_scale])}

@@ -33,6 +33,10 @@ log = logging.getLogger(__name__)
 class ModelStore:
     """Each change is on the disk before it shows in `model`. Reading takes no lock."""
 
+    model: Model
+    history: list[int]  # the versions that undo can return to, oldest first
+    _content: bytes
+
     def __init__(self, folder: str | Path, first: Model | None = None) -> None:
         """Open the model in `folder`. Where there is none, `first` is saved as that model."""
         self.folder = Path(folder).expanduser()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from recall_core.predictor import Predictor
 from recall_core.teaching.views import Views
 
-CONFUSABLE = 0.7
+CONFUSABLE = 0.8  # on validation photos, pairs this similar were mixed up one time in ten
 VIEWS_COMPARED = 32
 
 

@@ -7,11 +7,12 @@ from recall_core.arrays import Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.teaching.views import MIN_DISTINCT, Views
 from recall_core.vision.augment import variations
+from recall_core.vision.images import checked_images
 
 
 def views_of(images: Iterable[Rgb], engine: Engine) -> Views:
     """`images` may be a stream: only the first few are held, to vary them if need be."""
-    fitted = map(engine.fit, images)
+    fitted = map(engine.fit, checked_images(images))
     first = list(islice(fitted, MIN_DISTINCT))
     views = Views.of(engine.extract(chain(first, fitted)))
     if not first:

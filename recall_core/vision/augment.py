@@ -9,7 +9,8 @@ from recall_core.arrays import Rgb
 def vary(image: Rgb, random: np.random.Generator) -> Rgb:
     height, width = image.shape[:2]
     zoom = float(np.exp(random.uniform(-0.3, 0.3)))
-    move = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(-20, 20), zoom)
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(-20, 20), zoom)
+    move = np.asarray(turn, np.float64)
     move[:, 2] += random.uniform(-0.08, 0.08, 2) * (width, height)
     moved = cv2.warpAffine(image, move, (width, height), borderMode=cv2.BORDER_REPLICATE)
     gain = np.exp(random.uniform(-0.4, 0.25) + random.uniform(-0.08, 0.08, 3))

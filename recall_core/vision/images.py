@@ -21,7 +21,7 @@ IMAGE_SUFFIXES = frozenset(
 log = logging.getLogger(__name__)
 
 
-def checked_rgb(image: object) -> Rgb:
+def _checked_rgb(image: object) -> Rgb:
     if not isinstance(image, np.ndarray):
         found = type(image).__name__
     elif image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
@@ -31,6 +31,12 @@ def checked_rgb(image: object) -> Rgb:
     raise InvalidInputError(
         f"expected a list of RGB uint8 arrays of shape (height, width, 3), but one item is {found}"
     )
+
+
+def checked_images(images: Iterable[Rgb]) -> Iterator[Rgb]:
+    if not isinstance(images, Iterable):
+        raise InvalidInputError(f"expected a list of images, not {type(images).__name__}")
+    return map(_checked_rgb, images)
 
 
 def decode_image(encoded: bytes | memoryview) -> Rgb:

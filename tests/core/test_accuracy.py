@@ -1,0 +1,49 @@
+"""Guards on a sample of the real datasets. benchmarks/accuracy.py measures all of them."""
+
+import numpy as np
+import pytest
+import shifts
+from features import load
+from measures import accuracy, auroc, known, labels, samples, teach
+from real_data import dataset
+
+
+@pytest.fixture(scope="module")
+def eth(engine):
+    return load(engine, dataset("eth80/train"), 9), load(engine, dataset("eth80/test"), 9)
+
+
+@pytest.fixture(scope="module")
+def grocery(engine):
+    return load(engine, dataset("grocery/train"), 5), load(engine, dataset("grocery/test"), 10)
+
+
+def test_eth80_objects_never_seen(eth):
+    train, test = eth
+    assert accuracy(teach(train, train.categories, 1), test) >= 90
+
+
+def test_groceries_taught_one_by_one_equal_those_taught_at_once(grocery):
+    train, test = grocery
+    singly, at_once = (teach(train, train.categories, size) for size in (1, 81))
+    assert accuracy(singly, test) >= 60  # from a fifth of the photos
+    assert np.mean(labels(singly, test.features) == labels(at_once, test.features)) >= 0.995
+
+
+def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, grocery, engine):
+    train, test = eth
+    models = [teach(train, names, 4) for names in samples(train.categories, 4, 4)]
+
+    def kept(shown):
+        return np.mean([known(m, shown.features[shown.among(list(m.views))]) for m in models])
+
+    assert kept(test) >= 90
+    for change, floor in {
+        shifts.dim_light: 90,
+        shifts.farther_away: 90,
+        shifts.other_background: 60,
+    }.items():
+        assert kept(load(engine, dataset("eth80/test"), 25, change)) >= floor, change.__name__
+    for foreign in (grocery[1].features, engine.extract(shifts.blank_walls(20))):
+        assert np.mean([known(model, foreign) for model in models]) <= 10
+    assert np.mean([auroc(model, test) for model in models]) >= 0.8

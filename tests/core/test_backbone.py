@@ -1,0 +1,121 @@
+import http.server
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from recall_core import BackboneError, DeviceError, InvalidInputError
+from recall_core.backbones import devices
+from recall_core.backbones.engine import Engine
+from recall_core.backbones.export import REVISION, build_network
+from recall_core.backbones.preprocess import preprocess
+from recall_core.backbones.spec import RESNET50, BackboneSpec
+
+
+def test_the_fingerprint_of_resnet50_never_changes():
+    assert (
+        RESNET50.id.fingerprint
+        == "d76208d06eafd293d084cae1f80fab552b9b99c205e53d023ba5e354fd7aa53f"
+    )
+    assert BackboneSpec.from_json(RESNET50.to_json().encode()).id == RESNET50.id
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"weights_sha256": "other"},
+        {"layers": ("layer3", "layer4")},
+        {"preprocessing": replace(RESNET50.preprocessing, size=160)},
+    ],
+)
+def test_the_fingerprint_covers_what_changes_the_features(change):
+    assert replace(RESNET50, **change).id.fingerprint != RESNET50.id.fingerprint
+
+
+def test_the_features_are_torchvisions(engine, photos):
+    images = photos["book"].taught[:9]  # more than one batch
+    batch = (torch.from_numpy(np.stack(images)) / 255 - torch.tensor([0.485, 0.456, 0.406])) / (
+        torch.tensor([0.229, 0.224, 0.225])
+    )
+    with torch.inference_mode():
+        expected = build_network(RESNET50)(batch.permute(0, 3, 1, 2)).numpy()
+    np.testing.assert_allclose(engine.extract(images), expected, atol=1e-3)
+
+
+def test_shrinking_an_image_beforehand_changes_nothing(engine):
+    image = np.random.default_rng(0).integers(0, 256, (300, 500, 3), np.uint8)[:, ::-1]
+    steps = RESNET50.preprocessing
+    np.testing.assert_equal(preprocess(engine.fit(image), steps), preprocess(image, steps))
+
+
+@pytest.mark.parametrize("device", ["cuda", "tensorrt"])
+def test_a_named_device_runs_or_is_an_error(device, engine, photos):
+    try:
+        named = Engine("resnet50", device)
+    except DeviceError as error:
+        assert f"{device} cannot run" in str(error)
+    else:
+        assert named.device == device
+        image = photos["book"].asked[:1]
+        np.testing.assert_allclose(named.extract(image), engine.extract(image), atol=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_provider_that_is_listed_but_does_not_load_is_noticed(monkeypatch):
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("the GPU wheel is installed, so there is nothing to pretend")
+    monkeypatch.setattr(onnxruntime, "get_available_providers", devices.PROVIDERS.values)
+    assert Engine("resnet50", "auto").device == "cpu"
+    with pytest.raises(DeviceError, match="CUDA and cuDNN libraries did not load"):
+        Engine("resnet50", "cuda")
+
+
+def test_unknown_choices_are_named(tmp_path):
+    with pytest.raises(InvalidInputError, match="device must be one of auto, tensorrt"):
+        Engine("resnet50", "gpu")
+    with pytest.raises(BackboneError, match="neither resnet50 nor a folder"):
+        Engine("resnet51")
+    (tmp_path / "backbone.json").write_text(RESNET50.to_json())
+    (tmp_path / "backbone.onnx").write_text("cut short")
+    with pytest.raises(BackboneError, match="cannot load"):
+        Engine(tmp_path, "cpu")
+
+
+@pytest.mark.parametrize(("status", "said"), [(200, "wrong checksum"), (404, "recall export")])
+def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said):
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(status)
+            for header in {"X-Repo-Commit": REVISION, "ETag": "e", "Content-Length": "5"}.items():
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"wrong")
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        elsewhere = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "XDG_CACHE_HOME": str(tmp_path),
+        }
+        program = "from recall_core.cli.main import main; main()"
+        done = subprocess.run(
+            [sys.executable, "-c", program, "export", tmp_path / "out"],
+            env=os.environ | elsewhere,
+            capture_output=True,
+            text=True,
+        )
+        hub.shutdown()
+    assert done.returncode == 1
+    assert said in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.rglob("*.onnx"))

@@ -1,0 +1,113 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+NAMES = {"[red]Äpfel :smile:": "book", "007": "scissors"}
+
+
+def recall(*arguments, without=None, ok=True):
+    command = [Path(sys.executable).with_name("recall")]
+    if without:
+        hide = f"import sys; sys.modules[{without!r}] = None"
+        command = [sys.executable, "-c", f"{hide}; from recall_core.cli.main import main; main()"]
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
+    assert (done.returncode == 0) == ok, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def rows(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, photos):
+    root = tmp_path_factory.mktemp("my photos")
+    for name, source in NAMES.items():
+        for part, views in {"train": photos[source].taught, "test": photos[source].asked}.items():
+            (root / part / name).mkdir(parents=True)
+            for view, file in zip(views, ["a.JPG", "b.png", "c.webp"], strict=False):
+                Image.fromarray(view).save(root / part / name / file)
+    for stray in ("Thumbs.db", "._a.JPG", "broken.jpg"):
+        (root / "train" / "007" / stray).write_text("no image")
+    return root
+
+
+@pytest.fixture(scope="module")
+def taught(folder):
+    return recall("teach", folder / "train", "--model", folder / "model")
+
+
+@pytest.fixture
+def model(taught, folder, tmp_path):
+    return shutil.copytree(folder / "model", tmp_path / "model")
+
+
+def test_teach_reports_progress_and_names_only_the_broken_file(taught):
+    assert sorted(taught.stdout.splitlines()) == sorted(
+        f"learned {name!r} from 3 view(s)" for name in NAMES
+    )
+    [warning] = [line for line in taught.stderr.splitlines() if line.startswith("warning")]
+    assert "broken.jpg" in warning
+    assert "7/7" in taught.stderr
+    assert "resnet50 runs on " in taught.stderr
+
+
+def test_classify_goes_on_past_a_missing_file(model, folder):
+    done = recall("classify", "gone.png", folder / "test", "--model", model, "--json", ok=False)
+    assert "gone.png" in done.stderr
+    assert len(rows(done)) == 6
+    for row in rows(done):
+        assert list(row) == ["path", "label", "score", "known"]
+        assert row["label"] == Path(row["path"]).parent.name
+
+
+def test_managing_a_model(model, tmp_path):
+    assert "[red]Äpfel :smile:" in recall("list", "--model", model).stdout
+    recall("rename", "007", "shears", "--model", model)
+    recall("forget", "[red]Äpfel :smile:", "--model", model)
+    recall("merge", model, "--model", tmp_path / "fleet")
+    assert rows(recall("list", "--json", "--model", tmp_path / "fleet")) == [
+        {"name": "shears", "views": 3}
+    ]
+    assert "2 categories" in recall("undo", "--model", model).stdout
+    recall("forget", "--all", "--model", model)
+    assert "nothing to undo" in recall("undo", "--model", model, ok=False).stderr
+
+
+def test_an_exported_backbone_works_without_torch(folder, tmp_path):
+    recall("export", tmp_path / "backbone")
+    options = ["--model", tmp_path / "model", "--backbone", tmp_path / "backbone"]
+    recall("teach", folder / "train" / "007", "--name", "shears", *options, without="torch")
+    table = recall("classify", folder / "test" / "007" / "b.png", *options, without="torch").stdout
+    assert table.splitlines()[1].split()[-3::2] == ["shears", "yes"]
+
+
+def test_a_paper_variant_needs_torch_only_to_learn(folder, tmp_path):
+    teach = ["teach", folder / "train", "--model", tmp_path, "--method", "recall-var"]
+    assert "`train` extra" in recall(*teach, without="torch", ok=False).stderr
+    recall(*teach)
+    done = recall("classify", folder / "test", "--json", "--model", tmp_path, without="torch")
+    assert [row["label"] for row in rows(done)] == sorted(list(NAMES) * 3)
+
+
+def test_a_mistake_gets_one_line(model, folder, tmp_path):
+    one, new = folder / "test" / "007", tmp_path / "new"
+    mistakes = {
+        "there is no model": ["list", "--model", new],
+        "cannot open the folder": ["teach", tmp_path / "gone", "--model", new],
+        "give a name": ["teach", one, "--model", new],
+        "method must be one of": ["teach", one, "--name=x", "--method=best", "--model", new],
+        "one category alone": ["teach", one, "--name=x", "--method=recall", "--model", new],
+        "no category 'cup'": ["forget", "007", "cup", "--model", model],
+        "either names or --all": ["forget", "--model", model],
+    }
+    for said, arguments in mistakes.items():
+        [line] = recall(*arguments, ok=False).stderr.splitlines()
+        assert said in line
+    assert len(rows(recall("list", "--json", "--model", model))) == 2
