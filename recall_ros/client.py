@@ -15,7 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.preprocess import resize
 from recall_core.backbones.spec import CROP_SIZE
-from recall_core.vision.images import checked_rgb
+from recall_core.vision.images import checked_images
 from recall_ros import srv
 from recall_ros.action import Teach
 from recall_ros.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, call, checked, wait_for
@@ -178,5 +178,5 @@ class RecallClient:
 
 def _batches(images: Iterable[Rgb]) -> Iterable[list[Any]]:
     """Shrunk here as the feature node would, so that large photos need not travel."""
-    shrunk = (from_rgb(resize(checked_rgb(image), CROP_SIZE)) for image in images)
+    shrunk = (from_rgb(resize(image, CROP_SIZE)) for image in checked_images(images))
     return iter(lambda: list(islice(shrunk, IMAGES_PER_CALL)), [])

@@ -52,12 +52,11 @@ class Parameters(Generic[Settings]):
         return value
 
 
-def _as_type(name: str, value: Any, kind: type) -> Any:
+def _as_type(name: str, value: Any, kind: Any) -> Any:
     """People type 1 for 1.0, 20.0 for 20, and a webcam's number without quotes."""
-    if type(value) is kind or (type(value) is int and kind in (float, str)):
+    whole = type(value) is int or (type(value) is float and value.is_integer())
+    if type(value) is kind or (whole and kind is not bool):
         return kind(value)
-    if type(value) is float and kind is int and value.is_integer():
-        return int(value)
     raise InvalidInputError(f"{name} must be of type {kind.__name__}, not {value!r}")
 
 

@@ -59,9 +59,12 @@ class Probe:
         until(self._publishers[topic].get_subscription_count, f"a subscriber of {topic}")
         return self._publishers[topic]
 
-    def unplug(self, topic: str) -> None:
-        self.node.destroy_publisher(self._publishers.pop(topic))
-        until(lambda: not self.node.count_subscribers(self.node.resolve_topic_name(topic)), topic)
+    def unplug(self) -> None:
+        """Remove every publisher, and wait until the camera node has let go of them."""
+        topics = [self.node.resolve_topic_name(t) for t in self._publishers if "/clock" not in t]
+        while self._publishers:
+            self.node.destroy_publisher(self._publishers.popitem()[1])
+        until(lambda: not any(map(self.node.count_subscribers, topics)), "the camera node")
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
         if service not in self._clients:

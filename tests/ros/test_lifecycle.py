@@ -1,0 +1,68 @@
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+import yaml
+from graph import NODES, Graph
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+
+from recall_ros.msg import ErrorCode
+from recall_ros.srv import LearnNewCategories
+
+ROOT = Path(__file__).parents[2]
+
+
+def move(robot, *transitions):
+    for label in transitions:
+        for node in NODES:
+            service = f"{node}_node/change_state"
+            assert robot.probe.call(
+                ChangeState, service, transition=Transition(label=label)
+            ).success
+
+
+def test_a_lifecycle_manager_can_start_stop_and_reconfigure(running, photos, tmp_path):
+    book = photos["book"].asked[0]
+    with running(autostart=False) as robot:
+        refused = robot.probe.call(LearnNewCategories, "learn_new_categories", names=["book"])
+        assert refused.error_code == ErrorCode.NOT_READY
+        move(robot, "configure", "activate")
+        robot.knows(photos, "book")
+        move(robot, "deactivate", "activate")
+        assert robot.probe.labels_of(book).labels[0].name == "book"
+        move(robot, "deactivate", "cleanup")
+        assert robot.set("learner", model_dir=str(tmp_path)).successful
+        move(robot, "configure", "activate")
+        assert robot.client.classify([book])[0].name == ""
+        move(robot, "shutdown")
+
+
+@pytest.mark.parametrize(
+    ("node", "parameters", "said"),
+    [
+        ("camera", {"source": 99}, "cannot open the webcam 99"),
+        ("camera", {"crop_mode": "middle"}, "crop_mode must be one of"),
+        ("feature", {"backbone": "resnet51"}, "neither resnet50"),
+    ],
+)
+def test_a_node_that_cannot_start_says_why_and_fails(tmp_path, node, parameters, said):
+    graph = Graph("failing", tmp_path, **parameters)
+    graph.start([node])
+    try:
+        assert graph.processes[node].wait(60) == 1
+    finally:
+        graph.stop()
+    assert said in graph.log()
+    assert "Traceback" not in graph.log()
+
+
+def test_the_shipped_file_and_the_docs_list_every_parameter():
+    shipped = yaml.safe_load((ROOT / "config" / "recall.yaml").read_text())
+    sections = re.split(r"^## ", (ROOT / "docs" / "nodes.md").read_text(), flags=re.MULTILINE)
+    for node, settings in NODES.items():
+        defaults = asdict(settings())
+        assert shipped[f"/**/{node}_node"]["ros__parameters"] == defaults
+        [section] = [text for text in sections if text.startswith(f"{node}_node")]
+        assert [name for name in defaults if f"`{name}`" not in section] == ["autostart"]
