@@ -74,6 +74,7 @@ class RecallClient:
             self._informed.wait_for(
                 lambda: self._info and self._info.version >= self._version, DISCOVERY_SECONDS
             )
+        self._version = 0  # another model may start again from there
         if self._info is None:
             raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
         return [category.name for category in self._info.categories]

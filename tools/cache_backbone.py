@@ -2,7 +2,8 @@
 
 from recall_core import console
 from recall_core.backbones.folder import find_network
-from recall_core.backbones.spec import DEFAULT_BACKBONE
+from recall_core.backbones.spec import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.backbones.weights import download_weights
 
 app = console.new_app()
 
@@ -10,6 +11,7 @@ app = console.new_app()
 @app.command()
 def cache() -> None:
     find_network(DEFAULT_BACKBONE)
+    download_weights(BUILT_IN[DEFAULT_BACKBONE])  # a test compares the export with them
 
 
 if __name__ == "__main__":

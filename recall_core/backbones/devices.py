@@ -47,7 +47,7 @@ def _start_on(network: Path, spec: BackboneSpec, device: str) -> Any:
         session = _create(network, spec, device)
         [features] = session.run(None, {"input": np.zeros((1, 3, size, size), np.float32)})
     except Exception as error:  # ONNX Runtime's errors share no base class
-        cause = " ".join(str(error).split())[-300:]
+        cause = " ".join(str(error).split())
         if device == "cpu":
             raise BackboneError(f"cannot load {network}: {cause}") from error
         raise DeviceError(f"{device} cannot run: it needs {NEEDS[device]} ({cause})") from error

@@ -62,7 +62,7 @@ def copy_backbone(backbone: str | Path, folder: Path) -> None:
 
 def _export_once(spec: BackboneSpec, folder: Path) -> None:
     require(
-        ["torch", "torchvision", "onnxscript"],
+        ["torch", "torchvision", "onnxscript", "huggingface_hub"],
         BackboneError,
         "install the `train` extra, or run `recall export FOLDER` on another machine "
         "and use that folder as the backbone",

@@ -13,9 +13,10 @@ import torch
 from recall_core import BackboneError, DeviceError, InvalidInputError
 from recall_core.backbones import devices
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.export import REVISION, build_network
+from recall_core.backbones.export import build_network
 from recall_core.backbones.preprocess import preprocess
 from recall_core.backbones.spec import RESNET50, BackboneSpec
+from recall_core.backbones.weights import REVISION
 
 
 def test_the_fingerprint_of_resnet50_never_changes():
