@@ -1,4 +1,4 @@
-"""Turn the published ResNet50 weights into ONNX. A robot that is handed the result needs no torch."""
+"""Turn the published ResNet50 weights into ONNX, which then runs without torch."""
 
 import logging
 import warnings
