@@ -4,6 +4,9 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import combinations
+
+import numpy as np
 
 from recall_core.arrays import Progress, no_progress
 from recall_core.backbones.spec import BackboneId
@@ -87,11 +90,16 @@ class Model:
     def merged(self, others: Sequence["Model"]) -> "Model":
         if not others:
             raise InvalidInputError("give at least one model to merge")
-        # Copies that were taught apart keep one id, but no longer hold the same.
-        states = {(m.id, m.version, *m.views.items()) for m in (self, *others)}
-        if len(states) <= len(others):
+        if any(a._is_same(b) for a, b in combinations((self, *others), 2)):
             raise InvalidInputError("the same model is given twice, and would count twice")
         return reduce(Model._merged_with, others, self)
+
+    def _is_same(self, other: "Model") -> bool:
+        """Copies that were taught apart keep one id, and may even reach one version."""
+        if (self.id, self.version, self.views) != (other.id, other.version, other.views):
+            return False
+        theirs = other.learner.tensors()
+        return all(np.array_equal(t, theirs.get(n, ())) for n, t in self.learner.tensors().items())
 
     def _merged_with(self, other: "Model") -> "Model":
         self.backbone.require(other.backbone)

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from recall_ros.node import RecallNode
+
+_Choice = tuple[str, type, ReliabilityPolicy, DurabilityPolicy]
 
 
 def type_name(kind: type) -> str:
@@ -29,7 +31,7 @@ class Input:
         self._node, self._reliability, self._callback = node, reliability, callback
         self._topics = topics
         self._kinds = {type_name(kind): kind for kind in kinds}
-        self._choice: tuple[str, type, bool] | None = None
+        self._choice: _Choice | None = None
         self._subscription: Any = None
 
     @property
@@ -41,9 +43,8 @@ class Input:
         if choice != self._choice:
             self.close()
             if choice is not None:
-                topic, kind, reliable = choice
-                policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-                qos = QoSProfile(depth=2, reliability=policy)
+                topic, kind, reliability, durability = choice
+                qos = QoSProfile(depth=2, reliability=reliability, durability=durability)
                 self._subscription = self._node.create_subscription(
                     kind, topic, self._callback, qos
                 )
@@ -54,18 +55,26 @@ class Input:
             self._node.destroy_subscription(self._subscription)
         self._subscription = self._choice = None
 
-    def _choose(self) -> tuple[str, type, bool] | None:
+    def _choose(self) -> _Choice | None:
         for topic in self._topics:
             publishers = self._node.get_publishers_info_by_topic(topic)
             usable = [info for info in publishers if info.topic_type in self._kinds]
             if usable:
-                offered = {info.qos_profile.reliability for info in usable}
-                reliable = offered == {ReliabilityPolicy.RELIABLE}
-                if self._reliability != "auto":
-                    reliable = self._reliability == "reliable"
-                return topic, self._kinds[usable[0].topic_type], reliable
+                offers = [info.qos_profile for info in usable]
+                return topic, self._kinds[usable[0].topic_type], *self._policies(offers)
             if publishers and self._kinds:
                 self._node.warn(
                     f"{topic} carries {publishers[0].topic_type}, not {' or '.join(self._kinds)}"
                 )
         return None
+
+    def _policies(self, offers: list[QoSProfile]) -> tuple[ReliabilityPolicy, DurabilityPolicy]:
+        """The most that every publisher offers. A camera_info may be latched, and sent once."""
+        reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        if self._reliability != "auto":
+            reliable = self._reliability == "reliable"
+        latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+        return (
+            ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )

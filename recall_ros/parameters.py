@@ -12,7 +12,7 @@ from rcl_interfaces.msg import (
 )
 
 from recall_core.errors import InvalidInputError, check_choice
-from recall_ros.settings import NodeSettings
+from recall_ros.settings import NODE_SETTINGS, NodeSettings
 
 Settings = TypeVar("Settings", bound=NodeSettings)
 
@@ -25,6 +25,11 @@ class Parameters(Generic[Settings]):
         node.add_on_set_parameters_callback(self._on_set)
         for field in self._fields.values():
             node.declare_parameter(field.name, field.default, _descriptor(field))
+        # A file's `/**` section reaches every node, so the other nodes' names are no mistake.
+        ours = {field.name for kind in NODE_SETTINGS.values() for field in fields(kind)}
+        for name in node._parameter_overrides:
+            if name not in ours and not node.has_parameter(name):
+                node.get_logger().warning(f"there is no parameter {name!r}; it has no effect")
 
     def _on_set(self, parameters: list[Any]) -> SetParametersResult:
         changes = {}

@@ -27,7 +27,10 @@ class _CoreLog(logging.Handler):
 
 
 def run(create: Callable[[], RecallNode[Any]]) -> None:
-    rclpy.init()
+    try:
+        rclpy.init()
+    except RuntimeError as error:  # a parameter file or an argument that cannot be parsed
+        sys.exit(f"error: {error}")
     status = 0
     try:
         status = _spin(create())

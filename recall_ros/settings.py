@@ -94,3 +94,11 @@ class ClassifierSettings(NodeSettings):
     classify_timeout: float = setting(
         5.0, "Default time to wait for a frame, in s", within=(0.1, MAX_TIMEOUT), live=True
     )
+
+
+NODE_SETTINGS: dict[str, type[NodeSettings]] = {
+    "camera": CameraSettings,
+    "feature": FeatureSettings,
+    "learner": LearnerSettings,
+    "classifier": ClassifierSettings,
+}

@@ -1,12 +1,13 @@
 """`ros2 run recall_ros teach`: teach a running robot from a folder of photos."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from recall_core import console
-from recall_core.errors import TooFewViewsError
+from recall_core.errors import RecallError, TooFewViewsError
 from recall_core.names import clean_names
 from recall_core.teaching.lesson import Lesson
 from recall_core.vision.images import find_categories, read_images
@@ -23,16 +24,28 @@ def teach(
 ) -> None:
     """Teach a running robot one sequence of categories from photos."""
     categories = find_categories(folder, name)
-    names, total = clean_names(categories), sum(map(len, categories.values()))
+    names = clean_names(categories)
     with RecallClient(namespace) as robot:
-        robot.clear_views(*names)  # what an interrupted run left would count twice
-        with console.progress_bars() as bars:
-            for category, paths in categories.items():
-                photos = (image for _, image in read_images(bars.count("photos", paths, total)))
-                if not robot.add_views(category, photos):
-                    raise TooFewViewsError(f"no photo of {category!r} can be read")
-        for got in robot.learn(*names):
-            print(Lesson(got.name, got.views_kept, got.most_like, got.similarity, got.confusable))
+        robot.clear_views(*names)  # what a killed run left would count twice
+        try:
+            _stage(robot, categories)
+            learned = robot.learn(*names)
+        except BaseException:
+            # Or the next call for one of these names would learn them in place of the camera.
+            with suppress(RecallError):
+                robot.clear_views(*names)
+            raise
+    for got in learned:
+        print(Lesson(got.name, got.views_kept, got.most_like, got.similarity, got.confusable))
+
+
+def _stage(robot: RecallClient, categories: dict[str, list[Path]]) -> None:
+    total = sum(map(len, categories.values()))
+    with console.progress_bars() as bars:
+        for category, paths in categories.items():
+            photos = (image for _, image in read_images(bars.count("photos", paths, total)))
+            if not robot.add_views(category, photos):
+                raise TooFewViewsError(f"no photo of {category!r} can be read")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Where the learner gets views: from the camera's features, or from images in a request."""
 
+import math
 import queue
 import time
 from collections.abc import Callable
@@ -60,7 +61,7 @@ class ViewSource:
 
     def _watch(self, capture: Capture, wanted: int, timeout: float, progress: Progress) -> None:
         deadline = time.monotonic() + timeout
-        stale = STALE_FRAMES
+        stale, last_frame_at = STALE_FRAMES, math.inf
         with self._tap.opened() as frames:
             while capture.seen < wanted and time.monotonic() < deadline:
                 self._node.require_active()
@@ -68,7 +69,11 @@ class ViewSource:
                 try:
                     frame = frames.get(timeout=0.1)
                 except queue.Empty:
+                    # A long timeout must not keep the learner busy for a camera that has gone.
+                    if time.monotonic() - last_frame_at > self._node.settings.capture_timeout:
+                        raise TimedOutError("the camera stopped during the capture") from None
                     continue
+                last_frame_at = time.monotonic()
                 features = messages.features_of(frame, self._backbone())
                 if stale:
                     stale -= 1

@@ -9,14 +9,7 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
-from recall_ros import settings
-
-NODES = {
-    "camera": settings.CameraSettings,
-    "feature": settings.FeatureSettings,
-    "learner": settings.LearnerSettings,
-    "classifier": settings.ClassifierSettings,
-}
+from recall_ros.settings import NODE_SETTINGS
 
 
 def executable(name: str) -> str:
@@ -31,7 +24,7 @@ class Graph:
         self.parameters = {"model_dir": folder / "model", **parameters}
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
-    def start(self, nodes: Iterable[str] = NODES, prefix: Sequence[str] = ()) -> None:
+    def start(self, nodes: Iterable[str] = NODE_SETTINGS, prefix: Sequence[str] = ()) -> None:
         shipped = get_package_share_path("recall_ros") / "config" / "recall.yaml"
         for node in nodes:
             own = self.folder / f"{node}.yaml"
@@ -61,11 +54,11 @@ class Graph:
         return " runs on " in self.log("feature")
 
     def log(self, *nodes: str) -> str:
-        paths = (self.folder / f"{node}.log" for node in nodes or NODES)
+        paths = (self.folder / f"{node}.log" for node in nodes or NODE_SETTINGS)
         return "".join(path.read_text() for path in paths if path.exists())
 
     def _parameter_file(self, node: str) -> str:
-        names = {"use_sim_time", *(field.name for field in fields(NODES[node]))}
+        names = {"use_sim_time", *(field.name for field in fields(NODE_SETTINGS[node]))}
         values = {name: value for name, value in self.parameters.items() if name in names}
         content = {f"/**/{node}_node": {"ros__parameters": {"autostart": True, **values}}}
         return json.dumps(content, default=str, ensure_ascii=False, indent=1)  # JSON is YAML

@@ -183,6 +183,11 @@ def test_a_model_does_not_merge_into_itself(store):
         store.change(lambda model: model.merged([ModelStore(store.folder).model]))
 
 
+def test_copies_that_were_taught_apart_do_merge(store):
+    copies = [store.model.taught(sequence("c", seed=seed)) for seed in (1, 2)]
+    assert copies[0].merged(copies[1:]).views["c"] == 24
+
+
 @pytest.mark.parametrize("name", ["Äpfel grün", "杯子", "007", "../x", "=1+1", "<b>"])
 def test_names_stay_text(store, name):
     teach(store, name)

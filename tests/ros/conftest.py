@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from graph import NODES, Graph
+from graph import Graph
 from probe import Probe, until
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
@@ -12,6 +12,7 @@ from rclpy.parameter import Parameter
 from recall_ros.client import RecallClient
 from recall_ros.msg import ModelInfo
 from recall_ros.node import LATCHED
+from recall_ros.settings import NODE_SETTINGS
 
 
 class Robot:
@@ -63,7 +64,7 @@ class Robot:
 @pytest.fixture(scope="session")
 def running(tmp_path_factory):
     @contextmanager
-    def run(nodes=NODES, **parameters):
+    def run(nodes=NODE_SETTINGS, **parameters):
         with ExitStack() as stack:
             robot = Robot(stack, tmp_path_factory.mktemp("robot"), nodes, parameters)
             if "feature" in nodes and parameters.get("autostart", True):

@@ -47,12 +47,16 @@ def left_to_right(robot, frame, count=2, placed=True, **how):
     return until(attempt, f"{count} labels")
 
 
-def test_without_camera_info_there_are_objects_but_no_positions(running, table):
+def test_positions_wait_for_camera_info_even_one_sent_only_once(running, table):
     with running(["camera"], crop_mode="tabletop") as robot:
         crops = robot.probe.record(CropArray, "crops")
         with robot.probe.streaming([table[0].image], depth=millimetres(table[0].depth)):
             robot.status("camera", "no camera_info")
-        assert [crop.region.has_position for crop in crops[-1].crops] == [False, False]
+            until(lambda: crops and len(crops[-1].crops) == 2, "both objects")
+            assert not any(crop.region.has_position for crop in crops[-1].crops)
+            latched = robot.probe.node.create_publisher(CameraInfo, "camera_info", LATCHED)
+            latched.publish(camera_info(table[0].camera))
+            until(lambda: crops[-1].crops[0].region.has_position, "a position")
 
 
 def test_both_depth_units_give_the_same_position(robot, table):

@@ -1,14 +1,16 @@
 import re
+import subprocess
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 import yaml
-from graph import NODES, Graph
+from graph import Graph, executable
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 
 from recall_ros.msg import ErrorCode
+from recall_ros.settings import NODE_SETTINGS
 from recall_ros.srv import LearnNewCategories
 
 ROOT = Path(__file__).parents[2]
@@ -16,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 
 def move(robot, *transitions):
     for label in transitions:
-        for node in NODES:
+        for node in NODE_SETTINGS:
             service = f"{node}_node/change_state"
             assert robot.probe.call(
                 ChangeState, service, transition=Transition(label=label)
@@ -58,10 +60,27 @@ def test_a_node_that_cannot_start_says_why_and_fails(tmp_path, node, parameters,
     assert "Traceback" not in graph.log()
 
 
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("crop_mod: tabletop\r\n    views: 9", ["no parameter 'crop_mod'", "webcam 99"]),
+        ("crop_mode: [", ["Couldn't parse params file"]),
+    ],
+)
+def test_a_mistake_in_a_parameter_file_is_named(tmp_path, typed, said):
+    file = tmp_path / "mine.yaml"
+    file.write_text(f"\ufeff/**:\r\n  ros__parameters:\r\n    source: 99\r\n    {typed}\r\n")
+    command = [executable("camera_node"), "--ros-args", "--params-file", file]
+    log = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+    assert all(words in log for words in said)
+    assert "'views'" not in log
+    assert "Traceback" not in log
+
+
 def test_the_shipped_file_and_the_docs_list_every_parameter():
     shipped = yaml.safe_load((ROOT / "config" / "recall.yaml").read_text())
     sections = re.split(r"^## ", (ROOT / "docs" / "nodes.md").read_text(), flags=re.MULTILINE)
-    for node, settings in NODES.items():
+    for node, settings in NODE_SETTINGS.items():
         defaults = asdict(settings())
         assert shipped[f"/**/{node}_node"]["ros__parameters"] == defaults
         [section] = [text for text in sections if text.startswith(f"{node}_node")]

@@ -80,6 +80,17 @@ def test_the_last_frame_of_a_stopped_camera_is_not_learned(robot, photos):
     assert robot.client.categories == []
 
 
+def test_a_camera_that_stops_ends_a_long_capture(robot, photos):
+    robot.set("learner", capture_timeout=2)
+    with ThreadPoolExecutor() as pool:
+        with robot.probe.streaming(photos["book"].taught):
+            reply = pool.submit(learn, robot, names=["book"], views=500, timeout=100.0)
+            robot.status("learner", "busy")
+            robot.client.classify()
+        assert "camera stopped" in reply.result().message
+    robot.set("learner", capture_timeout=15)
+
+
 def test_too_few_frames_in_the_time_allowed(robot, photos):
     with robot.probe.streaming(photos["book"].taught):
         reply = learn(robot, names=["book"], views=500, timeout=2.0)
