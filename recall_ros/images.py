@@ -95,5 +95,7 @@ def _pixels(message: Image, kind: str, channels: int) -> NDArray[Any]:
             f"{len(message.data)}, with the step {message.step}"
         )
     strides = (step, channels * size, size)
-    padded = np.ndarray((height, width, channels), item, message.data, strides=strides)
+    padded: NDArray[Any] = np.ndarray(
+        (height, width, channels), item, message.data, strides=strides
+    )
     return np.ascontiguousarray(padded, item.newbyteorder("="))

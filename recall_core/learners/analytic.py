@@ -113,7 +113,7 @@ class AnalyticLearner(Learner):
         share = (other.counts / (before + other.counts))[:, None]
         shift = other.means - means[at]
         means[at] += share * shift
-        counts[at] += other.counts
+        counts[at] = before + other.counts
         scatter = self.scatter + other.scatter
         if (shared := before > 0).any():
             # Two groups of one category also scatter about their common mean.

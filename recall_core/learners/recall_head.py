@@ -16,7 +16,8 @@ class Head(NamedTuple):
     b2: Floats
 
     def outputs(self, features: Floats) -> Floats:
-        return np.sin(self.omega * (features @ self.w1.T + self.b1)) @ self.w2.T + self.b2
+        hidden: Floats = np.sin(self.omega * (features @ self.w1.T + self.b1))
+        return hidden @ self.w2.T + self.b2
 
 
 @dataclass(frozen=True)

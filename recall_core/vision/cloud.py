@@ -102,7 +102,7 @@ class Cloud:
 
 def noise(depth: Floats) -> Floats:
     """How far a reading of a flat surface may stray, in metres. It grows with distance."""
-    return 0.004 + 0.003 * np.square(depth)
+    return 0.004 + 0.003 * depth * depth
 
 
 def _connected(points: Floats, gap: float) -> Indices:

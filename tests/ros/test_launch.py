@@ -18,7 +18,7 @@ def test_the_readmes_two_lines(photos, tmp_path):
         f"model_dir:={tmp_path}/007",
         "namespace:=launched",
     ]
-    command = ["ros2", "launch", "recall_ros", "recall.launch.py", "--noninteractive", *arguments]
+    command = ["ros2", "launch", "--noninteractive", "recall_ros", "recall.launch.py", *arguments]
     launch = subprocess.Popen(command)
     probe = Probe("launched")
     try:
