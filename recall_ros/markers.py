@@ -7,7 +7,7 @@ from geometry_msgs.msg import Point, Pose, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from recall_core.vision.drawing import caption, colour
+from recall_ros.messages import tag_of
 from recall_ros.msg import Label, LabelArray
 from recall_ros.node import RESULTS, RecallNode
 
@@ -27,13 +27,13 @@ class MarkerOutput:
                 at = label.region.position
                 above = Point(x=at.x, y=at.y - 1.5 * SIZE, z=at.z)
                 name = _marker(labels.header, label, "names", Marker.TEXT_VIEW_FACING, above)
-                name.text = caption(label.region.track_id, label.name, label.score, label.known)
+                name.text = tag_of(label).text
                 markers += [_marker(labels.header, label, "objects", Marker.SPHERE, at), name]
         self._publisher.publish(MarkerArray(markers=markers))
 
 
 def _marker(header: Any, label: Label, group: str, shape: int, position: Point) -> Marker:
-    red, green, blue = (value / 255 for value in colour(label.known))
+    red, green, blue = (value / 255 for value in tag_of(label).colour)
     return Marker(
         header=header,
         ns=group,

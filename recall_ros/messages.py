@@ -12,8 +12,9 @@ from recall_core.arrays import Floats
 from recall_core.backbones.spec import BackboneId
 from recall_core.errors import InvalidInputError
 from recall_core.predictor import check_features
+from recall_core.vision.drawing import Tag
 from recall_core.vision.geometry import Box
-from recall_ros.msg import Category, FeatureArray, Region
+from recall_ros.msg import Category, FeatureArray, Label, Region
 
 
 def nanoseconds(header: Any) -> int:
@@ -34,6 +35,10 @@ def region(box: Box, track_id: int = 0, position: Floats | None = None) -> Regio
 def box_of(message: Region) -> Box:
     roi = message.roi
     return Box(roi.x_offset, roi.y_offset, roi.width, roi.height)
+
+
+def tag_of(label: Label) -> Tag:
+    return Tag(box_of(label.region), label.region.track_id, label.name, label.score, label.known)
 
 
 def feature_array(features: Floats, backbone: BackboneId) -> FeatureArray:

@@ -6,7 +6,7 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from recall_core.arrays import Rgb
-from recall_core.vision.drawing import caption, draw_labels
+from recall_core.vision.drawing import draw_tags
 from recall_ros import messages
 from recall_ros.images import from_rgb
 from recall_ros.msg import LabelArray
@@ -36,14 +36,7 @@ class Overlay:
             return
         # The closest frame stands in when the labels are older than all that are kept.
         _, image = min(reversed(frames), key=lambda frame: abs(frame[0] - stamp))
-        tags = [
-            (
-                messages.box_of(label.region),
-                caption(label.region.track_id, label.name, label.score, label.known),
-                label.known,
-            )
-            for label in labels.labels
-        ]
-        message = from_rgb(draw_labels(image, tags, self._node.settings.overlay_font))
+        tags = [messages.tag_of(label) for label in labels.labels]
+        message = from_rgb(draw_tags(image, tags, self._node.settings.overlay_font))
         message.header = labels.header
         self._publisher.publish(message)

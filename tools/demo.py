@@ -16,7 +16,7 @@ from recall_core import console
 from recall_core.errors import RecallError, check_choice
 from recall_core.learners.methods import DEFAULT_METHOD, METHODS
 from recall_core.names import clean_name
-from recall_core.vision.drawing import caption, draw_labels
+from recall_core.vision.drawing import Tag, draw_tags
 from recall_ros import srv
 from recall_ros.calls import checked
 from recall_ros.images import from_rgb
@@ -106,8 +106,8 @@ def save_overlay(probe: Probe, picture: Picture) -> None:
     tags = []
     for number, (box, crop) in enumerate(picture.objects.values(), 1):
         [label] = checked(probe.call(srv.Classify, "classify", images=[from_rgb(crop)])).labels
-        tags.append((box, caption(number, label.name, label.score, label.known), label.known))
-    drawn = draw_labels(picture.image, tags, CameraSettings.overlay_font)
+        tags.append(Tag(box, number, label.name, label.score, label.known))
+    drawn = draw_tags(picture.image, tags, CameraSettings.overlay_font)
     PIL.Image.fromarray(drawn).save(OVERLAY)
     print(f"{OVERLAY} shows the objects with their labels.")
 

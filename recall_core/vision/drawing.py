@@ -1,6 +1,8 @@
 """Boxes and names on a frame."""
 
-from collections.abc import Iterable
+import colorsys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -9,35 +11,52 @@ from PIL import Image, ImageDraw, ImageFont
 from recall_core.arrays import Rgb
 from recall_core.vision.geometry import Box
 
-
-def caption(track_id: int, name: str, score: float, known: bool) -> str:
-    return f"#{track_id} {name} {score:.2f}" if known else f"#{track_id} unknown"
-
-
-def colour(known: bool) -> tuple[int, int, int]:
-    return (60, 220, 130) if known else (255, 190, 50)
+HUE_STEP = 0.382  # the golden angle, which keeps successive tracks far apart
+UNKNOWN_COLOUR = (200, 200, 200)
 
 
-def draw_labels(image: Rgb, labels: Iterable[tuple[Box, str, bool]], font_file: str) -> Rgb:
-    """Each label is a box, its caption and whether it is known."""
+@dataclass(frozen=True)
+class Tag:
+    box: Box
+    track_id: int
+    name: str
+    score: float
+    known: bool
+
+    @property
+    def text(self) -> str:
+        said = f"{self.name} {self.score:.2f}" if self.known else "unknown"
+        return f"#{self.track_id} {said}"
+
+    @property
+    def colour(self) -> tuple[int, ...]:
+        if not self.known:
+            return UNKNOWN_COLOUR
+        hue = self.track_id * HUE_STEP % 1
+        return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.55, 1))
+
+
+def draw_tags(image: Rgb, tags: Sequence[Tag], font_file: str) -> Rgb:
     canvas = Image.fromarray(image)
     pen = ImageDraw.Draw(canvas)
-    size = max(13, min(canvas.height // 34, canvas.width // 45))
-    font, labels = _font(font_file, size), list(labels)
-    for box, _, known in labels:
-        corners = (box.x, box.y, box.x + box.width - 1, box.y + box.height - 1)
-        pen.rectangle(corners, outline=colour(known), width=max(2, size // 7))
+    size = max(12, min(canvas.height // 40, canvas.width // 54))
+    font = _font(font_file, size)
+    for tag in tags:
+        pen.rectangle(_corners(tag.box), outline=tag.colour, width=max(2, size // 7))
     taken: list[Box] = []
-    for box, text, known in labels:
-        width, height = round(pen.textlength(text, font)) + 6, size + 6
-        x = max(0, min(box.x, canvas.width - width))
-        places = [Box(x, max(0, box.y + row * height), width, height) for row in (-1, 0, 1, 2)]
-        free = (tag for tag in places if not any(tag.overlap(other) for other in taken))
-        tag = next(free, places[0])
-        taken.append(tag)
-        pen.rectangle((x, tag.y, x + width - 1, tag.y + height - 1), fill=colour(known))
-        pen.text((x + 3, tag.y + height / 2), text, fill=(0, 0, 0), font=font, anchor="lm")
+    for tag in tags:
+        width, height = round(pen.textlength(tag.text, font)) + 6, size + 6
+        x = max(0, min(tag.box.x, canvas.width - width))
+        places = [Box(x, max(0, tag.box.y + row * height), width, height) for row in (-1, 0, 1, 2)]
+        place = next((p for p in places if not any(map(p.overlap, taken))), places[0])
+        taken.append(place)
+        pen.rectangle(_corners(place), fill=tag.colour)
+        pen.text((x + 3, place.centre[1]), tag.text, fill="black", font=font, anchor="lm")
     return np.asarray(canvas)
+
+
+def _corners(box: Box) -> tuple[int, int, int, int]:
+    return box.x, box.y, box.x + box.width - 1, box.y + box.height - 1
 
 
 @lru_cache(maxsize=4)

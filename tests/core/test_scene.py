@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up import table_with
 
-from recall_core.vision.drawing import colour, draw_labels
+from recall_core.vision.drawing import Tag, draw_tags
 from recall_core.vision.geometry import Box, Intrinsics
 from recall_core.vision.scene import BACKGROUND, CROP_MODES, Frame, SceneReader
 
@@ -112,7 +112,9 @@ def test_ids_follow_moving_objects_through_a_gap_and_a_newcomer_gets_its_own(pho
 
 def test_drawing_marks_a_copy():
     image = np.zeros((240, 320, 3), np.uint8)
-    drawn = draw_labels(image, [(Box(50, 60, 80, 90), "Äpfel <b>", True)], "no such font")
-    assert tuple(drawn[100, 50]) == colour(True)
+    tag = Tag(Box(50, 60, 80, 90), 3, "Äpfel <b>", 0.8, known=True)
+    assert (tag.text, replace(tag, known=False).text) == ("#3 Äpfel <b> 0.80", "#3 unknown")
+    drawn = draw_tags(image, [tag], "no such font")
+    assert tuple(drawn[100, 50]) == tag.colour != replace(tag, track_id=4).colour
     assert not image.any()
     assert not drawn[100, 90].any()

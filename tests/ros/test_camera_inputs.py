@@ -13,8 +13,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import SetBool
 
-from recall_core.vision.drawing import colour
 from recall_ros.images import from_rgb, to_rgb
+from recall_ros.messages import tag_of
 
 
 @pytest.fixture(scope="module")
@@ -130,5 +130,5 @@ def test_the_overlay_shows_the_frame_with_its_box(robot, book):
     overlays = robot.probe.record(Image, "overlay", kept=5)
     with robot.probe.streaming([book]):
         drawn = to_rgb(until(lambda: overlays, "the overlay")[0])
-    assert tuple(drawn[100, 0]) == colour(True)
+    assert tuple(drawn[100, 0]) == tag_of(robot.probe.labels[-1].labels[0]).colour
     np.testing.assert_equal(drawn[50:200, 50:200], book[50:200, 50:200])
