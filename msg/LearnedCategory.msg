@@ -1,4 +1,5 @@
 string name
+uint32 track_id     # the track that the camera views came from; 0 for given images
 uint32 views_seen
 uint32 views_kept   # without the blurred and the near-identical ones
 string most_like    # the closest other category; empty if there is none

@@ -93,6 +93,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         reply.categories = [
             LearnedCategory(
                 name=lesson.name,
+                track_id=sequence[lesson.name].track_id,
                 views_seen=sequence[lesson.name].seen,
                 views_kept=lesson.views,
                 most_like=lesson.most_like,
@@ -114,6 +115,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
             else:
                 views = self._views.from_camera(request, staged, no_progress)
             reply.views_kept, reply.views_staged = len(views), self._staging.add(name, views)
+            reply.track_id = views.track_id
             reply.message = f"{reply.views_staged} view(s) staged for {name!r}"
             self._publish_info()
 

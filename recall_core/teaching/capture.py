@@ -51,4 +51,4 @@ class Capture:
         best_first = np.argsort(-sharpness, kind="stable")
         sharp = sharpness[best_first] >= BLURRED_BELOW * np.percentile(sharpness, 75)
         features = np.stack(self._features)[best_first[sharp]]
-        return Views.of(features[distinct(features)], self.seen)
+        return Views(features[distinct(features)], features[:0], self.seen, self.track_id)

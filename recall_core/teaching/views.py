@@ -31,10 +31,11 @@ class Views:
     features: Floats
     variations: Floats  # of augmented copies; used only to make up MIN_DISTINCT
     seen: int  # before any were skipped
+    track_id: int = 0  # of the latest views from a camera
 
     @classmethod
-    def of(cls, features: Floats, seen: int | None = None) -> Self:
-        return cls(features, features[:0], len(features) if seen is None else seen)
+    def of(cls, features: Floats) -> Self:
+        return cls(features, features[:0], len(features))
 
     def __len__(self) -> int:
         return len(self.features)
@@ -44,6 +45,7 @@ class Views:
             np.concatenate([self.features, other.features]),
             np.concatenate([self.variations, other.variations]),
             self.seen + other.seen,
+            other.track_id or self.track_id,
         )
 
     def missing(self) -> int:

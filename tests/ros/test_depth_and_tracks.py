@@ -100,7 +100,7 @@ def test_teaching_follows_the_central_track_or_the_one_named(robot, table, photo
     book, tray = left_to_right(robot, frame, **inputs(frame))
     markers = robot.probe.record(MarkerArray, "markers")
     with robot.probe.streaming([frame.image], **inputs(frame)):
-        robot.client.teach("tray")
+        assert robot.client.teach("tray").track_id == tray.region.track_id
         assert robot.client.teach("book", track_id=book.region.track_id).most_like == "tray"
         named = {label.region.track_id: label.name for label in robot.client.classify()}
         assert named == {book.region.track_id: "book", tray.region.track_id: "tray"}
