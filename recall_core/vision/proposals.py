@@ -16,6 +16,7 @@ OUTLINE_SLACK = 0.03
 MIN_PLANE_LENGTH = 0.2  # a shorter plane is the side of an object
 TABLE_HEIGHT = 0.3
 WALL_THICKNESS = 0.03
+WALL_LENGTH = 0.5  # on a table, a shorter plane may be a large box
 # Shares of the readings in range.
 MIN_PLANE_SHARE = 0.03
 MIN_TABLE_SHARE = 0.15
@@ -37,14 +38,10 @@ def nearest_object(cloud: Cloud) -> list[Mask]:
 def standing_objects(cloud: Cloud) -> list[Mask]:
     """What stands on the supporting plane; with none in view, what is before the walls."""
     surfaces = _surfaces(cloud)
-    free = cloud.valid
     support = _support([surface for surface in surfaces if surface.level])
     if support is None:
-        for surface in surfaces:
-            behind = surface.plane.heights(cloud.points[cloud.valid]) < -WALL_THICKNESS
-            if behind.mean() < MAX_SHARE_BEHIND_WALL:
-                free = free & _clear_of(cloud, surface.plane)
-        return cloud.clusters(free, MIN_AREA)
+        return cloud.clusters(_before_walls(cloud, surfaces), MIN_AREA)
+    free = _before_walls(cloud, [surface for surface in surfaces if surface.length > WALL_LENGTH])
     heights = support.plane.heights(cloud.points)
     ground = support.plane.flattened(cloud.points)
 
@@ -62,6 +59,7 @@ def standing_objects(cloud: Cloud) -> list[Mask]:
 class _Surface:
     plane: Plane
     outline: Floats  # convex, in the plane's own coordinates
+    length: float
     share: float
 
     @property
@@ -84,9 +82,9 @@ def _surfaces(cloud: Cloud) -> list[_Surface]:
         sizes = np.bincount(parts[cells], minlength=parts.max() + 1)
         main = cells & (sizes >= 0.1 * sizes.max())[parts]
         outline = cv2.convexHull(plane.flattened(cloud.points[main]))
-        if max(cv2.minAreaRect(outline)[1]) > MIN_PLANE_LENGTH:
+        if (length := max(cv2.minAreaRect(outline)[1])) > MIN_PLANE_LENGTH:
             share = float(cells.sum() / cloud.valid.sum())
-            surfaces.append(_Surface(plane, np.asarray(outline, np.float32), share))
+            surfaces.append(_Surface(plane, np.asarray(outline, np.float32), length, share))
         rest = rest & (np.abs(plane.heights(cloud.points)) > 2 * noise(cloud.depth))
     return surfaces
 
@@ -101,6 +99,16 @@ def _support(level: list[_Surface]) -> _Surface | None:
         if parallel and largest.offset - surface.plane.offset > TABLE_HEIGHT:
             return surface
     return level[0]
+
+
+def _before_walls(cloud: Cloud, surfaces: list[_Surface]) -> Mask:
+    """A wall is a plane with nothing behind it."""
+    free = cloud.valid
+    for surface in surfaces:
+        behind = surface.plane.heights(cloud.points[cloud.valid]) < -WALL_THICKNESS
+        if behind.mean() < MAX_SHARE_BEHIND_WALL:
+            free = free & _clear_of(cloud, surface.plane)
+    return free
 
 
 def _clear_of(cloud: Cloud, plane: Plane) -> Mask:

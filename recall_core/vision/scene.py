@@ -106,8 +106,8 @@ def cut_out(image: Rgb, box: Box, mask: Mask | None = None) -> Rgb:
 def _filled(mask: Mask) -> Mask:
     """Dark and shiny parts give no depth, but belong to the object."""
     size = max(3, max(mask.shape) // 12) | 1
-    disc = cv2.getStructuringElement(cv2.MORPH_RECT, (size, size))
-    closed = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, disc)
+    kernel = cv2.getStructuringElement(cv2.MORPH_RECT, (size, size))
+    closed = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, kernel)
     outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(closed, outlines, -1, (1,), cv2.FILLED)
     return np.asarray(closed > 0)

@@ -34,6 +34,13 @@ def test_tabletop_boxes_and_places_what_stands_on_the_table(table):
     assert read(table_with()[0]).sightings == []
 
 
+def test_the_wall_behind_the_table_is_no_object(table):
+    frame, boxes = table
+    walled = np.where((frame.depth == 0) | (frame.depth > 0.95), np.float32(0.95), frame.depth)
+    found = sorted(read(replace(frame, depth=walled)).sightings, key=lambda seen: seen.box.x)
+    assert all(seen.box.overlap(box) > 0.85 for seen, box in zip(found, boxes, strict=True))
+
+
 def test_tabletop_works_from_straight_above():
     depth = np.full((240, 320), 0.8, np.float32)
     depth[60:100, 100:160] = 0.74
