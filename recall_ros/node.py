@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.action import ActionServer
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
@@ -79,6 +80,17 @@ class RecallNode(LifecycleNode, Generic[Settings]):
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
         self.on_deactivate(state)
         return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        """Release what rclpy forgets to. While anything holds the node, Fast DDS keeps its
+        shared memory, with the last crops in it, and leaves that behind in /dev/shm.
+        """
+        self.active = False
+        for waitable in list(self.waitables):
+            if isinstance(waitable, ActionServer):
+                waitable.destroy()
+        super().destroy_node()
+        self._state_machine.destroy_when_not_in_use()
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer that also runs while simulated time stands still."""

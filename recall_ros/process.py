@@ -65,5 +65,4 @@ def _spin(node: RecallNode[Any]) -> int:
         executor.spin()
         return 0
     finally:
-        node.active = False
         node.destroy_node()

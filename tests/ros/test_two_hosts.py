@@ -60,3 +60,7 @@ def test_the_classifier_gets_its_model_from_another_host(tmp_path):
             subprocess.check_output([*host, "ls", disk], text=True) for host in (robot, server)
         ]
         assert listed == ["", "model\n"]
+        # The transport's shared memory has held crops, and must not outlive the nodes.
+        assert graph.stop() == [0, 0, 0, 0]
+        for host in (robot, server):
+            assert "fastrtps" not in subprocess.check_output([*host, "ls", "/dev/shm"], text=True)
