@@ -12,6 +12,13 @@ from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
 
 
+def engine_for(
+    store: ModelStore, backbone: str | Path | None, device: str, precision: str
+) -> Engine:
+    """The model decides the backbone, unless one is given."""
+    return Engine(backbone or store.model.backbone.name, device, precision)
+
+
 class Recognizer:
     """Make one with `Recognizer.open`. Each change is on the disk when its call returns."""
 
@@ -31,7 +38,7 @@ class Recognizer:
     ) -> "Recognizer":
         """Open the model in `folder`, or create it. An existing model decides what is left out."""
         store = ModelStore.open(folder, backbone, method)
-        return cls(store, Engine(backbone or store.model.backbone.name, device, precision))
+        return cls(store, engine_for(store, backbone, device, precision))
 
     @property
     def categories(self) -> list[str]:

@@ -12,7 +12,7 @@ from recall_core.smoothing import TrackSmoother
 from recall_ros import messages
 from recall_ros.calls import call, extraction_seconds, image_count, timeout_of
 from recall_ros.diagnostics import Rate, Report
-from recall_ros.errors import NotReadyError, TimedOutError
+from recall_ros.errors import NotReadyError, no_frame_error
 from recall_ros.frame_tap import FrameTap
 from recall_ros.markers import MarkerOutput
 from recall_ros.model_transfer import fetch_model
@@ -153,9 +153,7 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
                     if labels.model_version >= version:
                         return labels
             except queue.Empty:
-                raise TimedOutError(
-                    f"no camera frame came within {timeout:g} s; check image_topic and /diagnostics"
-                ) from None
+                raise no_frame_error(timeout) from None
 
 
 def main() -> None:

@@ -1,16 +1,12 @@
 """Use a running graph from Python, without spinning anything yourself."""
 
 import threading
-import uuid
 from collections.abc import Iterable
 from itertools import islice
 from types import TracebackType
 from typing import Any, Self
 
-import rclpy
 from rclpy.action import ActionClient
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.preprocess import resize
@@ -18,6 +14,7 @@ from recall_core.backbones.spec import CROP_SIZE
 from recall_core.vision.images import checked_images
 from recall_ros import srv
 from recall_ros.action import Teach
+from recall_ros.background_node import BackgroundNode
 from recall_ros.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, call, checked, wait_for
 from recall_ros.errors import NotReadyError
 from recall_ros.images import from_rgb
@@ -37,14 +34,8 @@ class RecallClient:
     """
 
     def __init__(self, namespace: str = "recall") -> None:
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(
-            f"client_{uuid.uuid4().hex[:8]}",
-            namespace=namespace,
-            context=self._context,
-            start_parameter_services=False,
-        )
+        self._background = BackgroundNode("client", namespace)
+        self._node = self._background.node
         self._clients = {
             kind: self._node.create_client(kind, name)
             for kind, name in {
@@ -62,11 +53,7 @@ class RecallClient:
         self._version = 0
         self._informed = threading.Condition()
         self._node.create_subscription(ModelInfo, "model_info", self._on_info, LATCHED)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self._node)
-        self._closed = False
-        self._thread = threading.Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        self._background.start()
 
     @property
     def categories(self) -> list[str]:
@@ -142,14 +129,7 @@ class RecallClient:
         self._noted(self._call(srv.Undo, steps=steps))
 
     def close(self) -> None:
-        if not self._closed:
-            self._closed = True
-            self._executor.wake()
-            self._thread.join()
-            self._teach.destroy()
-            self._executor.shutdown()
-            self._node.destroy_node()
-            self._context.try_shutdown()
+        self._background.close()
 
     def __enter__(self) -> Self:
         return self
@@ -171,10 +151,6 @@ class RecallClient:
         with self._informed:
             self._info = info
             self._informed.notify_all()
-
-    def _spin(self) -> None:
-        while not self._closed:
-            self._executor.spin_once(timeout_sec=0.5)
 
 
 def _batches(images: Iterable[Rgb]) -> Iterable[list[Any]]:

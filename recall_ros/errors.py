@@ -33,6 +33,12 @@ CODES: dict[type[Exception], int] = {
 }
 
 
+def no_frame_error(seconds: float) -> TimedOutError:
+    return TimedOutError(
+        f"no camera frame came within {seconds:g} s; check image_topic and /diagnostics"
+    )
+
+
 def code_of(error: Exception) -> int:
     return next((CODES[kind] for kind in type(error).__mro__ if kind in CODES), ErrorCode.INTERNAL)
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.action import ActionServer
+from rclpy.action import ActionClient, ActionServer
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
@@ -86,9 +86,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         shared memory, with the last crops in it, and leaves that behind in /dev/shm.
         """
         self.active = False
-        for waitable in list(self.waitables):
-            if isinstance(waitable, ActionServer):
-                waitable.destroy()
+        destroy_actions(self)
         super().destroy_node()
         self._state_machine.destroy_when_not_in_use()
 
@@ -170,6 +168,13 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         message = DiagnosticArray(status=[report.status(self.get_fully_qualified_name())])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+
+
+def destroy_actions(node: Any) -> None:
+    """rclpy's `destroy_node` leaves these, and they keep the node alive."""
+    for waitable in list(node.waitables):
+        if isinstance(waitable, ActionClient | ActionServer):
+            waitable.destroy()
 
 
 def _outcome(success: bool) -> TransitionCallbackReturn:

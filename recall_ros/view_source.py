@@ -15,7 +15,7 @@ from recall_core.teaching.capture import Capture
 from recall_core.teaching.views import MIN_DISTINCT, Views
 from recall_ros import messages
 from recall_ros.calls import call, checked_views, extraction_seconds, image_count, timeout_of
-from recall_ros.errors import TimedOutError
+from recall_ros.errors import TimedOutError, no_frame_error
 from recall_ros.frame_tap import FrameTap
 from recall_ros.msg import FeatureArray
 from recall_ros.node import RecallNode
@@ -52,9 +52,7 @@ class ViewSource:
         capture = Capture(request.track_id)
         self._watch(capture, wanted, timeout, progress)
         if not capture.frames:
-            raise TimedOutError(
-                f"no camera frame came within {timeout:g} s; check image_topic and /diagnostics"
-            )
+            raise no_frame_error(timeout)
         # A slow camera may fall short of the default, but not of a number that the caller chose.
         capture.require(request.views or settings.min_views, timeout)
         return self._filled(capture.views(), staged, track_id=capture.track_id)

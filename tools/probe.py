@@ -3,18 +3,15 @@
 import itertools
 import threading
 import time
-import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 
 from recall_core.arrays import Rgb
+from recall_ros.background_node import BackgroundNode
 from recall_ros.calls import wait_for
 from recall_ros.images import from_rgb
 from recall_ros.msg import LabelArray
@@ -34,18 +31,12 @@ def until(condition: Callable[[], Value | None], what: str, seconds: float = PAT
 
 class Probe:
     def __init__(self, namespace: str) -> None:
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        name = f"probe_{uuid.uuid4().hex[:8]}"
-        self.node = rclpy.create_node(name, namespace=namespace, context=self._context)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
+        self._background = BackgroundNode("probe", namespace)
+        self.node = self._background.node
         self._publishers: dict[str, Any] = {}
         self._clients: dict[str, Any] = {}
-        self._closed = False
         self.labels = self.record(LabelArray, "labels")
-        self._thread = threading.Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        self._background.start()
 
     def record(self, kind: type, topic: str, qos: Any = 50, kept: int = 5000) -> deque[Any]:
         received: deque[Any] = deque(maxlen=kept)
@@ -122,17 +113,9 @@ class Probe:
             thread.join()
 
     def close(self) -> None:
-        self._closed = True
-        self._thread.join()
-        self._executor.shutdown()
-        self.node.destroy_node()
-        self._context.try_shutdown()
+        self._background.close()
 
     def _labels_at(self, stamp: Any) -> LabelArray | None:
         return next(
             (got for got in reversed(self.labels.copy()) if got.header.stamp == stamp), None
         )
-
-    def _spin(self) -> None:
-        while not self._closed:
-            self._executor.spin_once(timeout_sec=0.1)

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import copy_backbone
 from recall_core.backbones.spec import DEFAULT_BACKBONE
 from recall_core.cli.options import (
@@ -20,7 +19,7 @@ from recall_core.console import progress_bars
 from recall_core.errors import InvalidInputError
 from recall_core.learners.methods import METHODS
 from recall_core.predictor import DEFAULT_THRESHOLD, check_threshold
-from recall_core.recognizer import Recognizer
+from recall_core.recognizer import Recognizer, engine_for
 from recall_core.store.model_store import ModelStore
 from recall_core.vision.images import find_categories, find_images, read_images
 
@@ -42,7 +41,7 @@ def teach(
     store = ModelStore.open(model, backbone, method)
     store.model.teachable(categories)
     with store.reserved():  # be refused now, not after the slow part
-        recognizer = _recognizer(store, backbone, device, precision)
+        recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
         with progress_bars() as bars:
             images = {
                 category: (image for _, image in read_images(bars.count("photos", paths, total)))
@@ -69,7 +68,8 @@ def classify(
     files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
     if not files:
         raise InvalidInputError(f"there are no images in {', '.join(map(str, paths))}")
-    recognizer = _recognizer(ModelStore(model), backbone, device, precision)
+    store = ModelStore(model)
+    recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
     rows: list[dict[str, object]] = []
     with progress_bars() as bars:
         for path, image in read_images(bars.count("images", files, len(files))):
@@ -87,7 +87,3 @@ def export(
     """Write a backbone folder for a robot without torch or a network."""
     copy_backbone(backbone, folder)
     print(f"exported {backbone} to {folder}")
-
-
-def _recognizer(store: ModelStore, backbone: str | None, device: str, precision: str) -> Recognizer:
-    return Recognizer(store, Engine(backbone or store.model.backbone.name, device, precision))
