@@ -39,6 +39,13 @@ def check_threshold(threshold: float) -> None:
         raise InvalidInputError(f"the threshold must be from 0 to 1, not {threshold}")
 
 
+def winners_scores(logits: Floats, familiarity: Floats) -> Floats:
+    familiar = familiarity[np.arange(len(logits)), logits.argmax(axis=1)]
+    # A close rival pulls the score towards the default threshold, but never across it.
+    doubt = 1 - softmax(logits, axis=1).max(axis=1)
+    return np.asarray(familiar - doubt * np.maximum(familiar - DEFAULT_THRESHOLD, 0))
+
+
 @dataclass(frozen=True)
 class Predictor:
     model_id: str
@@ -53,11 +60,7 @@ class Predictor:
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
         logits, familiarity = self.scorer.score(features)
-        winners = logits.argmax(axis=1)
-        familiar = familiarity[np.arange(len(winners)), winners]
-        # A close rival pulls the score towards the default threshold, but never across it.
-        doubt = 1 - softmax(logits, axis=1).max(axis=1)
-        scores = (familiar - doubt * np.maximum(familiar - DEFAULT_THRESHOLD, 0)).tolist()
+        winners, scores = logits.argmax(axis=1), winners_scores(logits, familiarity).tolist()
         return [
             Guess(self.names[winner], score, score >= threshold)
             for winner, score in zip(winners, scores, strict=True)

@@ -37,24 +37,27 @@ class HeadScorer(Scorer):
     logit_scale: float
 
     def score(self, features: Floats) -> tuple[Floats, Floats]:
-        outputs = np.concatenate([head.outputs(features) for head in self.heads], axis=1)
         cosines = embed(features) @ unit(self.means).T
-        return self.logit_scale * outputs, familiarity(cosines)
+        return self.logit_scale * self.outputs(features), familiarity(cosines)
+
+    def outputs(self, features: Floats) -> Floats:
+        return np.concatenate([head.outputs(features) for head in self.heads], axis=1)
 
     def tensors(self) -> Tensors:
         tensors = {"means": self.means, "logit_scale": np.array([self.logit_scale])}
         for number, head in enumerate(self.heads):
-            tensors |= {f"head{number}.{name}": part for name, part in head._asdict().items()}
+            tensors |= {f"head{number}.{name}": part for name, part in head.tensors().items()}
         return tensors
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> Self:
-        count = sum(name.endswith(".omega") for name in tensors)
-        heads = tuple(
-            Head(*(tensors[f"head{number}.{name}"] for name in Head._fields))
-            for number in range(count)
-        )
+        count = sum(name.endswith(".w1") for name in tensors)
+        heads = tuple(Head.from_tensors(_below(f"head{n}.", tensors)) for n in range(count))
         return cls(heads, tensors["means"], float(tensors["logit_scale"][0]))
+
+
+def _below(prefix: str, tensors: Tensors) -> Tensors:
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
 
 @dataclass(frozen=True)
@@ -91,9 +94,9 @@ class RecallLearner(Learner):
 
     def keep(self, positions: Sequence[int]) -> Self:
         kept = np.isin(np.arange(len(self.means)), positions)
-        by_head = np.split(kept, np.cumsum([len(head.b2) for head in self.heads])[:-1])
+        by_head = np.split(kept, np.cumsum([len(head) for head in self.heads])[:-1])
         heads = tuple(
-            head._replace(w2=head.w2[outputs], b2=head.b2[outputs])
+            head.keep(outputs)
             for head, outputs in zip(self.heads, by_head, strict=True)
             if outputs.any()
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from recall_core.arrays import Floats, Progress
-from recall_core.learners.recall_head import Head, Variant
+from recall_core.learners.recall_head import Head, Layer, Variant
 
 MIN_VARIANCE = 1e-2  # an old output that is constant on the new views would divide by zero
 
@@ -38,7 +38,7 @@ def sequence_loss(
     """Eq. 5. `labels` count from the new head's first output."""
     old = recalled.shape[1]
     if variant.regression:
-        outputs = clamp(outputs)
+        outputs = clamp(outputs) if variant.clamp_passes_gradient else outputs.clamp(0, 1)
     loss = label_loss(outputs[:, old:], labels, variant.regression)
     if old:
         loss = loss + recall_loss(outputs[:, :old], recalled, variance)
@@ -50,56 +50,77 @@ def sequence_loss(
 def train_sequence(
     old_heads: Sequence[Head], groups: Sequence[Floats], variant: Variant, progress: Progress
 ) -> tuple[Head, ...]:
-    """Add a head with one output per group of features, and train all heads."""
+    """Add one output per group of features, and train all heads."""
     features = torch.from_numpy(np.concatenate(groups, dtype=np.float32))
     labels = torch.arange(len(groups)).repeat_interleave(torch.tensor([len(g) for g in groups]))
-    random = np.random.default_rng([variant.seed, len(old_heads)])
-    new_head = _new_head(features.shape[1], len(groups), variant, random)
-    heads = [[torch.tensor(part) for part in head] for head in (*old_heads, new_head)]
+    random = np.random.default_rng([variant.seed, sum(map(len, old_heads))])
+    grown = _grown(old_heads, features.shape[1], len(groups), variant, random)
+    heads = [_TrainedHead(head) for head in grown]
 
-    recalled = _outputs(heads, features)[:, : -len(groups)]
+    def outputs(rows: Tensor) -> Tensor:
+        return torch.cat([head.outputs(rows) for head in heads], dim=1)
+
+    recalled = outputs(features)[:, : -len(groups)]
     if variant.regression:
         recalled = clamp(recalled)
     variance: Tensor | float = 1.0
     if variant.variance and old_heads:
         variance = recalled.var(dim=0, correction=0).clamp(min=MIN_VARIANCE)  # Eq. 6
 
-    weights = [part.requires_grad_() for _, *parts in heads for part in parts]
-    optimizer = torch.optim.Adam(weights, variant.learning_rate, fused=True)
-    steps = max(variant.min_steps, variant.epochs * math.ceil(len(labels) / variant.batch_size))
+    rate, epochs = variant.learning_rate, variant.epochs
+    if not old_heads:
+        rate, epochs = variant.first_learning_rate or rate, variant.first_epochs or epochs
+    per_epoch = math.ceil(variant.passes_per_epoch * len(labels) / variant.batch_size)
+    steps = max(variant.min_steps, epochs * per_epoch)
+    weights = [part.requires_grad_() for head in heads for layer in head.layers for part in layer]
+    optimizer = torch.optim.Adam(weights, rate, fused=True)
     for step, batch in enumerate(islice(_batches(len(labels), variant.batch_size, random), steps)):
         progress("learning", step, steps)
         optimizer.zero_grad()
-        outputs = _outputs(heads, features[batch])
-        loss = sequence_loss(outputs, labels[batch], recalled[batch], variance, variant)
+        loss = sequence_loss(
+            outputs(features[batch]), labels[batch], recalled[batch], variance, variant
+        )
         torch.autograd.backward(loss)
         optimizer.step()
     progress("learning", steps, steps)
-    return tuple(Head(*(part.detach().numpy() for part in head)) for head in heads)
+    return tuple(head.finished() for head in heads)
 
 
-def _outputs(heads: list[list[Tensor]], features: Tensor) -> Tensor:
-    return torch.cat(
-        [
-            functional.linear(torch.sin(omega * functional.linear(features, w1, b1)), w2, b2)
-            for omega, w1, b1, w2, b2 in heads
-        ],
-        dim=1,
-    )
+class _TrainedHead:
+    """A copy of a `Head` in torch."""
+
+    def __init__(self, head: Head) -> None:
+        self.omega = head.omega
+        self.layers = [[torch.tensor(part) for part in layer] for layer in head.layers]
+
+    def outputs(self, features: Tensor) -> Tensor:
+        for layer in self.layers[:-1]:
+            summed = functional.linear(features, *layer)
+            features = summed.relu() if self.omega is None else torch.sin(self.omega * summed)
+        return functional.linear(features, *self.layers[-1])
+
+    def finished(self) -> Head:
+        layers = (Layer(*(part.detach().numpy() for part in layer)) for layer in self.layers)
+        return Head(self.omega, tuple(layers))
 
 
-def _new_head(inputs: int, outputs: int, variant: Variant, random: np.random.Generator) -> Head:
-    def glorot(rows: int, columns: int) -> Floats:
+def _grown(
+    heads: Sequence[Head], inputs: int, outputs: int, variant: Variant, random: np.random.Generator
+) -> tuple[Head, ...]:
+    def glorot(columns: int, rows: int) -> Layer:
         limit = math.sqrt(6 / (rows + columns))
-        return random.uniform(-limit, limit, (rows, columns)).astype(np.float32)
+        weights = random.uniform(-limit, limit, (rows, columns)).astype(np.float32)
+        return Layer(weights, np.zeros(rows, np.float32))
 
-    return Head(
-        np.array([variant.omega], np.float32),
-        glorot(variant.width, inputs),
-        np.zeros(variant.width, np.float32),
-        glorot(outputs, variant.width),
-        np.zeros(outputs, np.float32),
-    )
+    sizes = [inputs, *[variant.width] * variant.layers, outputs]
+    *hidden, last = (glorot(*pair) for pair in pairwise(sizes))
+    omega = float(np.float32(variant.omega)) if variant.activation == "siren" else None
+    if heads and variant.growth == "wider":
+        *hidden, old = heads[0].layers
+        return (Head(omega, (*hidden, Layer(*map(np.concatenate, zip(old, last, strict=True))))),)
+    if heads and variant.copy_first_head:
+        hidden = list(heads[0].layers[:-1])
+    return (*heads, Head(omega, (*hidden, last)))
 
 
 def _batches(count: int, size: int, random: np.random.Generator) -> Iterator[Tensor]:
