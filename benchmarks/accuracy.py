@@ -11,8 +11,7 @@ from typer import Argument
 
 from recall_core import console
 from recall_core.arrays import Floats
-from recall_core.backbones.engine import Engine
-from recall_core.learners.recall import VARIANTS
+from recall_core.bench.feature_cache import FeatureCache
 
 DRAWS = 10
 Split = tuple[Labelled, Labelled]
@@ -24,34 +23,28 @@ app = console.new_app()
 def measure(
     data: Annotated[Path, Argument(help="Holds grocery/ and eth80/, each with train/ and test/.")],
 ) -> None:
-    engine = Engine("resnet50", "cpu")
+    cache = FeatureCache("resnet50", "cpu")
     grocery, eth = (
-        (load(engine, data / name / "train"), load(engine, data / name / "test"))
+        (load(cache, data / name / "train"), load(cache, data / name / "test"))
         for name in ("grocery", "eth80")
     )
     shifted = {
-        change.__name__: load(engine, data / "eth80" / "test", 4, change)
+        change.__name__: load(cache, data / "eth80" / "test", 4, change)
         for change in (shifts.dim_light, shifts.farther_away, shifts.other_background)
     }
-    walls = engine.extract(shifts.blank_walls(100))
+    walls = cache.engine.extract(shifts.blank_walls(100))
     half_taught(eth, grocery, shifted, walls)
     by_category_count(grocery, eth[1].features, walls)
-    top_1("ETH-80", eth, per_sequence=4)
-    top_1("Grocery", grocery, per_sequence=9)
+    top_1("ETH-80", eth)
+    top_1("Grocery", grocery)
 
 
-def top_1(title: str, split: Split, per_sequence: int) -> None:
+def top_1(title: str, split: Split) -> None:
     train, test = split
     names = train.categories
     singly, at_once = teach(train, names, 1), teach(train, names, len(names))
     same = 100 * np.mean(labels(singly, test.features) == labels(at_once, test.features))
     print(f"{title}: analytic {accuracy(singly, test):.1f}%, {same:.2f}% as if taught at once")
-    for method in VARIANTS:
-        orders = samples(names, len(names), 3)
-        runs = [accuracy(teach(train, order, per_sequence, method), test) for order in orders]
-        print(
-            f"{title}: {method}, {per_sequence} per call, {np.mean(runs):.1f} ± {np.std(runs):.1f}%"
-        )
 
 
 def half_taught(eth: Split, grocery: Split, shifted: dict[str, Labelled], walls: Floats) -> None:

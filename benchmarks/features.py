@@ -1,18 +1,15 @@
-"""A dataset's features, computed once. Only benchmarks and tests cache features."""
+"""A folder's features with their category names, from the benchmark's cache."""
 
-import hashlib
-import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats, Mask, Rgb
-from recall_core.atomic import write_atomically
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import cache_folder
+from recall_core.bench.data import Split
+from recall_core.bench.feature_cache import FeatureCache
 from recall_core.console import progress_bars
 from recall_core.teaching.views import Views
 from recall_core.vision.images import find_categories, read_image
@@ -35,18 +32,17 @@ class Labelled:
 
 
 def load(
-    engine: Engine, folder: Path, every: int = 1, change: Callable[[Rgb], Rgb] | None = None
+    cache: FeatureCache, folder: Path, every: int = 1, change: Callable[[Rgb], Rgb] | None = None
 ) -> Labelled:
     """Of every n-th image in each of `folder`'s categories, after `change`."""
     files = [(n, path) for n, paths in find_categories(folder).items() for path in paths[::every]]
-    key = hashlib.sha256(f"{engine.id.fingerprint} {change and change.__name__}".encode())
-    for _, path in files:
-        key.update(path.read_bytes())
-    cached = cache_folder() / "features" / f"{key.hexdigest()[:32]}.npy"
-    if not cached.exists():
-        with progress_bars() as bars:
-            images = (read_image(path) for _, path in bars.count(str(folder), files, len(files)))
-            content = io.BytesIO()
-            np.save(content, engine.extract(map(change, images) if change else images))
-        write_atomically(cached, content.getvalue())
-    return Labelled(np.load(cached), np.array([name for name, _ in files]))
+    names = np.array([name for name, _ in files])
+    split = Split([path for _, path in files], np.unique(names, return_inverse=True)[1])
+    if change:
+        split = replace(
+            split,
+            read=lambda path: change(read_image(path)),
+            identify=lambda path: change.__name__.encode() + path.read_bytes(),
+        )
+    with progress_bars() as bars:
+        return Labelled(cache.features(split, bars, str(folder)), names)

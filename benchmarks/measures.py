@@ -3,15 +3,15 @@
 import numpy as np
 from features import Labelled
 from numpy.typing import NDArray
-from scipy.stats import mannwhitneyu
 
 from recall_core.arrays import Floats
 from recall_core.backbones.spec import RESNET50
+from recall_core.bench import metrics
 from recall_core.model import Model
 
 
-def teach(train: Labelled, names: list[str], per_call: int, method: str = "analytic") -> Model:
-    model = Model.empty(method, RESNET50.id)
+def teach(train: Labelled, names: list[str], per_call: int) -> Model:
+    model = Model.empty("analytic", RESNET50.id)
     for start in range(0, len(names), per_call):
         model = model.taught(train.sequence(names[start : start + per_call]))
     return model
@@ -34,9 +34,9 @@ def known(model: Model, features: Floats, threshold: float = 0.5) -> float:
 def auroc(model: Model, test: Labelled) -> float:
     """The chance that an image of a taught category outscores one of an untaught category."""
     scores = np.array([guess.score for guess in model.predictor.predict(test.features)])
-    taught = test.among(list(model.views))
-    pairs = taught.sum() * (~taught).sum()
-    return float(mannwhitneyu(scores[taught], scores[~taught]).statistic / pairs)
+    area = metrics.auroc(scores, test.among(list(model.views)))
+    assert area is not None
+    return area
 
 
 def samples(names: list[str], size: int, count: int) -> list[list[str]]:

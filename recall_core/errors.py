@@ -27,6 +27,10 @@ class LimitError(InvalidInputError):
     """The input is past a documented limit."""
 
 
+class DatasetError(InvalidInputError):
+    """A benchmark's data are missing, or not in their documented layout."""
+
+
 class UnsupportedError(RecallError):
     """The model's method cannot do this."""
 
@@ -45,6 +49,10 @@ class DeviceError(RecallError):
 
 class StoreError(RecallError):
     """The model cannot be read or written."""
+
+
+class ClusterError(RecallError):
+    """A benchmark's cluster cannot be reached, or a run failed on it."""
 
 
 class BusyError(RecallError):

@@ -33,6 +33,8 @@ class Engine:
         self.spec = find_spec(backbone)
         self.id = self.spec.id
         self._session, self.device = start_session(find_network(backbone), self.spec, device)
+        # A user's own ONNX file may take only one image at a time.
+        self._batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else MAX_BATCH
         log.info("%s runs on %s", self.spec.name, self.device)
 
     def fit(self, image: Rgb) -> Rgb:
@@ -43,6 +45,6 @@ class Engine:
         """One row per image. Only one batch of images is in memory at a time."""
         inputs = (preprocess(image, self.spec.preprocessing) for image in checked_images(images))
         rows = [np.empty((0, self.spec.dimension), np.float32)]
-        while batch := list(islice(inputs, MAX_BATCH)):
+        while batch := list(islice(inputs, self._batch)):
             rows += self._session.run(None, {"input": np.stack(batch)})
         return np.concatenate(rows)

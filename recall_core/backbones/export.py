@@ -19,9 +19,7 @@ def build_network(spec: BackboneSpec) -> torch.nn.Module:
     return network.eval()
 
 
-def to_onnx(spec: BackboneSpec) -> bytes:
-    size = spec.preprocessing.size
-    network = build_network(spec)
+def to_onnx(network: torch.nn.Module, size: int) -> bytes:
     # The exporter's notes on its own internals are of no use to our users.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

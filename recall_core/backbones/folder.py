@@ -55,7 +55,7 @@ def copy_backbone(backbone: str | Path, folder: Path) -> None:
     """Write a folder that needs neither torch nor a network."""
     spec, network = find_spec(backbone), find_network(backbone)
     try:
-        _write(spec, network.read_bytes(), folder)
+        write_folder(spec, network.read_bytes(), folder)
     except OSError as error:
         raise BackboneError(f"cannot export the backbone to {folder}: {error}") from error
 
@@ -71,11 +71,11 @@ def _export_once(spec: BackboneSpec, folder: Path) -> None:
     with FileLock(folder / ".lock"):
         if not (folder / NETWORK_FILE).is_file():
             log.info("downloading and exporting %s; this happens once", spec.name)
-            from recall_core.backbones.export import to_onnx
+            from recall_core.backbones.export import build_network, to_onnx
 
-            _write(spec, to_onnx(spec), folder)
+            write_folder(spec, to_onnx(build_network(spec), spec.preprocessing.size), folder)
 
 
-def _write(spec: BackboneSpec, network: bytes, folder: Path) -> None:
+def write_folder(spec: BackboneSpec, network: bytes, folder: Path) -> None:
     write_atomically(folder / SPEC_FILE, spec.to_json().encode())
     write_atomically(folder / NETWORK_FILE, network)

@@ -1,9 +1,9 @@
 """The entry point."""
 
 from recall_core import console
-from recall_core.cli import manage, recognize
+from recall_core.cli import bench, manage, recognize
 
-app = console.new_app("Teach objects from photos, label images, and manage what a model knows.")
+app = console.new_app("Teach objects from photos, label images, manage models, and run benchmarks.")
 app.command()(recognize.teach)
 app.command()(recognize.classify)
 app.command("list")(manage.list_categories)
@@ -12,6 +12,8 @@ app.command()(manage.rename)
 app.command()(manage.undo)
 app.command()(manage.merge)
 app.command()(recognize.export)
+app.command()(bench.bench)
+app.command()(bench.download)
 
 
 def main() -> None:

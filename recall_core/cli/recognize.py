@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from recall_core.backbones.folder import copy_backbone
+from recall_core.backbones.foreign import adopt
 from recall_core.backbones.spec import DEFAULT_BACKBONE
 from recall_core.cli.options import (
     BackboneOption,
@@ -82,8 +83,10 @@ def classify(
 
 def export(
     folder: Annotated[Path, Argument(help="Where to write it.")],
-    backbone: Annotated[str, Option(help="The backbone's name.")] = DEFAULT_BACKBONE,
+    backbone: Annotated[
+        str, Option(help="A name, an ONNX file or a timm name.")
+    ] = DEFAULT_BACKBONE,
 ) -> None:
     """Write a backbone folder for a robot without torch or a network."""
-    copy_backbone(backbone, folder)
+    copy_backbone(adopt(backbone), folder)
     print(f"exported {backbone} to {folder}")

@@ -7,15 +7,22 @@ from features import load
 from measures import accuracy, auroc, known, labels, samples, teach
 from real_data import dataset
 
-
-@pytest.fixture(scope="module")
-def eth(engine):
-    return load(engine, dataset("eth80/train"), 9), load(engine, dataset("eth80/test"), 9)
+from recall_core.bench.feature_cache import FeatureCache
 
 
 @pytest.fixture(scope="module")
-def grocery(engine):
-    return load(engine, dataset("grocery/train"), 5), load(engine, dataset("grocery/test"), 10)
+def cache():
+    return FeatureCache("resnet50", "cpu")
+
+
+@pytest.fixture(scope="module")
+def eth(cache):
+    return load(cache, dataset("eth80/train"), 9), load(cache, dataset("eth80/test"), 9)
+
+
+@pytest.fixture(scope="module")
+def grocery(cache):
+    return load(cache, dataset("grocery/train"), 5), load(cache, dataset("grocery/test"), 10)
 
 
 def test_eth80_objects_never_seen(eth):
@@ -30,7 +37,9 @@ def test_groceries_taught_one_by_one_equal_those_taught_at_once(grocery):
     assert np.mean(labels(singly, test.features) == labels(at_once, test.features)) >= 0.995
 
 
-def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, grocery, engine):
+def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(
+    eth, grocery, cache, engine
+):
     train, test = eth
     models = [teach(train, names, 4) for names in samples(train.categories, 4, 4)]
 
@@ -43,7 +52,7 @@ def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, gro
         shifts.farther_away: 90,
         shifts.other_background: 60,
     }.items():
-        assert kept(load(engine, dataset("eth80/test"), 25, change)) >= floor, change.__name__
+        assert kept(load(cache, dataset("eth80/test"), 25, change)) >= floor, change.__name__
     for foreign in (grocery[1].features, engine.extract(shifts.blank_walls(20))):
         assert np.mean([known(model, foreign) for model in models]) <= 10
     assert np.mean([auroc(model, test) for model in models]) >= 0.8

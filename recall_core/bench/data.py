@@ -1,0 +1,95 @@
+"""A dataset, and the ways to cut it up."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recall_core.arrays import Indices, Rgb
+from recall_core.errors import DatasetError
+from recall_core.vision.images import read_image
+
+VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Split:
+    """`samples` are image files, an N x H x W x 3 array of RGB, or N x D finished features."""
+
+    samples: Sequence[Path] | NDArray[Any]
+    labels: Indices
+    read: Callable[[Path], Rgb] = read_image
+    identify: Callable[[Path], bytes] = Path.read_bytes  # changes whenever the image does
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", np.asarray(self.labels, np.int64))
+        if self.labels.shape != (len(self.samples),):
+            raise DatasetError(f"{len(self.samples)} samples have {self.labels.size} labels")
+
+    @property
+    def has_features(self) -> bool:
+        return isinstance(self.samples, np.ndarray) and self.samples.ndim == 2
+
+    def take(self, rows: Indices) -> Self:
+        if isinstance(self.samples, np.ndarray):
+            return replace(self, samples=self.samples[rows], labels=self.labels[rows])
+        return replace(self, samples=[self.samples[row] for row in rows], labels=self.labels[rows])
+
+    def cut(self, share: float) -> tuple[Self, Self]:
+        """The first `share` of each category, and the rest.
+
+        Neighbours stay together, since they are often frames of one recording.
+        """
+        first = np.zeros(len(self.labels), bool)
+        for label in np.unique(self.labels):
+            rows = np.flatnonzero(self.labels == label)
+            first[rows[: max(1, round(share * len(rows)))]] = True
+        return self.take(np.flatnonzero(first)), self.take(np.flatnonzero(~first))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labels index `categories`. `sequences` lists the labels that arrive together."""
+
+    categories: Sequence[str]
+    train: Split
+    test: Split
+    sequences: Sequence[Sequence[int]]
+    preset: str = "folder"
+    rows_per_image: float = 1.0  # above 1 where finished features include augmented copies
+
+    def __post_init__(self) -> None:
+        labels = list(range(len(self.categories)))
+        if sorted(chain(*self.sequences)) != labels or not all(map(len, self.sequences)):
+            raise DatasetError("each category must be in exactly one sequence, and none be empty")
+        if not np.isin(np.concatenate([self.train.labels, self.test.labels]), labels).all():
+            raise DatasetError(f"the labels must be from 0 to {len(labels) - 1}")
+        if len(missing := np.setdiff1d(labels, self.train.labels)):
+            raise DatasetError(f"{self.categories[missing[0]]!r} has no training image")
+        if not len(self.test.labels):
+            raise DatasetError("there is no image to test on")
+
+    def in_sequences_of(self, size: int) -> Self:
+        return replace(self, sequences=in_groups(list(chain(*self.sequences)), size))
+
+    def for_validation(self) -> Self:
+        """The last fifth of each category's training images takes the place of the test images."""
+        train, validation = self.train.cut(1 - VALIDATION_SHARE)
+        return replace(self, train=train, test=validation)
+
+    def thinned(self, share: float) -> Self:
+        return replace(self, train=self.train.cut(share)[0], test=self.test.cut(share)[0])
+
+
+def in_groups(labels: Sequence[int], size: int) -> list[list[int]]:
+    return grouped(labels, [size] * math.ceil(len(labels) / size))
+
+
+def grouped(labels: Sequence[int], sizes: Sequence[int]) -> list[list[int]]:
+    remaining = iter(labels)
+    return [list(islice(remaining, size)) for size in sizes]

@@ -1,0 +1,1 @@
+"""Each module here lists its loaders by name in `DATASETS`."""

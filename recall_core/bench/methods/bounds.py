@@ -1,0 +1,94 @@
+"""What doing nothing against forgetting gives, and what keeping every image gives."""
+
+import math
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from recall_core.arrays import Floats, Indices
+from recall_core.bench.method import Method, MethodSettings, Task
+from recall_core.learners.familiarity import embed
+
+
+class Naive(Method):
+    name = "naive"
+    note = "Fine-tuning on each sequence alone: the lower bound."
+    needs = ("recall_core.bench.network", "torch._dynamo")
+
+    class Settings(MethodSettings):
+        width: NonNegativeInt = 256
+        learning_rate: PositiveFloat = 1e-3
+        weight_decay: NonNegativeFloat = 0.0
+        epochs: PositiveInt = 4
+        batch_size: PositiveInt = 128
+
+    def __init__(self, task: Task, settings: Settings) -> None:
+        super().__init__(task, settings)
+        self._start_over()
+
+    def learn(self, features: Floats, labels: Indices) -> None:
+        import torch
+
+        inputs, targets, settings = torch.tensor(features), torch.tensor(labels), self.settings
+        optimizer = torch.optim.AdamW(
+            self.network.parameters(),
+            settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        steps = settings.epochs * math.ceil(len(labels) / settings.batch_size)
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
+        for _ in range(settings.epochs):
+            for batch in torch.split(torch.randperm(len(labels)), settings.batch_size):
+                optimizer.zero_grad()
+                loss = torch.nn.functional.cross_entropy(
+                    self.network(inputs[batch]), targets[batch]
+                )
+                torch.autograd.backward(loss)
+                optimizer.step()
+                schedule.step()
+
+    def logits(self, features: Floats) -> Floats:
+        from recall_core.bench.network import outputs
+
+        return outputs(self.network, features)
+
+    def size(self) -> int:
+        from recall_core.bench.network import weight_bytes
+
+        return weight_bytes(self.network)
+
+    def _start_over(self) -> None:
+        from recall_core.bench.network import new_network
+
+        self.network = new_network(self.task, self.settings.width)
+
+
+class Joint(Naive):
+    name = "joint"
+    note = "Trained anew on everything so far, with analytic's feature scaling: the upper bound."
+    rehearsal = True
+
+    def __init__(self, task: Task, settings: Naive.Settings) -> None:
+        super().__init__(task, settings)
+        self.features: list[Floats] = []
+        self.labels: list[Indices] = []
+
+    def learn(self, features: Floats, labels: Indices) -> None:
+        self.features.append(_scaled(features))
+        self.labels.append(labels)
+        self._start_over()
+        super().learn(np.concatenate(self.features), np.concatenate(self.labels))
+
+    def logits(self, features: Floats) -> Floats:
+        return super().logits(_scaled(features))
+
+    def size(self) -> int:
+        return super().size() + sum(rows.nbytes for rows in self.features)
+
+
+def _scaled(features: Floats) -> Floats:
+    return embed(features) * math.sqrt(features.shape[1])
+
+
+METHODS = [Naive, Joint]

@@ -1,0 +1,82 @@
+"""From right and wrong answers to the figures of a run. Accuracies are in %."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from scipy.stats import rankdata
+
+from recall_core.arrays import Floats, Indices, Mask
+
+Matrix = list[list[float | None]]  # [t][s]: on sequence s after sequence t; None without images
+
+
+@dataclass(frozen=True)
+class Step:
+    """The test of all categories so far, after one sequence."""
+
+    pooled: float | None
+    by_sequence: list[float | None]
+    logit_variance: float | None
+
+    @classmethod
+    def of(cls, logits: Floats, labels: Indices, sequences: Indices, count: int) -> "Step":
+        right = logits.argmax(axis=1) == labels
+        finite = logits.size and np.isfinite(logits).all()
+        return cls(
+            _percent(right),
+            [_percent(right[sequences == number]) for number in range(count)],
+            float(logits.var(dtype=np.float64)) if finite else None,
+        )
+
+
+def figures(steps: list[Step]) -> dict[str, object]:
+    pooled, matrix = [step.pooled for step in steps], [step.by_sequence for step in steps]
+    by_sequence = [_mean(row) for row in matrix]
+    return {
+        "final_accuracy": pooled[-1],
+        "final_sequence_mean": by_sequence[-1],
+        "average_accuracy": _mean(pooled),
+        "average_sequence_mean": _mean(by_sequence),
+        "forgetting": forgetting(matrix),
+        "accuracy_curve": pooled,
+        "sequence_mean_curve": by_sequence,
+        "accuracy_matrix": matrix,
+        "logit_variance": [step.logit_variance for step in steps],
+    }
+
+
+def forgetting(matrix: Matrix) -> float | None:
+    """The mean drop of each earlier sequence from its best accuracy before the last one."""
+    *earlier, final = matrix
+    drops: list[float | None] = [
+        max(row[number] or 0 for row in earlier[number:]) - last
+        for number, last in enumerate(final[:-1])
+        if last is not None
+    ]
+    return _mean(drops)
+
+
+def auroc(scores: Floats, known: Mask) -> float | None:
+    """The chance that a known image outscores an unknown one; a tie counts half."""
+    knowns, unknowns = int(known.sum()), int((~known).sum())
+    if not knowns or not unknowns or not np.isfinite(scores).all():
+        return None
+    ranks = rankdata(scores.astype(np.float64))
+    return float(ranks[known].sum() - knowns * (knowns + 1) / 2) / (knowns * unknowns)
+
+
+def confusion(truth: Indices, guessed: Indices) -> list[list[int]]:
+    """Rows of true label, guessed label and count, for the pairs that occur."""
+    pairs, counts = np.unique(np.column_stack([truth, guessed]), axis=0, return_counts=True)
+    rows: list[list[int]] = np.column_stack([pairs, counts]).tolist()
+    return rows
+
+
+def _percent(right: Mask) -> float | None:
+    return 100 * int(right.sum()) / len(right) if len(right) else None
+
+
+def _mean(values: list[float | None]) -> float | None:
+    present = [value for value in values if value is not None]
+    return fmean(present) if present else None

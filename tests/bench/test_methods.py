@@ -1,0 +1,124 @@
+import made_up
+import numpy as np
+import pytest
+from bench_data import stream
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall_core.bench import Task, metrics
+from recall_core.bench.plan import ABLATIONS
+from recall_core.bench.registry import find_methods
+from recall_core.bench.run import Job, run
+from recall_core.bench.settings import PRESETS, Preset, checked
+
+METHODS = {name: found.method for name, found in find_methods().items()}
+QUICK = {"width": 32, "epochs": 15, "batch_size": 30, "min_steps": 0}
+MEASURED_IN_TIME = ("learn_seconds", "peak_memory_mb")
+
+
+def job(name, seed=0, shuffle=False, **changes):
+    quick = {
+        key: value for key, value in QUICK.items() if key in METHODS[name].Settings.model_fields
+    }
+    return Job(name, name, checked(METHODS[name], quick | changes), seed, shuffle)
+
+
+def repeatable(result):
+    return {key: value for key, value in result.items() if key not in MEASURED_IN_TIME}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_method_learns_and_the_same_seed_gives_the_same_numbers(name):
+    first, second = (run(job(name, seed=3), stream()) for _ in range(2))
+    assert repeatable(first) == repeatable(second)
+    assert first["accuracy_curve"][0] >= 90
+    assert [len(row) for row in first["accuracy_matrix"]] == [1, 2, 3]
+    assert first["model_size_mb"] > 0
+    assert 0 <= first["unknown_auroc"] <= 1
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_method_gets_through_sequences_of_one_category(name):
+    assert len(run(job(name), stream(3, 1))["accuracy_curve"]) == 3
+
+
+def test_the_bounds_are_bounds():
+    naive, joint = (run(job(name, learning_rate=0.05), stream()) for name in ("naive", "joint"))
+    assert naive["final_accuracy"] < 70 < naive["forgetting"] + 30
+    assert joint["final_accuracy"] == 100
+
+
+@pytest.mark.parametrize("name", ["lwf", "ewc", "si", "ar1"])
+def test_avalanches_penalties_take_effect(name):
+    without, strong = (run(job(name, strength=value), stream()) for value in (0, 20))
+    assert without["logit_variance"][0] == strong["logit_variance"][0]
+    assert without["logit_variance"][-1] != strong["logit_variance"][-1]
+
+
+def test_seeds_differ_and_shuffling_keeps_the_names():
+    assert len({run(job("recall", seed), stream())["logit_variance"][0] for seed in (0, 1)}) == 2
+    assert stream().shuffled(1).sequences != stream().sequences
+    shuffled = run(job("analytic", seed=1, shuffle=True), stream())
+    assert shuffled["confusion"] == [[label, label, 10] for label in range(6)]
+
+
+def test_analytic_is_the_robots_model():
+    method = METHODS["analytic"](Task(made_up.TINY.dimension, (3,), 0), None)
+    method.learn(
+        np.concatenate([made_up.features(name) for name in "abc"]), np.repeat(range(3), 12)
+    )
+    shown = made_up.features("b", seed=1)
+    guesses = made_up.model_of("abc").predictor.predict(shown)
+    assert method.confidence(shown, 3) == pytest.approx([guess.score for guess in guesses])
+
+
+def test_ranpac_is_ridge_regression_on_all_sequences():
+    data, settings = stream(), METHODS["ranpac"].Settings(width=64, ridge=0.5)
+    method = METHODS["ranpac"](Task(48, (3, 3), 0), settings)
+    for rows in np.split(np.arange(180), 2):
+        method.learn(data.train_features[rows], data.train_labels[rows])
+    hidden = np.maximum(data.train_features @ method.projection, 0).astype(float)
+    gram = hidden.T @ hidden
+    damped = gram + 0.5 * gram.trace() / 64 * np.eye(64)
+    weights = np.linalg.solve(damped, hidden.T @ np.eye(6)[data.train_labels])
+    assert method.logits(data.train_features) == pytest.approx(hidden @ weights, abs=1e-3)
+
+
+@pytest.mark.parametrize("ablation", ABLATIONS, ids=str)
+def test_each_ablation_changes_the_network_and_still_learns(ablation):
+    usual, changed = (run(job("recall", learning_rate=0.01, **a), stream()) for a in ({}, ablation))
+    assert changed["accuracy_curve"][0] >= 90
+    assert changed["logit_variance"] != usual["logit_variance"]
+    growth = np.sign(changed["model_size_mb"] - usual["model_size_mb"])
+    assert growth == (1 if "layers" in ablation else -1)
+
+
+@pytest.mark.parametrize("path", sorted(PRESETS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_each_preset_is_valid(path):
+    assert Preset.read(path.stem, METHODS).settings(METHODS["recall"], {"width": "7"})["width"] == 7
+
+
+def test_the_figures_of_a_worked_example():
+    labels, sequences = np.array([0, 0, 0, 1, 2]), np.array([0, 0, 0, 0, 1])
+    steps = [
+        metrics.Step.of(np.eye(2)[[0, 0, 0, 1]], labels[:4], sequences[:4], 1),
+        metrics.Step.of(np.eye(3)[[0, 2, 2, 2, 2]], labels, sequences, 2),
+    ]
+    assert metrics.figures(steps) == {
+        "final_accuracy": 40,
+        "final_sequence_mean": 62.5,
+        "average_accuracy": 70,
+        "average_sequence_mean": 81.25,
+        "forgetting": 75,
+        "accuracy_curve": [100, 40],
+        "sequence_mean_curve": [100, 62.5],
+        "accuracy_matrix": [[100], [25, 100]],
+        "logit_variance": [0.25, pytest.approx(2 / 9)],
+    }
+
+
+@given(*[st.lists(st.integers(0, 5), min_size=1, max_size=8)] * 2)
+def test_auroc_counts_the_pairs_in_the_right_order(known, unknown):
+    pairs = [(a > b) + (a == b) / 2 for a in known for b in unknown]
+    is_known = np.arange(len(known + unknown)) < len(known)
+    assert metrics.auroc(np.array(known + unknown), is_known) == pytest.approx(np.mean(pairs))
