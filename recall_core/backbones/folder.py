@@ -28,7 +28,7 @@ def find_spec(backbone: str | Path) -> BackboneSpec:
     path = Path(backbone).expanduser() / SPEC_FILE
     if not path.is_file():
         raise BackboneError(
-            f"the backbone {str(backbone)!r} is neither {' nor '.join(BUILT_IN)} "
+            f"the backbone {str(backbone)!r} is neither {', '.join(BUILT_IN)}, "
             "nor a folder written by `recall export`"
         )
     try:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from recall_core.errors import BackboneError
 
@@ -74,7 +74,10 @@ RESNET50 = BackboneSpec(
     dimension=2048,
     preprocessing=Preprocessing(224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
 )
-BUILT_IN = {RESNET50.name: RESNET50}
+RESNET50_STAGES = replace(
+    RESNET50, name="resnet50-s34", layers=("layer4", "layer3, centred, times 0.3"), dimension=3072
+)
+BUILT_IN = {spec.name: spec for spec in (RESNET50, RESNET50_STAGES)}
 DEFAULT_BACKBONE = RESNET50.name
 # Images are shrunk to this before they travel between nodes.
 CROP_SIZE = max(spec.preprocessing.size for spec in BUILT_IN.values())

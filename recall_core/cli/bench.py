@@ -61,7 +61,10 @@ def bench(
     fraction: Annotated[float, Option(help="Use only this share of each category's images.")] = 1.0,
     backbone: Annotated[
         list[str] | None,
-        Option(help="resnet50 (the default), an exported folder, an ONNX file or a timm name."),
+        Option(
+            help="resnet50 (the default), resnet50-s34, an exported folder, an ONNX file or a "
+            "timm name."
+        ),
     ] = None,
     device: DeviceOption = "auto",
     plugin: Annotated[

@@ -15,8 +15,9 @@ from recall_core.backbones import devices
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.export import build_network
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.spec import RESNET50, BackboneSpec
+from recall_core.backbones.spec import RESNET50, RESNET50_STAGES, BackboneSpec
 from recall_core.backbones.weights import REVISION
+from recall_core.learners.familiarity import BORDERLINE_COSINE, embed
 
 
 def test_the_fingerprint_of_resnet50_never_changes():
@@ -47,6 +48,21 @@ def test_the_features_are_torchvisions(engine, photos):
     with torch.inference_mode():
         expected = build_network(RESNET50)(batch.permute(0, 3, 1, 2)).numpy()
     np.testing.assert_allclose(engine.extract(images), expected, atol=1e-3)
+
+
+def test_resnet50_s34_adds_the_third_stage_and_views_stay_distinct(engine, photos):
+    assert RESNET50_STAGES.id.fingerprint.startswith("8be0af29bcc7eab7")
+    images = [views.taught[0] for views in photos.values()]
+    features = Engine("resnet50-s34", "cpu").extract(images)
+    np.testing.assert_allclose(features[:, :2048], engine.extract(images), atol=1e-3)
+    network, stages = build_network(RESNET50), []
+    network.layer3.register_forward_hook(lambda _, __, maps: stages.append(maps.mean((2, 3))))
+    with torch.inference_mode():
+        network(torch.tensor(np.stack([preprocess(i, RESNET50.preprocessing) for i in images])))
+    third, pooled = features[:, 2048:], stages[0].numpy()
+    np.testing.assert_allclose(third - third[0], 0.3 * (pooled - pooled[0]), atol=1e-3)
+    cosines = embed(features) @ embed(features).T
+    assert cosines[np.triu_indices(len(images), 1)].mean() < BORDERLINE_COSINE
 
 
 def test_shrinking_an_image_beforehand_changes_nothing(engine):
@@ -80,7 +96,7 @@ def test_a_provider_that_is_listed_but_does_not_load_is_noticed(monkeypatch):
 def test_unknown_choices_are_named(tmp_path):
     with pytest.raises(InvalidInputError, match="device must be one of auto, tensorrt"):
         Engine("resnet50", "gpu")
-    with pytest.raises(BackboneError, match="neither resnet50 nor a folder"):
+    with pytest.raises(BackboneError, match=r"neither resnet50.* nor a folder"):
         Engine("resnet51")
     (tmp_path / "backbone.json").write_text(RESNET50.to_json())
     (tmp_path / "backbone.onnx").write_text("cut short")
