@@ -16,6 +16,7 @@ from recall_core.learners.base import Learner, Scorer
 from recall_core.learners.familiarity import embed, familiarity
 
 SHRINKAGE = 0.4
+FEW_VIEWS = 3000  # beyond them the shrinkage falls, as the covariance's error does
 # The covariance starts as if so many views had shown this total variance, evenly spread.
 PRIOR_VIEWS = 100
 PRIOR_VARIANCE = 0.2
@@ -36,7 +37,8 @@ def covariance(scatter: Floats, freedom: int) -> Floats:
     weight = freedom + PRIOR_VIEWS
     variance = (float(np.trace(scatter)) + PRIOR_VIEWS * PRIOR_VARIANCE) / weight
     scatter /= weight
-    scatter[np.diag_indices_from(scatter)] += SHRINKAGE * variance / len(scatter)
+    shrinkage = SHRINKAGE * min(1, (FEW_VIEWS / weight) ** 0.5)
+    scatter[np.diag_indices_from(scatter)] += shrinkage * variance / len(scatter)
     return scatter
 
 

@@ -4,15 +4,14 @@ import numpy as np
 
 from recall_core.arrays import Floats, unit
 
-# Stored means depend on the power, so it belongs to the model format.
-POWER = 2 / 3
 BORDERLINE_COSINE = 0.6
 
 
 def embed(features: Floats) -> Floats:
     """Damp the few very large activations, and scale to length 1."""
-    features = features.astype(np.float32)
-    return unit(np.sign(features) * np.abs(features) ** np.float32(POWER))
+    # Stored means depend on this power of 2/3, so it belongs to the model format.
+    roots = np.cbrt(features, dtype=np.float32)  # `**` is ten times slower on so many zeros
+    return unit(roots * np.abs(roots))
 
 
 def familiarity(cosines: Floats) -> Floats:

@@ -32,7 +32,8 @@ def assert_follows_the_equations(model, parts):
     means = np.stack([group.mean(axis=0) for group in groups])
     residuals = np.concatenate([group - group.mean(axis=0) for group in groups])
     scatter, weight = residuals.T @ residuals, len(residuals) - len(groups) + 100
-    ridge = 0.4 * (np.trace(scatter) + 100 * 0.2) / weight / TINY.dimension
+    shrinkage = 0.4 * min(1, np.sqrt(3000 / weight))
+    ridge = shrinkage * (np.trace(scatter) + 100 * 0.2) / weight / TINY.dimension
     precision = np.linalg.inv(scatter / weight + ridge * np.eye(TINY.dimension))
 
     def cosines(a, b):
@@ -50,6 +51,11 @@ def assert_follows_the_equations(model, parts):
 @given(lessons)
 def test_any_order_and_grouping_equals_learning_at_once(lessons):
     parts = shown(lessons)
+    assert_follows_the_equations(one_by_one(parts), parts)
+
+
+def test_many_views_need_less_shrinkage():
+    parts = shown([("a", 9000), ("b", 3000)])
     assert_follows_the_equations(one_by_one(parts), parts)
 
 
