@@ -12,6 +12,8 @@ if [ -f "$root/install/local_setup.bash" ]; then
 fi
 export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((30 + $$ % 70))
 unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+# setup.sh leaves it to Python to compile the few installed modules that get used.
+unset PYTHONDONTWRITEBYTECODE
 
 # Where we may, go into a network namespace that has only loopback.
 if [ "$1" = --offline ]; then
