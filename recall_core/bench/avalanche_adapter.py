@@ -16,11 +16,15 @@ with warnings.catch_warnings(action="ignore"):  # about solvers that only GEM ne
     from avalanche.benchmarks.utils import classification_dataset
     from avalanche.training import plugins
 
-__all__ = ["SynapticIntelligence", "deep_slda", "icarl", "plugins", "train", "with_plugins"]
+__all__ = ["SynapticIntelligence", "ar1", "deep_slda", "fine_tuning", "icarl", "plugins", "train"]
 
 
 class SynapticIntelligence(plugins.SynapticIntelligencePlugin):
-    """On a CPU, Avalanche 0.6's snapshots of the weights are views of them, and SI does nothing."""
+    """Avalanche 0.6's plugin, with two repairs.
+
+    On a CPU its snapshots of the weights are views of them, so that it does nothing at all. And it
+    lets importances fall below zero, which rewards drifting away until training diverges.
+    """
 
     def before_training_exp(self, strategy: Any, **options: Any) -> None:
         super().before_training_exp(strategy, **options)
@@ -30,13 +34,43 @@ class SynapticIntelligence(plugins.SynapticIntelligencePlugin):
         super().before_training_iteration(strategy, **options)
         _copy(self.syn_data["old_theta"])
 
+    def after_training_exp(self, strategy: Any, **options: Any) -> None:
+        super().after_training_exp(strategy, **options)
+        for importance in self.ewc_data[1].values():
+            importance.data.clamp_(min=0)
+
+
+class _Arrived(torch.nn.Module):
+    """Hides the outputs of categories still to come, which would be trained never to win."""
+
+    count = 0
+
+    def forward(self, logits: torch.Tensor) -> torch.Tensor:
+        return logits.masked_fill(torch.arange(logits.shape[1]) >= self.count, -1000)
+
 
 def _copy(snapshots: dict[str, Any]) -> None:
     for snapshot in snapshots.values():
         snapshot.data = snapshot.data.clone()
 
 
-def with_plugins(network: torch.nn.Module, settings: Any, added: list[Any]) -> Any:
+def fine_tuning(task: Task, settings: Any, plugin: Any) -> Any:
+    network = new_network(task, settings.width)
+    network.add_module("arrived", _Arrived())
+    return _with_plugins(network, settings, [plugin])
+
+
+def ar1(task: Task, settings: Any) -> Any:
+    # CWR* consolidates no bias, and needs each sequence to meet the same number of idle outputs.
+    network = new_network(task, settings.width, output_bias=False)
+    added = [
+        SynapticIntelligence(settings.strength, excluded_parameters=["output"]),
+        plugins.CWRStarPlugin(network, "output", freeze_remaining_model=False),
+    ]
+    return _with_plugins(network, settings, added)
+
+
+def _with_plugins(network: torch.nn.Module, settings: Any, added: list[Any]) -> Any:
     criterion = torch.nn.CrossEntropyLoss()
     return training.Naive(
         model=network, criterion=criterion, plugins=added, **_training(network, settings)
@@ -68,6 +102,8 @@ def deep_slda(task: Task, settings: Any) -> Any:
 
 
 def train(strategy: Any, task: Task, features: Floats, labels: Indices) -> None:
+    if hasattr(strategy.model, "arrived"):
+        strategy.model.arrived.count = int(labels.max()) + 1
     with warnings.catch_warnings(action="ignore"):  # Avalanche calls its own deprecated code
         # iCaRL makes its memory with this function, and cannot join it to other kinds of dataset.
         dataset = classification_dataset._make_taskaware_tensor_classification_dataset(
@@ -84,8 +120,9 @@ def train(strategy: Any, task: Task, features: Floats, labels: Indices) -> None:
 
 
 def _training(network: torch.nn.Module, settings: Any) -> dict[str, Any]:
+    optimizer = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[settings.optimizer]
     return {
-        "optimizer": torch.optim.SGD(network.parameters(), settings.learning_rate, momentum=0.9),
+        "optimizer": optimizer(network.parameters(), settings.learning_rate, fused=True),
         "train_epochs": settings.epochs,
         "train_mb_size": settings.batch_size,
         "eval_mb_size": settings.batch_size,

@@ -1,6 +1,7 @@
 """One method, with one set of settings and one seed, through one stream."""
 
 import importlib
+import logging
 import os
 import platform
 import random
@@ -22,6 +23,8 @@ from recall_core.errors import InvalidInputError
 MEGABYTE = 1e6
 
 Run = dict[str, Any]  # one entry of `runs` in results.json
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,8 @@ def _teach_and_test(method: Method, stream: Stream, stage: str, progress: Progre
         if number + 1 == len(ends) // 2:
             unknown_auroc = metrics.auroc(method.confidence(stream.test_features, learned), known)
     progress(stage, len(ends), len(ends))
+    if not np.isfinite(logits).all():
+        log.warning("%s diverged: its logits are NaN or infinite", stage)
     return {
         **metrics.figures(steps),
         "unknown_auroc": unknown_auroc,

@@ -4,9 +4,9 @@ import contextlib
 import importlib
 import io
 from abc import abstractmethod
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from recall_core.arrays import Floats, Indices
 from recall_core.bench.method import Method, MethodSettings, Task
@@ -16,8 +16,9 @@ FLOAT_BYTES = 4
 
 
 class _Trained(MethodSettings):
-    width: PositiveInt = 256
-    learning_rate: PositiveFloat = 0.01
+    width: NonNegativeInt = 128
+    optimizer: Literal["adam", "sgd"] = "adam"
+    learning_rate: PositiveFloat = 1e-3
     epochs: PositiveInt = 2
     batch_size: PositiveInt = 128
 
@@ -50,8 +51,7 @@ class _Peer(Method):
         return 0
 
     def fine_tuning_with(self, plugin: Any) -> Any:
-        network = self.networks.new_network(self.task, self.settings.width)
-        return self.avalanche.with_plugins(network, self.settings, [plugin])
+        return self.avalanche.fine_tuning(self.task, self.settings, plugin)
 
 
 class LwF(_Peer):
@@ -79,7 +79,7 @@ class Ewc(_Peer):
 
 class Si(_Peer):
     name = "si"
-    note = "With a fix for Avalanche's plugin, which has no effect on a CPU."
+    note = "Avalanche's plugin, repaired to take effect on a CPU and to keep importances positive."
     weight_copies = 3
 
     class Settings(_Trained):
@@ -98,15 +98,7 @@ class Ar1(Si):
     )
 
     def build(self) -> Any:
-        # CWR* consolidates weights only, so a bias would favour the newest categories.
-        network = self.networks.new_network(self.task, self.settings.width, output_bias=False)
-        added = [
-            self.avalanche.SynapticIntelligence(
-                self.settings.strength, excluded_parameters=["output"]
-            ),
-            self.avalanche.plugins.CWRStarPlugin(network, "output", freeze_remaining_model=False),
-        ]
-        return self.avalanche.with_plugins(network, self.settings, added)
+        return self.avalanche.ar1(self.task, self.settings)
 
 
 class AGem(_Peer):
