@@ -48,6 +48,16 @@ def test_the_bounds_are_bounds():
     assert joint["final_accuracy"] == 100
 
 
+@pytest.mark.parametrize("name", ["naive", "ewc"])
+def test_categories_still_to_come_are_not_trained_to_lose(name):
+    data, kind = stream(), METHODS[name]
+    method = kind(Task(48, (2, 4), 0), kind.Settings(width=0))
+    biases = (method.network if name == "naive" else method.strategy.model).output.bias
+    before = biases.clone()
+    method.learn(data.train_features[:60], data.train_labels[:60])
+    assert (biases != before).tolist() == [True] * 2 + [False] * 4
+
+
 @pytest.mark.parametrize("name", ["lwf", "ewc", "si", "ar1"])
 def test_avalanches_penalties_take_effect(name):
     without, strong = (run(job(name, strength=value), stream()) for value in (0, 20))

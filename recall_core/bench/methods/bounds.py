@@ -38,13 +38,12 @@ class Naive(Method):
         )
         steps = settings.epochs * math.ceil(len(labels) / settings.batch_size)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
+        arrived = int(labels.max()) + 1  # later categories would be trained never to win
         for _ in range(settings.epochs):
             for batch in torch.split(torch.randperm(len(labels)), settings.batch_size):
                 optimizer.zero_grad()
-                loss = torch.nn.functional.cross_entropy(
-                    self.network(inputs[batch]), targets[batch]
-                )
-                torch.autograd.backward(loss)
+                logits = self.network(inputs[batch])[:, :arrived]
+                torch.autograd.backward(torch.nn.functional.cross_entropy(logits, targets[batch]))
                 optimizer.step()
                 schedule.step()
 
@@ -66,7 +65,7 @@ class Naive(Method):
 
 class Joint(Naive):
     name = "joint"
-    note = "Trained anew on everything so far, with analytic's feature scaling: the upper bound."
+    note = "The upper bound for naive's network: trained anew on everything so far, rescaled."
     rehearsal = True
 
     def __init__(self, task: Task, settings: Naive.Settings) -> None:

@@ -56,6 +56,7 @@ class _Peer(Method):
 
 class LwF(_Peer):
     name = "lwf"
+    note = "Avalanche distils only among the old categories, so new ones still drown them."
 
     class Settings(_Trained):
         strength: NonNegativeFloat = 1.0
@@ -94,7 +95,7 @@ class Ar1(Si):
     name = "ar1"
     note = (
         "Avalanche's AR1 trains its own MobileNet on images. In its place run AR1's two parts: "
-        "CWR* on the output layer and SI on the hidden one."
+        "CWR* on the output layer, and SI on the hidden one if there is one."
     )
 
     def build(self) -> Any:
@@ -122,7 +123,7 @@ class AGem(_Peer):
 
 class ICaRL(_Peer):
     name = "icarl"
-    note = "Keeps features, not images; its representation is the hidden layer."
+    note = "Keeps features, not images; with no hidden layer, they are its representation too."
     rehearsal = True
     Settings = AGem.Settings
 
