@@ -15,10 +15,11 @@ naive: &linear
   epochs: 4
   batch_size: 256
   learning_rate: 0.003
-joint: *linear
+joint: {<<: *linear, epochs: 10, weight_decay: 1}
 lwf: {<<: *linear, learning_rate: 0.01, strength: 3}
 ewc: {<<: *linear, strength: 1000}
 si: {<<: *linear, optimizer: sgd, learning_rate: 0.3, strength: 1000}
 ar1: {<<: *linear, optimizer: sgd, learning_rate: 3}
-agem: {<<: *linear, optimizer: sgd, learning_rate: 1}
+agem: {<<: *linear, optimizer: sgd, learning_rate: 0.3}
 icarl: {<<: *linear, learning_rate: 0.002}
+ranpac: {ridge: 0.01}
