@@ -7,6 +7,7 @@ demo: build
 	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
 
 test: lint build
+	@$(RUN) python tools/cache_backbone.py --for-tests
 	@$(RUN) --offline pytest
 
 lint: setup
@@ -15,7 +16,7 @@ lint: setup
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-# The backbone is fetched here, because the demo and the tests run without a network.
+# The backbones are fetched here, because the demo and the tests run without a network.
 build: setup
 	@$(RUN) python -m colcon --log-level error build --base-paths . --event-handlers console_direct- \
 		--cmake-args -Wno-dev -DPython3_EXECUTABLE="$(CURDIR)/.venv/bin/python"

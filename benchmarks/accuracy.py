@@ -11,6 +11,7 @@ from typer import Argument
 
 from recall_core import console
 from recall_core.arrays import Floats
+from recall_core.backbones.spec import DEFAULT_BACKBONE
 from recall_core.bench.feature_cache import FeatureCache
 
 DRAWS = 10
@@ -22,8 +23,10 @@ app = console.new_app()
 @app.command()
 def measure(
     data: Annotated[Path, Argument(help="Holds grocery/ and eth80/, each with train/ and test/.")],
+    backbone: str = DEFAULT_BACKBONE,
+    precision: str = "int8",
 ) -> None:
-    cache = FeatureCache("resnet50", "cpu")
+    cache = FeatureCache(backbone, "cpu", precision)
     grocery, eth = (
         (load(cache, data / name / "train"), load(cache, data / name / "test"))
         for name in ("grocery", "eth80")
@@ -81,7 +84,7 @@ def by_category_count(grocery: Split, others: Floats, walls: Floats) -> None:
         print(f"  {count:4} categories", np.mean(runs, axis=0).round(1))
     # No dataset here has 1,000 categories, so each product's photos are dealt into several.
     parts = np.char.add(train.names, (np.arange(len(train.names)) % 13).astype(str))
-    split_up = Labelled(train.features, parts)
+    split_up = Labelled(train.features, parts, train.backbone)
     model = teach(split_up, split_up.categories, len(split_up.categories))
     result = np.round([known(model, features) for features in (test.features, others, walls)], 1)
     print(f"  {len(model.views):4} categories", result)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats, Mask, Rgb
+from recall_core.backbones.spec import BackboneId
 from recall_core.bench.data import Split
 from recall_core.bench.feature_cache import FeatureCache
 from recall_core.console import progress_bars
@@ -19,6 +20,7 @@ from recall_core.vision.images import find_categories, read_image
 class Labelled:
     features: Floats
     names: NDArray[np.str_]
+    backbone: BackboneId
 
     @property
     def categories(self) -> list[str]:
@@ -45,4 +47,4 @@ def load(
             identify=lambda path: change.__name__.encode() + path.read_bytes(),
         )
     with progress_bars() as bars:
-        return Labelled(cache.features(split, bars, str(folder)), names)
+        return Labelled(cache.features(split, bars, str(folder)), names, cache.backbone)

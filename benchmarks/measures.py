@@ -5,13 +5,12 @@ from features import Labelled
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats
-from recall_core.backbones.spec import RESNET50
 from recall_core.bench import metrics
 from recall_core.model import Model
 
 
 def teach(train: Labelled, names: list[str], per_call: int) -> Model:
-    model = Model.empty("analytic", RESNET50.id)
+    model = Model.empty("analytic", train.backbone)
     for start in range(0, len(names), per_call):
         model = model.taught(train.sequence(names[start : start + per_call]))
     return model

@@ -1,58 +1,54 @@
-"""The time and size figures of docs/results.md."""
+"""How teaching and classifying grow with the number of categories."""
 
+import itertools
 import tempfile
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from recall_core.backbones.export import build_network
-from recall_core.backbones.spec import RESNET50
+from recall_core import console
+from recall_core.backbones.engine import Engine
+from recall_core.backbones.spec import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.cli.output import print_rows
+from recall_core.speed import random_image, random_model, random_views, stage_times, timed
 from recall_core.store.model_store import MODEL_FILE, ModelStore
-from recall_core.teaching.views import Views
 
-random = np.random.default_rng(0)
+CATEGORIES = (10, 100, 1000)
+seeds = itertools.count(max(CATEGORIES))
 
-
-def views(count: int) -> Views:
-    """Neither time nor size depends on the values."""
-    return Views.of(random.exponential(size=(count, RESNET50.dimension)).astype(np.float32))
+app = console.new_app()
 
 
-def median_seconds(work: Callable[[], object], runs: int) -> float:
-    seconds = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - started)
-    return float(np.median(seconds))
+def add_one(store: ModelStore) -> object:
+    """From features to a saved model that is ready to classify."""
+    seed = next(seeds)
+    sequence = {str(seed): random_views(store.model.backbone, 20, seed)}
+    return store.change(lambda model: model.taught(sequence)).predictor
 
 
-def store_of_100(folder: Path, views_each: int) -> ModelStore:
-    store = ModelStore.open(folder)
-    store.change(lambda model: model.taught({str(n): views(views_each) for n in range(100)}))
-    print(f"100 categories of {views_each} views: {(folder / MODEL_FILE).stat().st_size} bytes")
-    return store
-
-
-def main() -> None:
-    network, image = build_network(RESNET50), torch.rand(1, 3, 224, 224)
-    with torch.inference_mode():
-        one_pass = median_seconds(lambda: network(image), 30)
+@app.command()
+def measure(backbone: str = DEFAULT_BACKBONE) -> None:
+    engine, image = Engine(backbone), random_image(CROP_SIZE, CROP_SIZE)
+    rows: list[dict[str, object]] = []
     with tempfile.TemporaryDirectory(dir=".") as folder:  # /tmp may be in memory
-        store_of_100(Path(folder) / "large", 200)
-        store = store_of_100(Path(folder) / "small", 20)
-
-        def add_one() -> object:
-            sequence = {f"new {store.model.version}": views(20)}
-            return store.change(lambda model: model.taught(sequence)).predictor
-
-        adding = median_seconds(add_one, 7)
-    print(f"eager PyTorch ResNet50: {1000 * one_pass:.0f} ms")
-    print(f"one more category: {1000 * adding:.0f} ms, {adding / one_pass:.1f} passes")
+        for count in CATEGORIES:
+            store = ModelStore(Path(folder) / str(count), random_model(engine.id, count))
+            size = (store.folder / MODEL_FILE).stat().st_size
+            stages = stage_times(engine, store.model.predictor, image, 100)
+            classify, network = np.median(stages["classify"]), np.median(stages["backbone"])
+            adding = timed({"one more": partial(add_one, store)}, 7)["one more"]
+            rows.append(
+                {
+                    "categories": count,
+                    "file_mb": size / 1e6,
+                    "one_more_ms": np.median(adding),
+                    "classify_ms": classify,
+                    "percent_of_backbone": 100 * classify / network,
+                }
+            )
+    print_rows(rows, as_json=False)
 
 
 if __name__ == "__main__":
-    main()
+    console.run(app)

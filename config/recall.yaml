@@ -42,12 +42,14 @@
   ros__parameters:
     # Configure and activate on start
     autostart: true
-    # A name or an exported folder; empty for the default
+    # A name or an exported folder; empty for the model's
     backbone: ""
     # auto takes the best that works (auto, tensorrt, cuda, cpu)
     device: "auto"
-    # The network's number format (auto, fp32)
+    # auto takes the fastest that is safe (auto, fp32, fp16, int8)
     precision: "auto"
+    # The backbone's time per frame, in s; 0 for every crop
+    frame_budget: 0.08
 
 /**/learner_node:
   ros__parameters:

@@ -24,7 +24,7 @@ PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
     "backbone": (("feature", "learner"), str, "A name, or a folder from `recall export`"),
     "method": (("learner",), str, "analytic, recall, recall-var, recall-reg or recall-var-reg"),
     "device": (("feature",), str, "auto, tensorrt, cuda or cpu"),
-    "precision": (("feature",), str, "auto or fp32"),
+    "precision": (("feature",), str, "auto, fp32, fp16 (TensorRT) or int8 (CPU)"),
     "use_sim_time": (NODES, bool, "Take the time from /clock"),
     "autostart": (NODES, bool, "false leaves the nodes to a lifecycle manager"),
 }

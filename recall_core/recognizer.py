@@ -49,6 +49,11 @@ class Recognizer:
         """Where the backbone really runs."""
         return self._engine.device
 
+    @property
+    def precision(self) -> str:
+        """The number format that it really runs in."""
+        return self._engine.precision
+
     def teach(
         self, images: Mapping[str, Iterable[Rgb]], *, progress: Progress = no_progress
     ) -> list[Lesson]:

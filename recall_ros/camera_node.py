@@ -15,7 +15,7 @@ from recall_core.errors import InvalidInputError
 from recall_core.vision.geometry import Intrinsics
 from recall_core.vision.matching import FrameMatcher, Match
 from recall_core.vision.scene import DEPTH_MODES, Frame, SceneReader
-from recall_ros import messages, vision_topics
+from recall_ros import messages, shared_memory, vision_topics
 from recall_ros.diagnostics import Rate, Report
 from recall_ros.images import from_rgb, to_metres, to_rgb
 from recall_ros.inputs import Input
@@ -177,4 +177,5 @@ class CameraNode(RecallNode[CameraSettings]):
 
 
 def main() -> None:
+    shared_memory.use_profile()
     run(CameraNode)

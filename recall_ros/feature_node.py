@@ -4,14 +4,15 @@ import time
 from collections import OrderedDict
 from contextlib import ExitStack
 
-from recall_core.arrays import Rgb
+from recall_core.arrays import Floats, Rgb
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.spec import DEFAULT_BACKBONE
 from recall_core.errors import InvalidInputError
+from recall_core.scheduling import TrackScheduler
 from recall_core.vision.augment import variations
 from recall_core.vision.geometry import Box
 from recall_core.vision.images import sharpness
 from recall_ros import messages
+from recall_ros.backbone_follower import BackboneFollower
 from recall_ros.calls import checked_views, image_count
 from recall_ros.diagnostics import Rate, Report
 from recall_ros.images import request_images, to_rgb
@@ -32,33 +33,40 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._seconds_per_frame = 0.0
         # The learner asks for variations of these when an object was held still.
         self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
+        self._backbone = BackboneFollower(self)
+        self._scheduler = TrackScheduler()
         self._features = self.create_publisher(FeatureArray, "features", NEWEST)
         self._worker = Worker(self._describe_frame, self.warn)
         self.listen(CropArray, "crops", self._worker.offer)
         self.serve(ExtractFeatures, "extract_features", self._extract_features)
 
     def load(self, undo: ExitStack) -> None:
-        settings = self.settings
-        backbone = settings.backbone or DEFAULT_BACKBONE
-        self._engine = Engine(backbone, settings.device, settings.precision)
-        undo.callback(delattr, self, "_engine")
+        self._backbone.load()
+        undo.callback(self._backbone.unload)
         undo.callback(self._newest_crops.clear)
 
     def report(self) -> Report:
+        engine = self._backbone.loaded
+        assert engine is not None  # while the node is active
         return Report(
             {
-                "backbone": self._engine.id,
-                "provider": self._engine.device,
+                "backbone": engine.id,
+                "provider": engine.device,
+                "precision": engine.precision,
                 "rate_hz": self._rate.hertz,
                 "seconds_per_frame": self._seconds_per_frame,
                 "dropped_frames": self._worker.dropped,
+                "repeated_crops": self._scheduler.repeated,
             }
         )
 
     def _describe_frame(self, frame: CropArray) -> None:
-        started = time.monotonic()
+        engine, started = self._backbone.engine(), time.monotonic()
         images = [to_rgb(crop.image) for crop in frame.crops]
-        message = self._describe(images, [crop.region for crop in frame.crops])
+        regions = [crop.region for crop in frame.crops]
+        tracks = [region.track_id for region in regions]
+        features = self._scheduler.features(engine, tracks, images, self.settings.frame_budget)
+        message = _message(engine, features, images, regions)
         message.header, message.tracked = frame.header, frame.tracked
         message.image_width, message.image_height = frame.image_width, frame.image_height
         for crop, image in zip(frame.crops, images, strict=True):
@@ -81,20 +89,23 @@ class FeatureNode(RecallNode[FeatureSettings]):
             given = iter([crop])
         else:
             raise InvalidInputError(f"no images given, and no crop of the track {request.track_id}")
-        images, regions = [], []
+        engine, images, regions = self._backbone.engine(), [], []
         for image in given:
-            images.append(self._engine.fit(image))
+            images.append(engine.fit(image))
             regions.append(messages.region(Box.whole(image)))
-        reply.features = self._describe(images, regions)
+        reply.features = _message(engine, engine.extract(images), images, regions)
         varied = variations(images, request.variations)
-        reply.variations = self._describe(varied, [Region()] * len(varied))
+        nowhere = [Region()] * len(varied)
+        reply.variations = _message(engine, engine.extract(varied), varied, nowhere)
 
-    def _describe(self, images: list[Rgb], regions: list[Region]) -> FeatureArray:
-        features = self._engine.extract(images)
-        message = messages.feature_array(features, self._engine.id)
-        message.regions = regions
-        message.sharpness = [sharpness(image) for image in images]
-        return message
+
+def _message(
+    engine: Engine, features: Floats, images: list[Rgb], regions: list[Region]
+) -> FeatureArray:
+    message = messages.feature_array(features, engine.id)
+    message.regions = regions
+    message.sharpness = [sharpness(image) for image in images]
+    return message
 
 
 def main() -> None:

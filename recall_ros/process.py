@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import cv2
 import rclpy
 from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
@@ -27,6 +28,7 @@ class _CoreLog(logging.Handler):
 
 
 def run(create: Callable[[], RecallNode[Any]]) -> None:
+    cv2.setNumThreads(1)  # its other threads would spin, on cores that the backbone needs
     try:
         rclpy.init()
     except RuntimeError as error:  # a parameter file or an argument that cannot be parsed

@@ -56,9 +56,15 @@ class CameraSettings(NodeSettings):
 
 @dataclass(frozen=True)
 class FeatureSettings(NodeSettings):
-    backbone: str = setting("", "A name or an exported folder; empty for the default")
+    backbone: str = setting("", "A name or an exported folder; empty for the model's")
     device: str = setting("auto", "auto takes the best that works", choices=DEVICES)
-    precision: str = setting("auto", "The network's number format", choices=PRECISIONS)
+    precision: str = setting("auto", "auto takes the fastest that is safe", choices=PRECISIONS)
+    frame_budget: float = setting(
+        0.08,
+        "The backbone's time per frame, in s; 0 for every crop",
+        within=(0.0, 10.0),
+        live=True,
+    )
 
 
 @dataclass(frozen=True)

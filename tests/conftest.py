@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def engine():
-    return Engine("resnet50", "cpu")
+    return Engine("resnet50", "cpu", "fp32")
 
 
 @pytest.fixture(scope="session")

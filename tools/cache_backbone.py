@@ -1,17 +1,19 @@
-"""Download and export the default backbone, unless it is cached."""
+"""Download and export the backbones that the demo and the tests use, unless they are cached."""
 
 from recall_core import console
-from recall_core.backbones.folder import find_network
-from recall_core.backbones.spec import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.backbones.folder import find_network, has_int8
+from recall_core.backbones.spec import DINOV2_SMALL, RESNETS
 from recall_core.backbones.weights import download_weights
 
 app = console.new_app()
 
 
 @app.command()
-def cache() -> None:
-    find_network(DEFAULT_BACKBONE)
-    download_weights(BUILT_IN[DEFAULT_BACKBONE])  # a test compares the export with them
+def cache(for_tests: bool = False) -> None:
+    for spec in (*RESNETS, DINOV2_SMALL) if for_tests else RESNETS:
+        find_network(spec.name, "int8" if has_int8(spec.name) else "fp32")
+        find_network(spec.name)
+        download_weights(spec)  # the tests compare the exports with them
 
 
 if __name__ == "__main__":

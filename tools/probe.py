@@ -99,9 +99,11 @@ class Probe:
         stopped = threading.Event()
 
         def stream() -> None:
+            due = time.monotonic()
             for image in itertools.cycle(images):
                 self.show(image, **how)
-                if stopped.wait(1 / rate):
+                due = max(due + 1 / rate, time.monotonic())
+                if stopped.wait(due - time.monotonic()):
                     return
 
         thread = threading.Thread(target=stream, daemon=True)

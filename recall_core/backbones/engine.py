@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.folder import find_network, find_spec
+from recall_core.backbones.folder import find_spec
 from recall_core.backbones.preprocess import preprocess, resize
-from recall_core.backbones.spec import MAX_BATCH
 from recall_core.errors import DeviceError, check_choice
 from recall_core.extras import require
 from recall_core.vision.images import checked_images
 
 DEVICES = ("auto", "tensorrt", "cuda", "cpu")
-PRECISIONS = ("auto", "fp32")
+PRECISIONS = ("auto", "fp32", "fp16", "int8")
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +27,15 @@ class Engine:
         check_choice("device", device, DEVICES)
         check_choice("precision", precision, PRECISIONS)
         require(["onnxruntime"], DeviceError, "install the `cpu` or the `gpu` extra")
-        from recall_core.backbones.devices import start_session
+        from recall_core.backbones.devices import Target, start_best
+        from recall_core.backbones.sessions import largest_batch
 
         self.spec = find_spec(backbone)
         self.id = self.spec.id
-        self._session, self.device = start_session(find_network(backbone), self.spec, device)
-        # A user's own ONNX file may take only one image at a time.
-        self._batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else MAX_BATCH
-        log.info("%s runs on %s", self.spec.name, self.device)
+        self._session, target = start_best(backbone, self.spec, Target(device, precision))
+        self.device, self.precision = target
+        self.largest_batch = largest_batch(self._session)
+        log.info("%s runs on %s in %s", self.spec.name, self.device, self.precision)
 
     def fit(self, image: Rgb) -> Rgb:
         """A copy at the network's size, which gives the same features as the image."""
@@ -45,6 +45,10 @@ class Engine:
         """One row per image. Only one batch of images is in memory at a time."""
         inputs = (preprocess(image, self.spec.preprocessing) for image in checked_images(images))
         rows = [np.empty((0, self.spec.dimension), np.float32)]
-        while batch := list(islice(inputs, self._batch)):
-            rows += self._session.run(None, {"input": np.stack(batch)})
+        while batch := list(islice(inputs, self.largest_batch)):
+            rows.append(self.run(np.stack(batch)))
         return np.concatenate(rows)
+
+    def run(self, batch: Floats) -> Floats:
+        """The network alone, on up to `largest_batch` preprocessed images."""
+        return np.asarray(self._session.run(None, {"input": batch})[0])

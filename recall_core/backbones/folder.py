@@ -7,11 +7,12 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from recall_core.atomic import make_folder, write_atomically
-from recall_core.backbones.spec import BUILT_IN, BackboneSpec
+from recall_core.backbones.spec import BUILT_IN, RESNETS, BackboneSpec
 from recall_core.errors import BackboneError
 from recall_core.extras import require
 
 NETWORK_FILE = "backbone.onnx"
+INT8_FILE = "backbone-int8.onnx"
 SPEC_FILE = "backbone.json"
 
 log = logging.getLogger(__name__)
@@ -37,43 +38,62 @@ def find_spec(backbone: str | Path) -> BackboneSpec:
         raise BackboneError(f"cannot read {path} ({error!r}); export it again") from error
 
 
-def find_network(backbone: str | Path) -> Path:
+def has_int8(backbone: str | Path) -> bool:
+    """Rounded to bytes, a transformer's features are no longer its own."""
+    if str(backbone) in BUILT_IN:
+        return BUILT_IN[str(backbone)] in RESNETS
+    return (Path(backbone).expanduser() / INT8_FILE).is_file()
+
+
+def find_network(backbone: str | Path, precision: str = "fp32") -> Path:
     """The ONNX file. A built-in backbone is exported on first use."""
+    if precision == "int8" and not has_int8(backbone):
+        raise BackboneError(
+            f"the backbone {backbone} has no int8 form; only "
+            f"{' and '.join(spec.name for spec in RESNETS)} do, and their exported folders"
+        )
+    file = INT8_FILE if precision == "int8" else NETWORK_FILE
     if str(backbone) not in BUILT_IN:
-        return Path(backbone).expanduser() / NETWORK_FILE
+        return Path(backbone).expanduser() / file
     spec = BUILT_IN[str(backbone)]
     folder = cache_folder() / "backbones" / f"{spec.name}-{spec.id.fingerprint[:16]}"
-    if not (folder / NETWORK_FILE).is_file():
+    if not (folder / file).is_file():
         try:
-            _export_once(spec, folder)
+            _export_once(spec, precision, folder / file)
         except OSError as error:
             raise BackboneError(f"cannot cache the backbone in {folder}: {error}") from error
-    return folder / NETWORK_FILE
+    return folder / file
 
 
 def copy_backbone(backbone: str | Path, folder: Path) -> None:
     """Write a folder that needs neither torch nor a network."""
     spec, network = find_spec(backbone), find_network(backbone)
     try:
+        int8 = find_network(backbone, "int8").read_bytes() if has_int8(backbone) else None
+        # One left by another backbone would run under this one's name.
+        (folder / INT8_FILE).unlink(missing_ok=True)
         write_folder(spec, network.read_bytes(), folder)
+        if int8:
+            write_atomically(folder / INT8_FILE, int8)
     except OSError as error:
         raise BackboneError(f"cannot export the backbone to {folder}: {error}") from error
 
 
-def _export_once(spec: BackboneSpec, folder: Path) -> None:
+def _export_once(spec: BackboneSpec, precision: str, path: Path) -> None:
+    libraries = ["torch", "torchvision", "onnxscript", "huggingface_hub"]
     require(
-        ["torch", "torchvision", "onnxscript", "huggingface_hub"],
+        libraries if spec in RESNETS else [*libraries, "transformers"],
         BackboneError,
-        "install the `train` extra, or run `recall export FOLDER` on another machine "
-        "and use that folder as the backbone",
+        f"install the `train` extra, or run `recall export FOLDER --backbone {spec.name}` on "
+        "another machine and use that folder as the backbone",
     )
-    make_folder(folder)
-    with FileLock(folder / ".lock"):
-        if not (folder / NETWORK_FILE).is_file():
+    make_folder(path.parent)
+    with FileLock(path.with_name(".lock")):
+        if not path.is_file():
             log.info("downloading and exporting %s; this happens once", spec.name)
-            from recall_core.backbones.export import build_network, to_onnx
+            from recall_core.backbones.export import export
 
-            write_folder(spec, to_onnx(build_network(spec), spec.preprocessing.size), folder)
+            write_atomically(path, export(spec, precision))
 
 
 def write_folder(spec: BackboneSpec, network: bytes, folder: Path) -> None:

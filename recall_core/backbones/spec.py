@@ -77,7 +77,21 @@ RESNET50 = BackboneSpec(
 RESNET50_STAGES = replace(
     RESNET50, name="resnet50-s34", layers=("layer4", "layer3, centred, times 0.3"), dimension=3072
 )
-BUILT_IN = {spec.name: spec for spec in (RESNET50, RESNET50_STAGES)}
-DEFAULT_BACKBONE = RESNET50.name
+DINOV2_SMALL = BackboneSpec(
+    name="dinov2-small",
+    weights_sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    layers=("class token, unit length", "mean patch token, unit length"),
+    dimension=768,
+    preprocessing=RESNET50.preprocessing,
+)
+DINOV2_BASE = replace(
+    DINOV2_SMALL,
+    name="dinov2-base",
+    weights_sha256="d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+    dimension=1536,
+)
+RESNETS = (RESNET50, RESNET50_STAGES)
+BUILT_IN = {spec.name: spec for spec in (*RESNETS, DINOV2_SMALL, DINOV2_BASE)}
+DEFAULT_BACKBONE = RESNET50_STAGES.name
 # Images are shrunk to this before they travel between nodes.
 CROP_SIZE = max(spec.preprocessing.size for spec in BUILT_IN.values())

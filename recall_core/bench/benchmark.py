@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recall_core.backbones.foreign import adopt
-from recall_core.backbones.spec import DEFAULT_BACKBONE
+from recall_core.backbones.spec import RESNET50
 from recall_core.bench import cluster
 from recall_core.bench.data import Dataset
 from recall_core.bench.feature_cache import FeatureCache
@@ -98,7 +98,7 @@ def _jobs(request: Request, plugins: list[Plugin], dataset: Dataset) -> list[Job
 
 def _caches(request: Request, dataset: Dataset) -> list[FeatureCache | None]:
     if not dataset.train.has_features:
-        backbones = request.backbones or [DEFAULT_BACKBONE]
+        backbones = request.backbones or [RESNET50.name]
         return [FeatureCache(adopt(backbone), request.device) for backbone in backbones]
     if request.backbones:
         raise InvalidInputError(f"--backbone needs images, but {request.data} holds features")

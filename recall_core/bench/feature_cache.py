@@ -19,18 +19,17 @@ from recall_core.bench.data import Split
 from recall_core.errors import DatasetError
 
 IMAGES_PER_SAVE = 64  # the most that an interruption loses
-PRECISION = "fp32"
 
 
 class FeatureCache:
-    def __init__(self, backbone: str | Path, device: str = "auto") -> None:
-        self._backbone, self._device = backbone, device
+    def __init__(self, backbone: str | Path, device: str = "auto", precision: str = "fp32") -> None:
+        self._backbone, self._device, self._precision = backbone, device, precision
         self.backbone = find_spec(backbone).id
-        self.path = cache_folder() / "features" / f"{self.backbone.fingerprint}-{PRECISION}.sqlite"
+        self.path = cache_folder() / "features" / f"{self.backbone.fingerprint}-{precision}.sqlite"
 
     @cached_property
     def engine(self) -> Engine:
-        return Engine(self._backbone, self._device, PRECISION)
+        return Engine(self._backbone, self._device, self._precision)
 
     def features(
         self, split: Split, progress: Progress = no_progress, stage: str = "features"

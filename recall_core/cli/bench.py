@@ -62,8 +62,8 @@ def bench(
     backbone: Annotated[
         list[str] | None,
         Option(
-            help="resnet50 (the default), resnet50-s34, an exported folder, an ONNX file or a "
-            "timm name."
+            help="resnet50 (the default), resnet50-s34, dinov2-small, dinov2-base, an exported "
+            "folder, an ONNX file or a timm name."
         ),
     ] = None,
     device: DeviceOption = "auto",

@@ -1,7 +1,7 @@
 """The entry point."""
 
 from recall_core import console
-from recall_core.cli import bench, manage, recognize
+from recall_core.cli import bench, manage, recognize, speed
 
 app = console.new_app("Teach objects from photos, label images, manage models, and run benchmarks.")
 app.command()(recognize.teach)
@@ -12,6 +12,7 @@ app.command()(manage.rename)
 app.command()(manage.undo)
 app.command()(manage.merge)
 app.command()(recognize.export)
+app.command()(speed.speed)
 app.command()(bench.bench)
 app.command()(bench.download)
 

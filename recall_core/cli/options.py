@@ -5,11 +5,16 @@ from typing import Annotated
 
 from typer import Option
 
+from recall_core.backbones.spec import BUILT_IN, DEFAULT_BACKBONE
+
 ModelOption = Annotated[Path, Option("--model", metavar="DIR", help="The model's folder.")]
 BackboneOption = Annotated[
     str | None,
-    Option(help="A name, or a folder from `recall export`. Default: the model's, or resnet50."),
+    Option(
+        help=f"{', '.join(BUILT_IN)}, or a folder from `recall export`. "
+        f"Default: the model's, or {DEFAULT_BACKBONE}."
+    ),
 ]
 DeviceOption = Annotated[str, Option(help="auto, tensorrt, cuda or cpu.")]
-PrecisionOption = Annotated[str, Option(help="auto or fp32.")]
+PrecisionOption = Annotated[str, Option(help="auto, fp32, fp16 (TensorRT) or int8 (CPU).")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object per line.")]

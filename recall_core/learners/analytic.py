@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
 from recall_core.learners.base import Learner, Scorer
@@ -21,6 +21,7 @@ FEW_VIEWS = 3000  # beyond them the shrinkage falls, as the covariance's error d
 PRIOR_VIEWS = 100
 PRIOR_VARIANCE = 0.2
 LOGIT_SCALE = 20.0
+FEW_ROWS = 16  # up to so many are whitened faster one by one
 
 
 def pack(matrix: Floats) -> Floats:
@@ -44,7 +45,7 @@ def covariance(scatter: Floats, freedom: int) -> Floats:
 
 class WhitenedCosine(Scorer):
     def __init__(self, factor: Floats, means: Floats) -> None:
-        """`factor` is the covariance's Cholesky factor, and `means` are whitened by it."""
+        """`factor` is the covariance's packed Cholesky factor, and `means` are whitened by it."""
         self._factor, self._means = factor, means
         # The origin counts as one more category, so that a lone category is not its own centre.
         self._centre = means.sum(axis=0) / (len(means) + 1)
@@ -53,7 +54,7 @@ class WhitenedCosine(Scorer):
         self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
 
     def score(self, features: Floats) -> tuple[Floats, Floats]:
-        whitened = whiten(self._factor, embed(features))
+        whitened = self._whiten(embed(features))
         centred = whitened - self._centre
         along = whitened @ self._directions.T
         logits = along - self._centre @ self._directions.T
@@ -64,11 +65,17 @@ class WhitenedCosine(Scorer):
         return logits, familiarity(cosines)
 
     def tensors(self) -> Tensors:
-        return {"factor": pack(self._factor), "means": self._means}
+        return {"factor": self._factor, "means": self._means}
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> Self:
-        return cls(unpack(tensors["factor"], tensors["means"].shape[1]), tensors["means"])
+        return cls(tensors["factor"], tensors["means"])
+
+    def _whiten(self, rows: Floats) -> Floats:
+        dimension = rows.shape[1]
+        if 0 < len(rows) <= FEW_ROWS:
+            return np.stack([blas.stpsv(dimension, self._factor, row, lower=1) for row in rows])
+        return whiten(unpack(self._factor, dimension), rows)
 
 
 def whiten(factor: Floats, rows: Floats) -> Floats:
@@ -128,7 +135,7 @@ class AnalyticLearner(Learner):
     def scorer(self) -> WhitenedCosine:
         shrunk = covariance(unpack(self.scatter, self.means.shape[1]), self.freedom)
         factor = cholesky(shrunk, lower=True, overwrite_a=True, check_finite=False)
-        return WhitenedCosine(factor, whiten(factor, self.means))
+        return WhitenedCosine(pack(factor), whiten(factor, self.means))
 
     def tensors(self) -> Tensors:
         return {

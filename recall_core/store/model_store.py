@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from recall_core.atomic import PARTIAL_SUFFIX, make_folder, sync_folder, write_atomically
 from recall_core.backbones.folder import find_spec
-from recall_core.backbones.spec import DEFAULT_BACKBONE
+from recall_core.backbones.spec import DEFAULT_BACKBONE, RESNET50
 from recall_core.errors import (
     BusyError,
     InvalidInputError,
@@ -56,7 +56,9 @@ class ModelStore:
         """Open or create. `None` leaves the choice to the model, or else to the default."""
         if method is not None:
             check_choice("method", method, METHODS)
-        backbone_id = find_spec(backbone or DEFAULT_BACKBONE).id
+        # The paper's variants are tuned for the paper's features.
+        default = DEFAULT_BACKBONE if method in (None, DEFAULT_METHOD) else RESNET50.name
+        backbone_id = find_spec(backbone or default).id
         store = cls(folder, Model.empty(method or DEFAULT_METHOD, backbone_id))
         if backbone:
             store.model.backbone.require(backbone_id)

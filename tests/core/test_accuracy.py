@@ -7,12 +7,13 @@ from features import load
 from measures import accuracy, auroc, known, labels, samples, teach
 from real_data import dataset
 
+from recall_core.backbones.spec import DEFAULT_BACKBONE
 from recall_core.bench.feature_cache import FeatureCache
 
 
 @pytest.fixture(scope="module")
 def cache():
-    return FeatureCache("resnet50", "cpu")
+    return FeatureCache(DEFAULT_BACKBONE, "cpu", "int8")
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +38,7 @@ def test_groceries_taught_one_by_one_equal_those_taught_at_once(grocery):
     assert np.mean(labels(singly, test.features) == labels(at_once, test.features)) >= 0.995
 
 
-def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(
-    eth, grocery, cache, engine
-):
+def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, grocery, cache):
     train, test = eth
     models = [teach(train, names, 4) for names in samples(train.categories, 4, 4)]
 
@@ -53,6 +52,6 @@ def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(
         shifts.other_background: 60,
     }.items():
         assert kept(load(cache, dataset("eth80/test"), 25, change)) >= floor, change.__name__
-    for foreign in (grocery[1].features, engine.extract(shifts.blank_walls(20))):
+    for foreign in (grocery[1].features, cache.engine.extract(shifts.blank_walls(20))):
         assert np.mean([known(model, foreign) for model in models]) <= 10
     assert np.mean([auroc(model, test) for model in models]) >= 0.8

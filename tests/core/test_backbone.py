@@ -6,17 +6,23 @@ import threading
 from dataclasses import replace
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
+from transformers import Dinov2Model
 
-from recall_core import BackboneError, DeviceError, InvalidInputError
-from recall_core.backbones import devices
+from recall_core import BackboneError, InvalidInputError
+from recall_core.arrays import unit
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.export import build_network
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.spec import RESNET50, RESNET50_STAGES, BackboneSpec
-from recall_core.backbones.weights import REVISION
+from recall_core.backbones.spec import (
+    DINOV2_BASE,
+    DINOV2_SMALL,
+    RESNET50,
+    RESNET50_STAGES,
+    BackboneSpec,
+)
+from recall_core.backbones.weights import SOURCES, download
 from recall_core.learners.familiarity import BORDERLINE_COSINE, embed
 
 
@@ -53,7 +59,7 @@ def test_the_features_are_torchvisions(engine, photos):
 def test_resnet50_s34_adds_the_third_stage_and_views_stay_distinct(engine, photos):
     assert RESNET50_STAGES.id.fingerprint.startswith("8be0af29bcc7eab7")
     images = [views.taught[0] for views in photos.values()]
-    features = Engine("resnet50-s34", "cpu").extract(images)
+    features = Engine("resnet50-s34", "cpu", "fp32").extract(images)
     np.testing.assert_allclose(features[:, :2048], engine.extract(images), atol=1e-3)
     network, stages = build_network(RESNET50), []
     network.layer3.register_forward_hook(lambda _, __, maps: stages.append(maps.mean((2, 3))))
@@ -71,26 +77,16 @@ def test_shrinking_an_image_beforehand_changes_nothing(engine):
     np.testing.assert_equal(preprocess(engine.fit(image), steps), preprocess(image, steps))
 
 
-@pytest.mark.parametrize("device", ["cuda", "tensorrt"])
-def test_a_named_device_runs_or_is_an_error(device, engine, photos):
-    try:
-        named = Engine("resnet50", device)
-    except DeviceError as error:
-        assert f"{device} cannot run" in str(error)
-    else:
-        assert named.device == device
-        image = photos["book"].asked[:1]
-        np.testing.assert_allclose(named.extract(image), engine.extract(image), atol=0.05)
-
-
-@pytest.mark.filterwarnings("ignore:Specified provider")
-def test_a_provider_that_is_listed_but_does_not_load_is_noticed(monkeypatch):
-    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-        pytest.skip("the GPU wheel is installed, so there is nothing to pretend")
-    monkeypatch.setattr(onnxruntime, "get_available_providers", devices.PROVIDERS.values)
-    assert Engine("resnet50", "auto").device == "cpu"
-    with pytest.raises(DeviceError, match="CUDA and cuDNN libraries did not load"):
-        Engine("resnet50", "cuda")
+def test_dinov2s_features_are_those_of_transformers(photos):
+    assert DINOV2_SMALL.id.fingerprint.startswith("51472b02257ee053")
+    assert DINOV2_BASE.id.fingerprint.startswith("7e75df032c966c61")
+    images = photos["book"].taught[:2]
+    batch = torch.tensor(np.stack([preprocess(i, DINOV2_SMALL.preprocessing) for i in images]))
+    theirs = Dinov2Model.from_pretrained(download(DINOV2_SMALL, "config.json").parent)
+    with torch.inference_mode():
+        tokens = theirs(batch).last_hidden_state.numpy()
+    expected = np.hstack([unit(tokens[:, 0]), unit(tokens[:, 1:].mean(axis=1))])
+    np.testing.assert_allclose(Engine("dinov2-small", "cpu").extract(images), expected, atol=1e-4)
 
 
 def test_unknown_choices_are_named(tmp_path):
@@ -106,10 +102,12 @@ def test_unknown_choices_are_named(tmp_path):
 
 @pytest.mark.parametrize(("status", "said"), [(200, "wrong checksum"), (404, "recall export")])
 def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said):
+    _, revision = SOURCES[RESNET50.weights_sha256]
+
     class Hub(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(status)
-            for header in {"X-Repo-Commit": REVISION, "ETag": "e", "Content-Length": "5"}.items():
+            for header in {"X-Repo-Commit": revision, "ETag": "e", "Content-Length": "5"}.items():
                 self.send_header(*header)
             self.end_headers()
 

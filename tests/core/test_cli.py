@@ -55,7 +55,7 @@ def test_teach_reports_progress_and_names_only_the_broken_file(taught):
     [warning] = [line for line in taught.stderr.splitlines() if line.startswith("warning")]
     assert "broken.jpg" in warning
     assert "7/7" in taught.stderr
-    assert "resnet50 runs on " in taught.stderr
+    assert "resnet50-s34 runs on " in taught.stderr
 
 
 def test_classify_goes_on_past_a_missing_file(model, folder):
@@ -65,6 +65,15 @@ def test_classify_goes_on_past_a_missing_file(model, folder):
     for row in rows(done):
         assert list(row) == ["path", "label", "score", "known"]
         assert row["label"] == Path(row["path"]).parent.name
+
+
+def test_speed_reports_each_stage_and_batch_size(model):
+    report = rows(recall("speed", "--model", model, "--runs", "3", "--json"))
+    stages = {row["stage"]: row for row in report if "stage" in row}
+    assert list(stages) == ["resize", "normalise", "backbone", "classify", "image to label"]
+    assert all(0 < row["median_ms"] <= row["p95_ms"] for row in stages.values())
+    assert [row["batch"] for row in report if row.get("images_per_second")] == [1, 2, 4, 8]
+    assert "p95_ms" in recall("speed", "--categories", "2", "--runs", "1", "--size", "9").stdout
 
 
 def test_managing_a_model(model, tmp_path):

@@ -183,9 +183,9 @@ def test_the_action_reports_progress_and_can_be_canceled(robot, photos):
 @pytest.mark.parametrize("fault", ["backbone", "nan"])
 def test_unsound_features_on_the_topic_never_reach_the_model(robot, fault):
     fingerprint = "other" if fault == "backbone" else robot.infos[-1].fingerprint
-    values = array.array("f", [float("nan" if fault == "nan" else 1)] * 2048)
+    values = array.array("f", [float("nan" if fault == "nan" else 1)] * 3072)
     forged = FeatureArray(
-        backbone="vit", fingerprint=fingerprint, dimension=2048, regions=[Region()], values=values
+        backbone="vit", fingerprint=fingerprint, dimension=3072, regions=[Region()], values=values
     )
     with robot.probe.streaming([forged], topic="features"):
         reply = learn(robot, names=["a"])

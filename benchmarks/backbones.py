@@ -1,0 +1,83 @@
+"""The table to choose a backbone and a precision from."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import psutil
+from features import Labelled, load
+from measures import accuracy, teach
+from typer import Argument, Option
+
+from recall_core import console
+from recall_core.backbones.folder import has_int8
+from recall_core.backbones.spec import BUILT_IN
+from recall_core.bench.feature_cache import FeatureCache
+from recall_core.cli.output import print_rows
+from recall_core.model import Model
+from recall_core.teaching.views import Views
+from recall_core.vision.augment import variations
+from recall_core.vision.images import find_categories, read_image
+
+DRAWS = 3
+
+app = console.new_app()
+
+
+@app.command()
+def measure(
+    data: Annotated[Path, Argument(help="Holds train/ and test/.")],
+    backbone: Annotated[list[str] | None, Option(help="Default: all.")] = None,
+    cost: Annotated[bool, Option(help="Also measure time and memory.")] = True,
+) -> None:
+    rows: list[dict[str, object]] = []
+    for name in backbone or BUILT_IN:
+        precisions = ["fp32", "int8"] if has_int8(name) else ["fp32"]
+        caches = {precision: FeatureCache(name, "cpu", precision) for precision in precisions}
+        tests = {precision: load(cache, data / "test") for precision, cache in caches.items()}
+        for precision, cache in caches.items():
+            train = load(cache, data / "train")
+            row: dict[str, object] = {"backbone": name, "taught in": precision}
+            for views in (5, 10):
+                models = (few(cache, data / "train", train, views, seed) for seed in range(DRAWS))
+                row[f"{views} views"] = np.mean([accuracy(m, tests[precision]) for m in models])
+            model = teach(train, train.categories, 1)
+            for other in ("fp32", "int8"):
+                row[f"all, in {other}"] = accuracy(model, tests[other]) if other in tests else ""
+            rows.append(row | (time_and_memory(name, precision) if cost else {}))
+    print_rows(rows, as_json=False)
+
+
+def few(cache: FeatureCache, folder: Path, train: Labelled, views: int, seed: int) -> Model:
+    """A draw of each category's photos, filled up with variations as on the robot."""
+    random, sequence = np.random.default_rng(seed), {}
+    for name, paths in find_categories(folder).items():
+        drawn = random.permutation(len(paths))[:views]
+        shown = Views.of(train.features[train.names == name][drawn])
+        images = [cache.engine.fit(read_image(paths[number])) for number in drawn]
+        sequence[name] = shown.with_variations(
+            cache.engine.extract(variations(images, shown.missing()))
+        )
+    return Model.empty("analytic", cache.backbone).taught(sequence)
+
+
+def time_and_memory(backbone: str, precision: str) -> dict[str, object]:
+    """Of `recall speed`, in a process of its own."""
+    command = [str(Path(sys.executable).with_name("recall")), "speed", "--json", "--runs", "40"]
+    command += ["--device", "cpu", "--backbone", backbone, "--precision", precision]
+    peak = 0
+    with psutil.Popen(command, stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.1)
+        rows = [json.loads(line) for line in process.stdout]
+    [whole] = [row for row in rows if row.get("stage") == "image to label"]
+    return {"ms": whole["median_ms"], "peak MB": round(peak / 1e6)}
+
+
+if __name__ == "__main__":
+    console.run(app)
