@@ -20,10 +20,8 @@ from recall_core.bench.feature_cache import FeatureCache
 from recall_core.cli.output import print_rows
 from recall_core.model import Model
 from recall_core.teaching.views import Views
-from recall_core.vision.augment import variations
-from recall_core.vision.images import find_categories, read_image
 
-DRAWS = 3
+DRAWS = 5
 
 app = console.new_app()
 
@@ -43,7 +41,7 @@ def measure(
             train = load(cache, data / "train")
             row: dict[str, object] = {"backbone": name, "taught in": precision}
             for views in (5, 10):
-                models = (few(cache, data / "train", train, views, seed) for seed in range(DRAWS))
+                models = (few(train, views, seed) for seed in range(DRAWS))
                 row[f"{views} views"] = np.mean([accuracy(m, tests[precision]) for m in models])
             model = teach(train, train.categories, 1)
             for other in ("fp32", "int8"):
@@ -52,17 +50,13 @@ def measure(
     print_rows(rows, as_json=False)
 
 
-def few(cache: FeatureCache, folder: Path, train: Labelled, views: int, seed: int) -> Model:
-    """A draw of each category's photos, filled up with variations as on the robot."""
-    random, sequence = np.random.default_rng(seed), {}
-    for name, paths in find_categories(folder).items():
-        drawn = random.permutation(len(paths))[:views]
-        shown = Views.of(train.features[train.names == name][drawn])
-        images = [cache.engine.fit(read_image(paths[number])) for number in drawn]
-        sequence[name] = shown.with_variations(
-            cache.engine.extract(variations(images, shown.missing()))
-        )
-    return Model.empty("analytic", cache.backbone).taught(sequence)
+def few(train: Labelled, views: int, seed: int) -> Model:
+    random = np.random.default_rng(seed)
+    sequence = {
+        name: Views.of(random.permutation(shown.features)[:views])
+        for name, shown in train.sequence(train.categories).items()
+    }
+    return Model.empty("analytic", train.backbone).taught(sequence)
 
 
 def time_and_memory(backbone: str, precision: str) -> dict[str, object]:
