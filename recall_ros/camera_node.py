@@ -9,17 +9,18 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_srvs.srv import SetBool
 
-from recall_core.backbones.preprocess import resize
+from recall_core.backbones.preprocess import resize_quickly
 from recall_core.backbones.spec import CROP_SIZE
 from recall_core.errors import InvalidInputError
 from recall_core.vision.geometry import Intrinsics
 from recall_core.vision.matching import FrameMatcher, Match
+from recall_core.vision.pacing import Pacer
 from recall_core.vision.scene import DEPTH_MODES, Frame, SceneReader
 from recall_ros import messages, shared_memory, vision_topics
 from recall_ros.diagnostics import Rate, Report
 from recall_ros.images import from_rgb, to_metres, to_rgb
 from recall_ros.inputs import Input
-from recall_ros.msg import Crop, CropArray
+from recall_ros.msg import Crop, CropArray, FeatureArray
 from recall_ros.node import NEWEST, RecallNode
 from recall_ros.overlay import Overlay
 from recall_ros.playback import Playback
@@ -46,6 +47,7 @@ class CameraNode(RecallNode[CameraSettings]):
         self._crops = self.create_publisher(CropArray, "crops", NEWEST)
         self._overlay = Overlay(self)
         self._worker = Worker(self._crop_newest, self.warn)
+        self.listen(FeatureArray, "features", self._answered)
         self.create_service(SetBool, "enable", self._enable)
 
     def load(self, undo: ExitStack) -> None:
@@ -56,7 +58,7 @@ class CameraNode(RecallNode[CameraSettings]):
         self._topics["image"].append(f"{self._topics['image'][0]}/compressed")
 
     def start(self, undo: ExitStack) -> None:
-        self._matcher = FrameMatcher()
+        self._matcher, self._pacer = FrameMatcher(), Pacer()
         self._camera: Intrinsics | None = None
         self._inputs: dict[str, Input] = {}
         self._has_depth = False
@@ -69,7 +71,7 @@ class CameraNode(RecallNode[CameraSettings]):
                 reliability = self.settings.input_reliability
                 self._inputs[kind] = Input(self, self._topics[kind], types, reliability, receive)
                 undo.callback(self._inputs[kind].close)
-        undo.callback(self.destroy_timer, self.every(0.25, self._look_around))
+        undo.callback(self.destroy_timer, self.every(0.5, self._look_around))
 
     def report(self) -> Report:
         values: dict[str, object] = {
@@ -106,11 +108,17 @@ class CameraNode(RecallNode[CameraSettings]):
         with self._lock:
             if kind == "image":
                 self._matcher.add_frame(stamp, message, now)
+                self._pacer.arrived(now)
                 self._last_frame_at = now
                 self._input_rate.tick()
             else:
                 self._matcher.add_companion(kind, stamp, message, self.settings.sync_tolerance)
                 self._has_depth |= kind == "depth"
+        self._worker.offer(True)
+
+    def _answered(self, features: FeatureArray) -> None:
+        with self._lock:
+            self._pacer.answered(messages.nanoseconds(features.header), time.monotonic())
         self._worker.offer(True)
 
     def _crop_newest(self, _: bool) -> None:
@@ -119,7 +127,11 @@ class CameraNode(RecallNode[CameraSettings]):
         if settings.crop_mode == "boxes":
             wanted.append("boxes")
         with self._lock:
-            match = self._matcher.take(wanted, started, settings.sync_tolerance)
+            # The other modes track their objects, which needs the frames in between too.
+            if settings.crop_mode == "center" and not self._pacer.is_open(started):
+                return
+            if match := self._matcher.take(wanted, started, settings.sync_tolerance):
+                self._pacer.sent(messages.nanoseconds(match.frame.header), started)
         if match is not None and self.active and self._enabled:
             self._publish_crops(match, settings)
             if settings.max_rate:
@@ -139,7 +151,7 @@ class CameraNode(RecallNode[CameraSettings]):
         crops = [
             Crop(
                 region=messages.region(seen.box, seen.track_id, seen.position),
-                image=from_rgb(resize(seen.crop, CROP_SIZE)),
+                image=from_rgb(resize_quickly(seen.crop, CROP_SIZE)),
             )
             for seen in scene.sightings
         ]

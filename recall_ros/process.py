@@ -1,5 +1,6 @@
 """Run one node as a process."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -13,6 +14,8 @@ from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 
 from recall_ros.node import RecallNode
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 class _CoreLog(logging.Handler):
@@ -28,7 +31,7 @@ class _CoreLog(logging.Handler):
 
 
 def run(create: Callable[[], RecallNode[Any]]) -> None:
-    cv2.setNumThreads(1)  # its other threads would spin, on cores that the backbone needs
+    _spare_the_computer()
     try:
         rclpy.init()
     except RuntimeError as error:  # a parameter file or an argument that cannot be parsed
@@ -49,6 +52,14 @@ def run(create: Callable[[], RecallNode[Any]]) -> None:
     # Python's own exit can abort while another thread is inside ONNX Runtime or torch.
     # Saves are atomic, so there is nothing to wait for.
     os._exit(status)
+
+
+def _spare_the_computer() -> None:
+    cv2.setNumThreads(1)  # its other threads would spin, on cores that the backbone needs
+    # Left to itself, glibc asks the kernel anew for each frame's memory, but keeps old models'.
+    libc = ctypes.CDLL(None)
+    libc.mallopt(M_MMAP_THRESHOLD, 8 << 20)
+    libc.mallopt(M_TRIM_THRESHOLD, 16 << 20)
 
 
 def _spin(node: RecallNode[Any]) -> int:

@@ -26,7 +26,7 @@ class Dinov2(torch.nn.Module):
         )
         # The positions were trained at another size. Resized here, they cost nothing per image.
         embeddings, size = self.model.embeddings, spec.preprocessing.size
-        tokens = torch.zeros(1, 1 + (size // config.patch_size) ** 2, config.hidden_size)
+        tokens = torch.zeros(1, 1 + (size // embeddings.patch_size) ** 2, config.hidden_size)
         positions = embeddings.interpolate_pos_encoding(tokens, size, size).detach()
         embeddings.position_embeddings = torch.nn.Parameter(positions)
 

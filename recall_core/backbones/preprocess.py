@@ -1,5 +1,6 @@
 """The one way from an image to the network's input."""
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -12,6 +13,14 @@ def resize(image: Rgb, size: int) -> Rgb:
     if image.shape[:2] == (size, size):
         return image
     return np.asarray(Image.fromarray(image).resize((size, size), Image.Resampling.BICUBIC))
+
+
+def resize_quickly(image: Rgb, size: int) -> Rgb:
+    """For live frames: a third of the time, and the features differ less than by sensor noise."""
+    if (factor := min(image.shape[:2]) // size) > 1:
+        averaged = cv2.resize(image, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
+        image = np.asarray(averaged, np.uint8)
+    return resize(image, size)
 
 
 def preprocess(image: Rgb, steps: Preprocessing) -> Floats:
