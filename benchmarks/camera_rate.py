@@ -55,7 +55,7 @@ def measure(
         until(graph.ready, "the nodes")
         nodes = {name: psutil.Process(process.pid) for name, process in graph.processes.items()}
         watch(probe, client, nodes, seconds)
-        time.sleep(1)
+        time.sleep(5)  # until the camera node has warned of the silence
         print("idle, % of a core:", load(nodes, seconds / 2))
         memory = {name: node.memory_info().rss / 1e6 for name, node in nodes.items()}
         print("resident memory, MB:", with_total(memory))

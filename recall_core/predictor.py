@@ -11,6 +11,7 @@ from recall_core.arrays import Floats
 from recall_core.backbones.spec import BackboneId
 from recall_core.errors import InvalidInputError
 from recall_core.learners.base import Scorer
+from recall_core.learners.familiarity import BORDERLINE_COSINE, borderline_of, familiarity
 from recall_core.learners.methods import scorer_type
 
 DEFAULT_THRESHOLD = 0.5
@@ -39,8 +40,10 @@ def check_threshold(threshold: float) -> None:
         raise InvalidInputError(f"the threshold must be from 0 to 1, not {threshold}")
 
 
-def winners_scores(logits: Floats, familiarity: Floats) -> Floats:
-    familiar = familiarity[np.arange(len(logits)), logits.argmax(axis=1)]
+def winners_scores(
+    logits: Floats, cosines: Floats, borderline: float = BORDERLINE_COSINE
+) -> Floats:
+    familiar = familiarity(cosines[np.arange(len(logits)), logits.argmax(axis=1)], borderline)
     # A close rival pulls the score towards the default threshold, but never across it.
     doubt = 1 - softmax(logits, axis=1).max(axis=1)
     return np.asarray(familiar - doubt * np.maximum(familiar - DEFAULT_THRESHOLD, 0))
@@ -59,11 +62,11 @@ class Predictor:
         check_features(features, self.backbone)
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
-        logits, familiarity = self.scorer.score(features)
-        winners, scores = logits.argmax(axis=1), winners_scores(logits, familiarity).tolist()
+        logits, cosines = self.scorer.score(features)
+        scores = winners_scores(logits, cosines, borderline_of(self.backbone.name)).tolist()
         return [
             Guess(self.names[winner], score, score >= threshold)
-            for winner, score in zip(winners, scores, strict=True)
+            for winner, score in zip(logits.argmax(axis=1), scores, strict=True)
         ]
 
     def to_bytes(self) -> bytes:

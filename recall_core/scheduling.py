@@ -50,7 +50,8 @@ class TrackScheduler:
         self._described = {
             track: last
             for track, last in self._described.items()
-            if now - last.at < FORGET_AFTER_SECONDS and last.backbone == engine.id
+            if last.backbone == engine.id
+            and (track in tracks or now - last.at < FORGET_AFTER_SECONDS)
         }
         thumbnails = [_thumbnail(crop) for crop in crops]
         needs = np.array([self._need(*pair, now) for pair in zip(tracks, thumbnails, strict=True)])

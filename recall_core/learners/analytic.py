@@ -13,7 +13,7 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
 from recall_core.learners.base import Learner, Scorer
-from recall_core.learners.familiarity import embed, familiarity
+from recall_core.learners.familiarity import embed
 
 SHRINKAGE = 0.4
 FEW_VIEWS = 3000  # beyond them the shrinkage falls, as the covariance's error does
@@ -62,7 +62,7 @@ class WhitenedCosine(Scorer):
         # Familiarity is measured from the origin, since the centre moves as categories are added.
         products = along * self._centred_lengths + (whitened @ self._centre)[:, None]
         cosines = products / self._lengths / _lengths(whitened)
-        return logits, familiarity(cosines)
+        return logits, cosines
 
     def tensors(self) -> Tensors:
         return {"factor": self._factor, "means": self._means}

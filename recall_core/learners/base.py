@@ -12,10 +12,10 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, features: Floats) -> tuple[Floats, Floats]:
-        """Logits and familiarity, each images x categories.
+        """Logits and cosines, each images x categories.
 
-        Logits compare the categories with each other. Familiarity, from 0 to 1, says how much an
-        image looks like a category at all.
+        Logits compare the categories with each other. A cosine says how much an image looks like
+        a category at all.
         """
 
     @abstractmethod

@@ -5,6 +5,8 @@ import numpy as np
 from recall_core.arrays import Floats, unit
 
 BORDERLINE_COSINE = 0.6
+# In these, an object's cosine falls further when the room changes, and so does a stranger's.
+LOWER_BORDERLINES = {"resnet50-s34": 0.5, "dinov2-small": 0.4, "dinov2-base": 0.35}
 
 
 def embed(features: Floats) -> Floats:
@@ -14,6 +16,10 @@ def embed(features: Floats) -> Floats:
     return unit(roots * np.abs(roots))
 
 
-def familiarity(cosines: Floats) -> Floats:
+def borderline_of(backbone: str) -> float:
+    return LOWER_BORDERLINES.get(backbone, BORDERLINE_COSINE)
+
+
+def familiarity(cosines: Floats, borderline: float = BORDERLINE_COSINE) -> Floats:
     """Map cosines to 0..1, with the borderline at one half."""
-    return np.asarray(np.interp(cosines, [0, BORDERLINE_COSINE, 1], [0, 0.5, 1]))
+    return np.asarray(np.interp(cosines, [0, borderline, 1], [0, 0.5, 1]))

@@ -13,7 +13,7 @@ from recall_core.arrays import Floats, Progress, Tensors, no_progress, unit
 from recall_core.errors import UnsupportedError
 from recall_core.extras import require
 from recall_core.learners.base import Learner, Scorer
-from recall_core.learners.familiarity import embed, familiarity
+from recall_core.learners.familiarity import embed
 from recall_core.learners.recall_head import Head, Variant
 
 REGRESSION_LOGIT_SCALE = 8.0  # makes outputs from 0 to 1 as decisive as logits
@@ -38,7 +38,7 @@ class HeadScorer(Scorer):
 
     def score(self, features: Floats) -> tuple[Floats, Floats]:
         cosines = embed(features) @ unit(self.means).T
-        return self.logit_scale * self.outputs(features), familiarity(cosines)
+        return self.logit_scale * self.outputs(features), cosines
 
     def outputs(self, features: Floats) -> Floats:
         return np.concatenate([head.outputs(features) for head in self.heads], axis=1)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from made_up import TINY, features, model_of
 
 from recall_core.learners import analytic
-from recall_core.learners.familiarity import embed, familiarity
+from recall_core.learners.familiarity import embed
 from recall_core.model import Model
 from recall_core.teaching.views import Views
 
@@ -41,10 +41,10 @@ def assert_follows_the_equations(model, parts):
         return a @ precision @ b.T / np.outer(*lengths)
 
     centre, queries = means.sum(axis=0) / (len(means) + 1), embed(QUERIES)
-    logits, familiar = model.predictor.scorer.score(QUERIES)
+    logits, found = model.predictor.scorer.score(QUERIES)
     expected = cosines(queries - centre, means - centre)
     np.testing.assert_allclose(logits / analytic.LOGIT_SCALE, expected, atol=1e-4)
-    np.testing.assert_allclose(familiar, familiarity(cosines(queries, means)), atol=1e-4)
+    np.testing.assert_allclose(found, cosines(queries, means), atol=1e-4)
     assert list(model.views.values()) == [len(group) for group in groups]
 
 
