@@ -13,6 +13,13 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
   DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 
+# `make build` compiles each library as one file, which is quicker. These two do not allow it.
+foreach(part generator_c typesupport_introspection_cpp)
+  if(TARGET ${PROJECT_NAME}__rosidl_${part})
+    set_property(TARGET ${PROJECT_NAME}__rosidl_${part} PROPERTY UNITY_BUILD OFF)
+  endif()
+endforeach()
+
 # CMake refuses to export NumPy's include folder when .venv lies inside this source tree.
 if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
   set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")

@@ -19,7 +19,8 @@ lint: setup
 # The backbones are fetched here, because the demo and the tests run without a network.
 build: setup
 	@$(RUN) python -m colcon --log-level error build --base-paths . --event-handlers console_direct- \
-		--cmake-args -Wno-dev -DPython3_EXECUTABLE="$(CURDIR)/.venv/bin/python"
+		--cmake-args -Wno-dev -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+		-DPython3_EXECUTABLE="$(CURDIR)/.venv/bin/python"
 	@$(RUN) python tools/cache_backbone.py
 
 setup:

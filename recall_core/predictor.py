@@ -11,7 +11,12 @@ from recall_core.arrays import Floats
 from recall_core.backbones.spec import BackboneId
 from recall_core.errors import InvalidInputError
 from recall_core.learners.base import Scorer
-from recall_core.learners.familiarity import BORDERLINE_COSINE, borderline_of, familiarity
+from recall_core.learners.familiarity import (
+    BORDERLINE_COSINE,
+    LEADING_FEATURES,
+    LOWER_BORDERLINES,
+    familiarity,
+)
 from recall_core.learners.methods import scorer_type
 
 DEFAULT_THRESHOLD = 0.5
@@ -40,10 +45,8 @@ def check_threshold(threshold: float) -> None:
         raise InvalidInputError(f"the threshold must be from 0 to 1, not {threshold}")
 
 
-def winners_scores(
-    logits: Floats, cosines: Floats, borderline: float = BORDERLINE_COSINE
-) -> Floats:
-    familiar = familiarity(cosines[np.arange(len(logits)), logits.argmax(axis=1)], borderline)
+def winners_scores(logits: Floats, familiarities: Floats) -> Floats:
+    familiar = familiarities[np.arange(len(logits)), logits.argmax(axis=1)]
     # A close rival pulls the score towards the default threshold, but never across it.
     doubt = 1 - softmax(logits, axis=1).max(axis=1)
     return np.asarray(familiar - doubt * np.maximum(familiar - DEFAULT_THRESHOLD, 0))
@@ -62,12 +65,19 @@ class Predictor:
         check_features(features, self.backbone)
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
-        logits, cosines = self.scorer.score(features)
-        scores = winners_scores(logits, cosines, borderline_of(self.backbone.name)).tolist()
+        logits, familiar = self.score(features)
+        scores = winners_scores(logits, familiar).tolist()
         return [
             Guess(self.names[winner], score, score >= threshold)
             for winner, score in zip(logits.argmax(axis=1), scores, strict=True)
         ]
+
+    def score(self, features: Floats) -> tuple[Floats, Floats]:
+        """Logits and familiarity, each images x categories. There must be a category."""
+        assert self.scorer is not None
+        name = self.backbone.name
+        logits, cosines = self.scorer.score(features, LEADING_FEATURES.get(name))
+        return logits, familiarity(cosines, LOWER_BORDERLINES.get(name, BORDERLINE_COSINE))
 
     def to_bytes(self) -> bytes:
         fields = [self.model_id, self.version, self.method, asdict(self.backbone), self.names]

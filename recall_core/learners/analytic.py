@@ -50,19 +50,23 @@ class WhitenedCosine(Scorer):
         # The origin counts as one more category, so that a lone category is not its own centre.
         self._centre = means.sum(axis=0) / (len(means) + 1)
         self._directions = unit(means - self._centre)
-        self._lengths = np.maximum(np.linalg.norm(means, axis=1), 1e-12)
+        self._centre_along = self._directions @ self._centre
+        self._mean_lengths: dict[int, Floats] = {}  # by the number of leading features
         self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
 
-    def score(self, features: Floats) -> tuple[Floats, Floats]:
+    def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
         whitened = self._whiten(embed(features))
-        centred = whitened - self._centre
-        along = whitened @ self._directions.T
-        logits = along - self._centre @ self._directions.T
-        logits *= LOGIT_SCALE / _lengths(centred)
+        # The factor is triangular, so the leading features are whitened among themselves.
+        split = leading or whitened.shape[1]
+        head, tail = whitened[:, :split], whitened[:, split:]
+        along = head @ self._directions[:, :split].T
+        logits = along + tail @ self._directions[:, split:].T - self._centre_along
+        logits *= LOGIT_SCALE / _lengths(whitened - self._centre)
         # Familiarity is measured from the origin, since the centre moves as categories are added.
-        products = along * self._centred_lengths + (whitened @ self._centre)[:, None]
-        cosines = products / self._lengths / _lengths(whitened)
-        return logits, cosines
+        products = along * self._centred_lengths + (head @ self._centre[:split])[:, None]
+        if split not in self._mean_lengths:
+            self._mean_lengths[split] = _lengths(self._means[:, :split]).T
+        return logits, products / self._mean_lengths[split] / _lengths(head)
 
     def tensors(self) -> Tensors:
         return {"factor": self._factor, "means": self._means}

@@ -11,11 +11,11 @@ class Scorer(ABC):
     """What inference needs, in NumPy alone."""
 
     @abstractmethod
-    def score(self, features: Floats) -> tuple[Floats, Floats]:
+    def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
         """Logits and cosines, each images x categories.
 
         Logits compare the categories with each other. A cosine says how much an image looks like
-        a category at all.
+        a category at all; it is taken over the `leading` features, or over all.
         """
 
     @abstractmethod

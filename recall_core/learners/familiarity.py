@@ -6,7 +6,9 @@ from recall_core.arrays import Floats, unit
 
 BORDERLINE_COSINE = 0.6
 # In these, an object's cosine falls further when the room changes, and so does a stranger's.
-LOWER_BORDERLINES = {"resnet50-s34": 0.5, "dinov2-small": 0.4, "dinov2-base": 0.35}
+LOWER_BORDERLINES = {"dinov2-small": 0.4, "dinov2-base": 0.35}
+# The third stage tells categories apart, but makes all things before one background look alike.
+LEADING_FEATURES = {"resnet50-s34": 2048}
 
 
 def embed(features: Floats) -> Floats:
@@ -14,10 +16,6 @@ def embed(features: Floats) -> Floats:
     # Stored means depend on this power of 2/3, so it belongs to the model format.
     roots = np.cbrt(features, dtype=np.float32)  # `**` is ten times slower on so many zeros
     return unit(roots * np.abs(roots))
-
-
-def borderline_of(backbone: str) -> float:
-    return LOWER_BORDERLINES.get(backbone, BORDERLINE_COSINE)
 
 
 def familiarity(cosines: Floats, borderline: float = BORDERLINE_COSINE) -> Floats:

@@ -36,8 +36,8 @@ class HeadScorer(Scorer):
     means: Floats  # not in the paper, whose outputs cannot say "none of these"
     logit_scale: float
 
-    def score(self, features: Floats) -> tuple[Floats, Floats]:
-        cosines = embed(features) @ unit(self.means).T
+    def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
+        cosines = embed(features[:, :leading]) @ unit(self.means[:, :leading]).T
         return self.logit_scale * self.outputs(features), cosines
 
     def outputs(self, features: Floats) -> Floats:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from recall_core.learners.familiarity import familiarity
 from recall_core.predictor import Predictor
 from recall_core.teaching.views import Views
 
@@ -34,7 +33,7 @@ def _describe(predictor: Predictor, name: str, views: Views) -> Lesson:
     if predictor.scorer is None or len(predictor.names) < 2:
         return Lesson(name, len(views), "", 0.0, False)
     sample = views.features[:: 1 + len(views) // VIEWS_COMPARED]
-    similarity = familiarity(predictor.scorer.score(sample)[1]).mean(axis=0)
+    similarity = predictor.score(sample)[1].mean(axis=0)
     similarity[predictor.names.index(name)] = -1
     closest = float(similarity.max())
     most_like = predictor.names[similarity.argmax()]

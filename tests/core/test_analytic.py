@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up import TINY, features, model_of
 
+from recall_core.arrays import unit
 from recall_core.learners import analytic
 from recall_core.learners.familiarity import embed
 from recall_core.model import Model
@@ -75,3 +76,14 @@ def test_a_rival_lowers_the_score_but_not_below_known():
     twins = model_of("a").taught({"twin": Views.of(features("a", seed=1))})
     [alone], [contested] = (m.predictor.predict(QUERIES[:1]) for m in (model_of("a"), twins))
     assert alone.score > contested.score > 0.5
+
+
+@given(st.integers(1, TINY.dimension), st.sampled_from([1, 2, 40]))
+def test_cosines_over_leading_features_leave_the_logits_alone(leading, rows):
+    scorer, queries = model_of("abc").predictor.scorer, features("a", rows, seed=7)
+    logits, cosines = scorer.score(queries, leading)
+    np.testing.assert_allclose(logits, scorer.score(queries)[0], atol=1e-3)
+    factor = analytic.unpack(scorer.tensors()["factor"], TINY.dimension)[:leading, :leading]
+    whitened = unit(np.linalg.solve(factor, embed(queries)[:, :leading].T).T)
+    means = unit(scorer.tensors()["means"][:, :leading])
+    np.testing.assert_allclose(cosines, whitened @ means.T, atol=1e-3)

@@ -6,7 +6,6 @@ import pytest
 from real_data import scene
 
 from recall_core import Recognizer
-from recall_core.store.model_store import ModelStore
 from recall_core.vision.geometry import Box
 from recall_core.vision.scene import SceneReader
 
@@ -63,8 +62,8 @@ def test_tabletop_boxes_the_objects_that_stand_apart(found):
             assert 0.7 < seen.position[2] < 1.2, name
 
 
-def test_the_drill_and_the_mustard_are_named_where_they_recur(found, engine, tmp_path):
-    recognizer = Recognizer(ModelStore.open(tmp_path), engine)
+def test_the_drill_and_the_mustard_are_named_where_they_recur(found, tmp_path):
+    recognizer = Recognizer.open(tmp_path)
     for name in ("drill", "mustard"):
         recognizer.teach({name: [best(found[0], YCB[0][name]).crop]})
     mistaken = []

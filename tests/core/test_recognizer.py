@@ -9,7 +9,7 @@ from recall_core.store.model_store import ModelStore
 
 @pytest.fixture
 def recognizer(tmp_path, engine):
-    return Recognizer(ModelStore.open(tmp_path / "model"), engine)
+    return Recognizer(ModelStore.open(tmp_path / "model", engine.id.name), engine)
 
 
 def test_teach_reopen_classify_and_manage(tmp_path, photos):

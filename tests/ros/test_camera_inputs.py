@@ -86,7 +86,7 @@ def test_a_camera_faster_than_the_backbone_builds_no_backlog(robot, book):
     feature = robot.status("feature")
     assert feature.provider in ("cpu", "cuda", "tensorrt")
     if feature.provider == "cpu":
-        assert int(feature.dropped_frames) > 0
+        assert int(robot.status("camera").dropped_frames) > 0  # before they cost a crop
 
 
 def test_labels_keep_the_images_header_and_age_by_simulated_time(robot, book):

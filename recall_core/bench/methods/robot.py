@@ -10,6 +10,7 @@ from recall_core.arrays import Floats, Indices
 from recall_core.bench.method import Method, MethodSettings, Task
 from recall_core.learners.analytic import AnalyticLearner
 from recall_core.learners.base import Learner
+from recall_core.learners.familiarity import familiarity
 from recall_core.learners.recall import VARIANTS, HeadScorer, RecallLearner
 from recall_core.learners.recall_head import Variant
 from recall_core.predictor import winners_scores
@@ -28,7 +29,8 @@ class _OnRobot(Method):
         return self.scorer.score(features)[0]
 
     def confidence(self, features: Floats, learned: int) -> Floats:
-        return winners_scores(*self.scorer.score(features))
+        logits, cosines = self.scorer.score(features)
+        return winners_scores(logits, familiarity(cosines))
 
     def size(self) -> int:
         return sum(tensor.nbytes for tensor in self.learner.tensors().values())
