@@ -6,7 +6,7 @@ from recall_core.arrays import Floats, unit
 
 BORDERLINE_COSINE = 0.6
 # In these, an object's cosine falls further when the room changes, and so does a stranger's.
-LOWER_BORDERLINES = {"dinov2-small": 0.4, "dinov2-base": 0.35}
+LOWER_BORDERLINES = {"resnet50-s34": 0.57, "dinov2-small": 0.4, "dinov2-base": 0.35}
 # The third stage tells categories apart, but makes all things before one background look alike.
 LEADING_FEATURES = {"resnet50-s34": 2048}
 
