@@ -1,14 +1,22 @@
 RUN = tools/run.sh
 METHOD = analytic
+# Most steps keep only one core busy.
+TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
-.PHONY: demo test lint build setup
+.PHONY: demo test test-core test-ros lint build nodes backbones setup
 
 demo: build
 	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
 
-test: lint build
-	@$(RUN) python tools/cache_backbone.py --for-tests
-	@$(RUN) --offline pytest
+test: setup
+	@$(TWO_AT_A_TIME) nodes backbones lint BACKBONES=--for-tests
+	@$(TWO_AT_A_TIME) test-core test-ros
+
+test-core:
+	@OMP_NUM_THREADS=1 $(RUN) --offline pytest --ignore tests/ros
+
+test-ros:
+	@OMP_NUM_THREADS=1 $(RUN) --offline pytest tests/ros
 
 lint: setup
 	.venv/bin/ruff check .
@@ -16,12 +24,17 @@ lint: setup
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-# The backbones are fetched here, because the demo and the tests run without a network.
-build: setup
-	@$(RUN) python -m colcon --log-level error build --base-paths . --event-handlers console_direct- \
-		--cmake-args -Wno-dev -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+build: nodes backbones
+
+nodes: setup
+	@MAKEFLAGS= $(RUN) python -m colcon --log-level error build --base-paths . \
+		--event-handlers console_direct- --cmake-args -Wno-dev \
+		-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
 		-DPython3_EXECUTABLE="$(CURDIR)/.venv/bin/python"
-	@$(RUN) python tools/cache_backbone.py
+
+# They are fetched here, because the demo and the tests run without a network.
+backbones: setup
+	@.venv/bin/python tools/cache_backbone.py $(BACKBONES)
 
 setup:
 	@tools/setup.sh

@@ -30,13 +30,15 @@ app = console.new_app()
 def measure(
     data: Annotated[Path, Argument(help="Holds train/ and test/.")],
     backbone: Annotated[list[str] | None, Option(help="Default: all.")] = None,
-    cost: Annotated[bool, Option(help="Also measure time and memory.")] = True,
+    every: Annotated[int, Option(min=1, help="Score only every n-th test photo.")] = 1,
 ) -> None:
     rows: list[dict[str, object]] = []
     for name in backbone or BUILT_IN:
         precisions = ["fp32", "int8"] if has_int8(name) else ["fp32"]
         caches = {precision: FeatureCache(name, "cpu", precision) for precision in precisions}
-        tests = {precision: load(cache, data / "test") for precision, cache in caches.items()}
+        tests = {
+            precision: load(cache, data / "test", every) for precision, cache in caches.items()
+        }
         for precision, cache in caches.items():
             train = load(cache, data / "train")
             row: dict[str, object] = {"backbone": name, "taught in": precision}
@@ -46,7 +48,7 @@ def measure(
             model = teach(train, train.categories, 1)
             for other in ("fp32", "int8"):
                 row[f"all, in {other}"] = accuracy(model, tests[other]) if other in tests else ""
-            rows.append(row | (time_and_memory(name, precision) if cost else {}))
+            rows.append(row | time_and_memory(name, precision))
     print_rows(rows, as_json=False)
 
 
@@ -61,7 +63,7 @@ def few(train: Labelled, views: int, seed: int) -> Model:
 
 def time_and_memory(backbone: str, precision: str) -> dict[str, object]:
     """Of `recall speed`, in a process of its own."""
-    command = [str(Path(sys.executable).with_name("recall")), "speed", "--json", "--runs", "40"]
+    command = [str(Path(sys.executable).with_name("recall")), "speed", "--json", "--runs", "30"]
     command += ["--device", "cpu", "--backbone", backbone, "--precision", precision]
     peak = 0
     with psutil.Popen(command, stdout=subprocess.PIPE) as process:

@@ -82,5 +82,5 @@ def throughput(engine: Engine, predictor: Predictor, image: Rgb, runs: int) -> d
         return predictor.predict(engine.extract([image] * count))
 
     works = {str(count): partial(label, count) for count in BATCH_SIZES}
-    times = timed(works, max(3, runs // len(BATCH_SIZES) // 2))
+    times = timed(works, 1 + runs // sum(BATCH_SIZES))
     return {int(count): 1000 * int(count) / float(np.median(t)) for count, t in times.items()}

@@ -131,6 +131,8 @@ class RecallNode(LifecycleNode, Generic[Settings]):
 
     def warn(self, problem: Exception | str) -> None:
         """Show a problem on /diagnostics while it lasts, and now and then in the log."""
+        if not self.context.ok():  # after Ctrl-C, whatever was under way fails
+            return
         text, now = str(problem), time.monotonic()
         # Numbers change from frame to frame while the cause stays.
         cause = "".join(filter(str.isalpha, text))[:80]
