@@ -1,10 +1,13 @@
+import gc
 import os
 
+import numpy as np
 import pytest
 from demo_photos import tote_photos
 from hypothesis import settings
 
 from recall_core.backbones.engine import Engine
+from recall_core.backbones.preprocess import resize
 
 # No test talks to a robot that happens to be on the network.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -14,6 +17,12 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Each benchmark run collects garbage, which would walk through all of torch every time."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +35,9 @@ def photos():
     """Views of eight real objects, under short names."""
     short = ["traps", "wipes", "book", "soap", "spoons", "scissors", "tray", "socks"]
     return dict(zip(short, tote_photos().values(), strict=True))
+
+
+@pytest.fixture(scope="session")
+def objects(photos):
+    """Eight real objects x six views x 32 x 32 x 3."""
+    return np.array([[resize(view, 32) for view in views.taught[:6]] for views in photos.values()])

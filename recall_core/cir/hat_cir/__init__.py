@@ -1,0 +1,1 @@
+"""HAT-CIR (Duan, Zhao and Xia), the challenge's winner."""

@@ -1,0 +1,1 @@
+"""Horde (Masana, Tscheschner and Veas): frozen extractors under one unified head."""

@@ -1,0 +1,39 @@
+from itertools import product
+
+import pytest
+import torch
+from cir_data import built, experience, teach
+from torch.distributions import Categorical
+
+from recall_core.cir.dwgrnet import DwgrNet, Opinion, Rule, decide
+from recall_core.cir.settings import DwgrNetSettings
+from recall_core.cir.strategy import Shown
+
+
+@pytest.mark.parametrize("rule", list(product(["max", "mean"], *[[False, True]] * 3)), ids=str)
+def test_each_switch_of_the_reports_equation(rule):
+    rule = Rule(*rule)
+    opinions = [
+        Opinion(torch.tensor(classes), torch.randn(1, len(classes)), torch.rand(1))
+        for classes in ([0, 1, 2], [1, 3])
+    ]
+    votes = [[], [], [], []]
+    for classes, [logits], [norm] in opinions:
+        weight = len(classes) ** rule.class_count * norm**rule.feature_norm
+        weight /= Categorical(logits=logits).entropy() ** rule.entropy
+        for label, logit in zip(classes, logits, strict=True):
+            votes[label].append(float(logit * weight))
+    expected = [max(own) if rule.combine == "max" else sum(own) / len(own) for own in votes]
+    assert decide(opinions, rule, 1, 5)[0].tolist() == pytest.approx([*expected, -torch.inf], 1e-5)
+
+
+def test_a_branch_never_changes_and_a_lone_class_gets_none(objects):
+    net = built(DwgrNet, DwgrNetSettings, epochs=1, entropy=False)
+    taught = experience(objects, 0, [0, 1])
+    teach(net, taught)
+    before = net.logits(Shown(taught.images))
+    for number, classes in enumerate(([2, 3], [4]), 1):
+        teach(net, experience(objects, number, classes))
+    after = net.logits(Shown(taught.images))
+    assert torch.equal(after[:, :2], before[:, :2])
+    assert after.isfinite().all(dim=0).tolist() == [True] * 4 + [False] * 4
