@@ -4,6 +4,17 @@ from importlib.util import find_spec
 
 from recall_core.errors import RecallError
 
+BENCH_LIBRARIES = [
+    "h5py",
+    "jinja2",
+    "matplotlib",
+    "psutil",
+    "pydantic",
+    "requests",
+    "stream_unzip",
+    "yaml",
+]
+
 
 def require(modules: list[str], error: type[RecallError], advice: str) -> None:
     """Raise `error` unless all of `modules` are installed."""

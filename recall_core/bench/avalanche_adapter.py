@@ -103,7 +103,7 @@ def deep_slda(task: Task, settings: Any) -> Any:
 
 def train(strategy: Any, task: Task, features: Floats, labels: Indices) -> None:
     if hasattr(strategy.model, "arrived"):
-        strategy.model.arrived.count = int(labels.max()) + 1
+        strategy.model.arrived.count = max(strategy.model.arrived.count, int(labels.max()) + 1)
     with warnings.catch_warnings(action="ignore"):  # Avalanche calls its own deprecated code
         # iCaRL makes its memory with this function, and cannot join it to other kinds of dataset.
         dataset = classification_dataset._make_taskaware_tensor_classification_dataset(

@@ -4,9 +4,11 @@ import logging
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from recall_core.backbones.engine import DEVICES
 from recall_core.backbones.foreign import adopt
-from recall_core.backbones.spec import RESNET50
+from recall_core.backbones.spec import DEFAULT_BACKBONE, RESNET50
 from recall_core.bench import cluster
 from recall_core.bench.data import Dataset
 from recall_core.bench.feature_cache import FeatureCache
@@ -16,10 +18,13 @@ from recall_core.bench.results import REPORT_FILE, write_results
 from recall_core.bench.run import Job
 from recall_core.bench.settings import Preset, parse_sweep
 from recall_core.bench.stream import Stream
-from recall_core.bench.summary import Group
+from recall_core.bench.summary import Rows, tables
 from recall_core.bench.sweep import Experiment, RunFolder
+from recall_core.cir.streams import OFFICIAL, Recipe
 from recall_core.console import progress_bars
 from recall_core.errors import InvalidInputError, StoreError, check_choice
+
+SCRATCH_PRESET = "small"
 
 log = logging.getLogger(__name__)
 
@@ -40,66 +45,110 @@ class Request:
     fraction: float
     backbones: list[str]
     device: str
+    precision: str
+    stream: dict[str, Any]  # fields of a `Recipe`, with None for those not given
     plugins: list[Path]
     cluster: str | None
     again: bool
 
 
-def benchmark(request: Request) -> list[Group]:
+def benchmark(request: Request) -> list[Rows]:
+    """Returns the tables for the terminal."""
     plugins = [Plugin.read(path) for path in request.plugins]
-    name, dataset = _load(request, plugins)
-    jobs = _jobs(request, plugins, dataset)
-    caches = _caches(request, dataset)
+    name, dataset, recipe = _load(request, plugins)
+    on_features, from_scratch = _jobs(request, plugins, dataset, recipe)
+    if from_scratch:
+        _check_trainable(request, dataset)
+    caches = _caches(request, dataset, recipe) if on_features else []
     experiment = Experiment.of(name, request.data, dataset, request.validate, request.shuffle)
+    if recipe:
+        experiment = experiment.repeating(recipe)
     folder = RunFolder(request.out, experiment)
     with (
         cluster.connected(request.cluster) if request.cluster else nullcontext(),
         progress_bars() as bars,
     ):
-        for cache in caches:
-            stream = Stream.of(dataset, cache, bars)
+
+        def complete(jobs: list[Job], stream: Stream) -> None:
+            stream = stream.repeating(experiment.experiences) if recipe else stream
             folder.complete(jobs, stream, bars, again=request.again, on_ray=bool(request.cluster))
+
+        for cache in caches:
+            complete(on_features, Stream.of(dataset, cache, bars))
+        if from_scratch:
+            complete(from_scratch, Stream.of_images(dataset, bars))
     try:
         groups = write_results(request.out, experiment, folder.runs())
     except OSError as error:
         raise StoreError(f"cannot write the results to {request.out}: {error}") from error
     log.info("the report is %s", request.out / REPORT_FILE)
-    return groups
+    return tables(groups, challenge=recipe is not None)
 
 
-def _load(request: Request, plugins: list[Plugin]) -> tuple[str, Dataset]:
+def _load(request: Request, plugins: list[Plugin]) -> tuple[str, Dataset, Recipe | None]:
     loaders = find_datasets(plugins)
     name = request.dataset if request.dataset in loaders else request.dataset.casefold()
     check_choice("the dataset", name, loaders)
     if not 0 < request.fraction <= 1:
         raise InvalidInputError(f"the fraction must be above 0 and up to 1, not {request.fraction}")
+    recipe = None
+    if name in OFFICIAL or any(value is not None for value in request.stream.values()):
+        recipe = OFFICIAL.get(name, OFFICIAL["cir-s1"]).changed(request.stream)
+        if request.sequence_size:
+            raise InvalidInputError("--sequence-size does not apply to a stream with repetition")
     dataset = loaders[name](request.data)
     if request.sequence_size:
         dataset = dataset.in_sequences_of(request.sequence_size)
     if request.fraction < 1:
         dataset = dataset.thinned(request.fraction)
-    return name, dataset.for_validation() if request.validate else dataset
+    return name, dataset.for_validation() if request.validate else dataset, recipe
 
 
-def _jobs(request: Request, plugins: list[Plugin], dataset: Dataset) -> list[Job]:
+def _jobs(
+    request: Request, plugins: list[Plugin], dataset: Dataset, recipe: Recipe | None
+) -> tuple[list[Job], list[Job]]:
+    """On features, and from scratch. A preset holds for the kinds of method that it names."""
     known = find_methods(plugins)
-    chosen = choose_methods(request.methods, known)
-    preset = Preset.read(request.preset or dataset.preset, {n: f.method for n, f in known.items()})
-    return plan(
-        chosen,
-        preset,
-        parse_sweep(request.assignments, [found.method for found in chosen]),
-        ablations=request.ablations,
-        seeds=request.seeds,
-        shuffle=request.shuffle,
-        tags=[f"preset={preset.path.stem}"] if request.preset not in (None, dataset.preset) else [],
-    )
+    kinds = {name: found.method for name, found in known.items()}
+    chosen = choose_methods(request.methods, known, repetition=recipe is not None)
+    sweep = parse_sweep(request.assignments, [found.method for found in chosen])
+    asked = Preset.read(request.preset or dataset.preset, kinds)
+    named = {known[name].from_scratch for name in asked.by_method} or {False}
+
+    def jobs(from_scratch: bool, usual: str) -> list[Job]:
+        own = [found for found in chosen if found.from_scratch == from_scratch]
+        unusual = request.preset not in (None, usual) and from_scratch in named
+        return plan(
+            own,
+            asked if unusual else Preset.read(usual, kinds),
+            sweep,
+            ablations=request.ablations,
+            seeds=request.seeds,
+            shuffle=request.shuffle,
+            device=request.device,
+            tags=[f"preset={asked.path.stem}"] if unusual else [],
+        )
+
+    return jobs(False, dataset.preset), jobs(True, SCRATCH_PRESET)
 
 
-def _caches(request: Request, dataset: Dataset) -> list[FeatureCache | None]:
+def _check_trainable(request: Request, dataset: Dataset) -> None:
+    from recall_core.cir.gpu import choose_device
+
+    if dataset.train.has_features:
+        raise InvalidInputError(
+            f"training from scratch needs images, but {request.data} holds features"
+        )
+    check_choice("device", request.device, DEVICES)
+    choose_device(request.device)
+
+
+def _caches(request: Request, dataset: Dataset, recipe: Recipe | None) -> list[FeatureCache | None]:
+    check_choice("the precision", request.precision, ["fp32", "fp16", "int8"])
     if not dataset.train.has_features:
-        backbones = request.backbones or [RESNET50.name]
-        return [FeatureCache(adopt(backbone), request.device) for backbone in backbones]
+        # No paper fixes a backbone for streams with repetition, so they get the robot's.
+        backbones = request.backbones or [DEFAULT_BACKBONE if recipe else RESNET50.name]
+        return [FeatureCache(adopt(name), request.device, request.precision) for name in backbones]
     if request.backbones:
         raise InvalidInputError(f"--backbone needs images, but {request.data} holds features")
     return [None]

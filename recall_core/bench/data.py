@@ -35,6 +35,10 @@ class Split:
     def has_features(self) -> bool:
         return isinstance(self.samples, np.ndarray) and self.samples.ndim == 2
 
+    def image(self, number: int) -> Rgb:
+        sample = self.samples[number]
+        return sample if isinstance(sample, np.ndarray) else self.read(sample)
+
     def take(self, rows: Indices) -> Self:
         if isinstance(self.samples, np.ndarray):
             return replace(self, samples=self.samples[rows], labels=self.labels[rows])

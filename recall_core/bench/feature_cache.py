@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recall_core.arrays import Floats, Progress, Rgb, no_progress
+from recall_core.arrays import Floats, Progress, no_progress
 from recall_core.atomic import make_folder
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import cache_folder, find_spec
@@ -25,6 +25,7 @@ class FeatureCache:
     def __init__(self, backbone: str | Path, device: str = "auto", precision: str = "fp32") -> None:
         self._backbone, self._device, self._precision = backbone, device, precision
         self.backbone = find_spec(backbone).id
+        self.label = self.backbone.name + ("" if precision == "fp32" else f" in {precision}")
         self.path = cache_folder() / "features" / f"{self.backbone.fingerprint}-{precision}.sqlite"
 
     @cached_property
@@ -56,7 +57,7 @@ class FeatureCache:
         found = dict(cache.execute(query, keys))
         missing = {k: number for k, number in zip(keys, numbers, strict=True) if k not in found}
         if missing:
-            computed = self.engine.extract(_image(split, number) for number in missing.values())
+            computed = self.engine.extract(split.image(number) for number in missing.values())
             new = {key: row.tobytes() for key, row in zip(missing, computed, strict=True)}
             with cache:
                 cache.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", new.items())
@@ -72,8 +73,3 @@ def _key(split: Split, number: int) -> bytes:
         return hashlib.sha256(split.identify(sample)).digest()
     except OSError as error:
         raise DatasetError(f"cannot read {sample}: {error.strerror}") from error
-
-
-def _image(split: Split, number: int) -> Rgb:
-    sample = split.samples[number]
-    return sample if isinstance(sample, np.ndarray) else split.read(sample)

@@ -7,6 +7,7 @@ from typing import Self
 
 import psutil
 
+MEGABYTE = 1e6
 SAMPLE_SECONDS = 0.02
 
 

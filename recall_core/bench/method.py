@@ -12,7 +12,7 @@ from recall_core.arrays import Floats, Indices
 @dataclass(frozen=True)
 class Task:
     dimension: int
-    sequence_sizes: tuple[int, ...]  # in categories
+    sequence_sizes: tuple[int, ...]  # in new categories; with repetition, some may be 0
     seed: int
     rows_per_image: float = 1.0
 
@@ -27,14 +27,25 @@ class MethodSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Method(ABC):
-    """Labels count up in the order in which the categories arrive."""
+class Entrant:
+    """What the benchmark knows of a method before it runs."""
 
     name: ClassVar[str]
-    Settings: ClassVar[type[MethodSettings]] = MethodSettings
+    Settings: ClassVar[type[BaseModel]] = MethodSettings
     rehearsal: ClassVar[bool] = False  # whether it keeps training samples
     note: ClassVar[str] = ""  # for the report: what was run, where that needs saying
     needs: ClassVar[tuple[str, ...]] = ()  # modules, which are imported before the clock starts
+
+
+class ScratchMethod(Entrant):
+    """Trains on the images themselves, with no pretrained backbone."""
+
+    strategy: ClassVar[str]  # `module:class`, as importing it takes torch
+    needs = ("torch", "torchvision", "torch._dynamo")
+
+
+class Method(Entrant, ABC):
+    """Learns from features. Labels count up as the categories arrive, and may come again."""
 
     def __init__(self, task: Task, settings: Any) -> None:
         self.task, self.settings = task, settings

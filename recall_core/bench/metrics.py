@@ -1,5 +1,6 @@
 """From right and wrong answers to the figures of a run. Accuracies are in %."""
 
+import logging
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -9,6 +10,8 @@ from scipy.stats import rankdata
 from recall_core.arrays import Floats, Indices, Mask
 
 Matrix = list[list[float | None]]  # [t][s]: on sequence s after sequence t; None without images
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,21 @@ class Step:
             float(logits.var(dtype=np.float64)) if finite else None,
         )
 
+    @classmethod
+    def untested(cls) -> "Step":
+        return cls(None, [], None)
+
 
 def figures(steps: list[Step]) -> dict[str, object]:
     pooled, matrix = [step.pooled for step in steps], [step.by_sequence for step in steps]
     by_sequence = [_mean(row) for row in matrix]
+    all_tested = all(matrix)
     return {
         "final_accuracy": pooled[-1],
         "final_sequence_mean": by_sequence[-1],
-        "average_accuracy": _mean(pooled),
-        "average_sequence_mean": _mean(by_sequence),
-        "forgetting": forgetting(matrix),
+        "average_accuracy": _mean(pooled) if all_tested else None,
+        "average_sequence_mean": _mean(by_sequence) if all_tested else None,
+        "forgetting": forgetting(matrix) if all_tested else None,
         "accuracy_curve": pooled,
         "sequence_mean_curve": by_sequence,
         "accuracy_matrix": matrix,
@@ -71,6 +79,11 @@ def confusion(truth: Indices, guessed: Indices) -> list[list[int]]:
     pairs, counts = np.unique(np.column_stack([truth, guessed]), axis=0, return_counts=True)
     rows: list[list[int]] = np.column_stack([pairs, counts]).tolist()
     return rows
+
+
+def warn_if_diverged(logits: Floats, stage: str) -> None:
+    if not np.isfinite(logits).all():
+        log.warning("%s diverged: its logits are NaN or infinite", stage)
 
 
 def _percent(right: Mask) -> float | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from itertools import product
 
-from recall_core.bench.method import Method
+from recall_core.bench.method import Entrant
 from recall_core.bench.registry import Found
 from recall_core.bench.run import Job
 from recall_core.bench.settings import Preset, Values, comma_separated
@@ -15,24 +15,33 @@ from recall_core.learners.recall import VARIANTS
 
 MAX_RUNS = 10_000
 TABLE_II = [*VARIANTS, "lwf", "ewc", "si", "ar1"]
+CHALLENGE = ["hat-cir", "horde", "dwgrnet", "naive-scratch", "joint-scratch"]
 ABLATIONS: list[Values] = [
     {"activation": "relu"},
     *({"layers": count} for count in (2, 3, 4)),
     {"growth": "wider"},
 ]
-EXTRAS = {"torch": "train", "avalanche": "peers"}
+EXTRAS = {"torch": "train", "torchvision": "train", "avalanche": "peers"}
 
 log = logging.getLogger(__name__)
 
 
-def choose_methods(asked: Sequence[str], methods: Mapping[str, Found]) -> list[Found]:
+def choose_methods(
+    asked: Sequence[str], methods: Mapping[str, Found], repetition: bool
+) -> list[Found]:
     """`all` leaves out, with a warning, what is not installed."""
-    by_lower_case = {name.casefold(): name for name in [*methods, "paper", "all"]}
+    groups = {
+        "paper": TABLE_II,
+        "cir": CHALLENGE,
+        "all": [name for name, found in methods.items() if repetition or not found.from_scratch],
+    }
+    groups = {name: [name] for name in methods} | groups
+    by_lower_case = {name.casefold(): name for name in groups}
     chosen: list[str] = []
     for typed in comma_separated(asked):
         name = by_lower_case.get(typed.casefold(), typed)
         check_choice("the method", name, by_lower_case.values())
-        for member in {"paper": TABLE_II, "all": list(methods)}.get(name, [name]):
+        for member in groups[name]:
             if not (lack := _lack(methods[member].method)):
                 chosen.append(member)
             elif name == "all":
@@ -50,6 +59,7 @@ def plan(
     ablations: bool,
     seeds: range,
     shuffle: bool,
+    device: str,
     tags: Sequence[str] = (),
 ) -> list[Job]:
     """Every method gets its first seed before any gets its second."""
@@ -66,18 +76,18 @@ def plan(
             unusual = [f"{key}={value}" for key, value in settings.items() if value != usual[key]]
             configurations[" ".join([found.method.name, *tags, *unusual])] = found, settings
     return [
-        Job(found.method.name, label, settings, seed, shuffle, found.plugin)
+        Job(found.method.name, label, settings, seed, shuffle, found.plugin, device)
         for seed in seeds
         for label, (found, settings) in configurations.items()
     ]
 
 
-def _own(method: type[Method], sweep: Mapping[str, list[str]]) -> dict[str, list[str]]:
+def _own(method: type[Entrant], sweep: Mapping[str, list[str]]) -> dict[str, list[str]]:
     return {name: values for name, values in sweep.items() if name in method.Settings.model_fields}
 
 
 def _changes(
-    method: type[Method], sweep: Mapping[str, list[str]], ablations: bool
+    method: type[Entrant], sweep: Mapping[str, list[str]], ablations: bool
 ) -> Iterator[Values]:
     own = _own(method, sweep)
     for values in product(*own.values()):
@@ -87,7 +97,7 @@ def _changes(
             yield from (changes | ablation for ablation in ABLATIONS)
 
 
-def _lack(method: type[Method]) -> str:
+def _lack(method: type[Entrant]) -> str:
     for module in method.needs:
         package = module.partition(".")[0]
         if find_spec(package) is None:

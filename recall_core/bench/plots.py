@@ -13,6 +13,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from recall_core.arrays import Floats, Indices
 from recall_core.bench.published import Published
 from recall_core.bench.summary import Group
 from recall_core.bench.sweep import Experiment
@@ -25,6 +26,7 @@ PALETTE = matplotlib.colormaps["tab20"]
 
 
 def accuracy_curves(groups: list[Group], published: dict[str, Published]) -> Figure:
+    published = {method: figures for method, figures in published.items() if figures.curve}
     figure = Figure(figsize=(12 if published else 9, 5), layout="constrained")
     panels = figure.subplots(1, 2 if published else 1, sharey=True, squeeze=False)[0]
     ours = panels[0]
@@ -33,8 +35,9 @@ def accuracy_curves(groups: list[Group], published: dict[str, Published]) -> Fig
         curves = group.curves("sequence_mean_curve" if published else "accuracy_curve")
         style = _style(number, group)
         colours.setdefault(group.first["method"], style)
-        ours.plot(curves.mean(axis=0), label=_legend_entry(group), **style)
-        span = range(curves.shape[1]), curves.min(axis=0), curves.max(axis=0)
+        tested, means = _measured(curves.mean(axis=0))
+        ours.plot(tested, means, label=_legend_entry(group), **style)
+        span = tested, curves.min(axis=0)[tested], curves.max(axis=0)[tested]
         ours.fill_between(*span, color=style["color"], alpha=0.15, linewidth=0)
     ours.set_ylim(0, 101)
     ours.set_ylabel(
@@ -59,14 +62,22 @@ def logit_variance(groups: list[Group]) -> Figure:
     for number, group in (variants or numbered)[:MAX_CURVES]:
         variance = group.curves("logit_variance").mean(axis=0)
         style = _style(number, group)
-        axes.plot(np.where(variance > 0, variance, np.nan), label=_legend_entry(group), **style)
+        points = _measured(np.where(variance > 0, variance, np.nan))
+        axes.plot(*points, label=_legend_entry(group), **style)
     axes.set(yscale="log", ylabel="variance over all logits", title="Logit variance")
     _finish(figure, [axes])
     return figure
 
 
 def accuracy_matrices(groups: list[Group]) -> Figure:
+    """With repetition, a category counts for the sequence that first brought it."""
     shown = groups[:MAX_CURVES]
+    tested = [
+        s
+        for group in shown
+        for s, a in enumerate(group.first["accuracy_matrix"][-1])
+        if a is not None
+    ]
     columns = min(len(shown), 4)
     rows = math.ceil(len(shown) / columns)
     figure = Figure(figsize=(2.6 * columns + 1.6, 2.5 * rows + 0.6), layout="constrained")
@@ -77,10 +88,11 @@ def accuracy_matrices(groups: list[Group]) -> Figure:
             for after, row in enumerate(run["accuracy_matrix"]):
                 matrix[after, : len(row)] = np.array(row, float)
         axes = figure.add_subplot(rows, columns, number)
-        image = axes.imshow(matrices.mean(axis=0), vmin=0, vmax=100, interpolation="none")
+        means = matrices.mean(axis=0)[:, : max(tested) + 1]
+        image = axes.imshow(means, vmin=0, vmax=100, aspect="auto", interpolation="none")
         axes.set_title(_plain(textwrap.fill(group.label, NAME_LETTERS)), fontsize=9)
         axes.locator_params(integer=True, min_n_ticks=1, nbins=5)
-    figure.supxlabel("tested on sequence", fontsize=10)
+    figure.supxlabel("tested on what was new in sequence", fontsize=10)
     figure.supylabel("after learning sequence", fontsize=10)
     figure.colorbar(image, ax=figure.axes, label="accuracy (%)", shrink=1 / rows)
     return figure
@@ -116,12 +128,18 @@ def encoded(figure: Figure, kind: str) -> bytes:
     return content.getvalue()
 
 
+def _measured(curve: Floats) -> tuple[Indices, Floats]:
+    """A run from scratch need not be tested after every sequence."""
+    numbers = np.flatnonzero(np.isfinite(curve))
+    return numbers, curve[numbers]
+
+
 def _style(number: int, group: Group) -> dict[str, Any]:
     return {
         "color": PALETTE((2 * number + number // 10) % PALETTE.N),  # the ten strong colours first
         "linestyle": "--" if group.first["rehearsal"] else "-",
         "marker": "os^Dv"[number % 5],
-        "markersize": 4 if len(group.first["accuracy_curve"]) <= 20 else 0,
+        "markersize": 4 if np.isfinite(group.curves("accuracy_curve")[0]).sum() <= 20 else 0,
     }
 
 

@@ -135,3 +135,35 @@ hows-long:
   icarl:
     final: 56.66
     curve: [97.48, 95.42, 95.12, 91.87, 81.8, 65.45, 50.42, 47.32, 45.65, 50.38, 64.25, 56.66]
+# Hemati et al., the CLVision 2023 challenge's report: Tables 1, 2 and F.1, in %.
+# On S1 to S3, hat-cir is one network; on S4 to S6, 50 fragments of two.
+cir-s1:
+  hat-cir: {final: 44.99, decisions: {test-set statistics: 44.99}}
+  horde: {final: 42.47}
+  dwgrnet:
+    final: 52.32
+    decisions: {only mean: 20.22, + entropy: 49.16, + class count: 50.11, + feature norm: 52.32}
+cir-s2:
+  hat-cir: {final: 40.8, decisions: {test-set statistics: 40.8}}
+  horde: {final: 34.29}
+  dwgrnet:
+    final: 40.31
+    decisions: {only mean: 12.08, + entropy: 38.14, + class count: 38.62, + feature norm: 40.31}
+cir-s3:
+  hat-cir: {final: 38.31, decisions: {test-set statistics: 38.31}}
+  horde: {final: 44.81}
+  dwgrnet:
+    final: 41.67
+    decisions: {only mean: 22.71, + entropy: 37.52, + class count: 39.64, + feature norm: 41.67}
+cir-s4:
+  hat-cir: {final: 63.64, decisions: {test-set statistics: 63.64}}
+  horde: {final: 40.82}
+  dwgrnet: {final: 42.07, decisions: {+ feature norm: 42.07}}
+cir-s5:
+  hat-cir: {final: 68.04, decisions: {test-set statistics: 68.04}}
+  horde: {final: 45.79}
+  dwgrnet: {final: 44.44, decisions: {+ feature norm: 44.44}}
+cir-s6:
+  hat-cir: {final: 56.57, decisions: {test-set statistics: 56.57}}
+  horde: {final: 36.72}
+  dwgrnet: {final: 36.23, decisions: {+ feature norm: 36.23}}

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Self
 
 from recall_core.bench.data import Dataset
-from recall_core.bench.method import Method
+from recall_core.bench.method import Method, ScratchMethod
 from recall_core.errors import InvalidInputError
 
 Loader = Callable[[Path], Dataset]
@@ -41,8 +41,12 @@ class Plugin:
 
 @dataclass(frozen=True)
 class Found:
-    method: type[Method]
+    method: type[Method] | type[ScratchMethod]
     plugin: Plugin | None
+
+    @property
+    def from_scratch(self) -> bool:
+        return issubclass(self.method, ScratchMethod)
 
 
 def find_methods(plugins: Sequence[Plugin] = ()) -> dict[str, Found]:

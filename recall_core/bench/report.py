@@ -6,7 +6,9 @@ from pathlib import Path
 
 import jinja2
 
+from recall_core.bench.limits import LIMITS
 from recall_core.bench.published import Published
+from recall_core.bench.run import Run
 from recall_core.bench.summary import MEASURES, Group
 from recall_core.bench.sweep import Experiment
 
@@ -27,10 +29,13 @@ def render(
         experiment=experiment,
         groups=groups,
         measures=MEASURES,
+        limits=LIMITS,
         published=published,
         only_published={name: figures for name, figures in published.items() if name not in ran},
-        backbones=sorted({group.first["backbone"] for group in groups}),
-        machines=sorted({run["machine"] for group in groups for run in group.runs}),
+        backbones=sorted(
+            {group.first["backbone"] for group in groups if group.first["pretrained"]}
+        ),
+        machines=sorted({_machine(run) for group in groups for run in group.runs}),
         mistakes=_commonest_mistakes(groups[0], experiment.categories),
         pictures={
             name: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
@@ -38,6 +43,10 @@ def render(
         },
     )
     return page
+
+
+def _machine(run: Run) -> str:
+    return ", ".join(filter(None, [run["machine"], run.get("gpu")]))
 
 
 def _commonest_mistakes(group: Group, names: list[str]) -> list[tuple[str, str, float]]:

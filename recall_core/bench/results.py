@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from recall_core.atomic import write_atomically
@@ -11,6 +10,7 @@ from recall_core.bench import plots
 from recall_core.bench.published import published_for
 from recall_core.bench.report import render
 from recall_core.bench.run import Run
+from recall_core.bench.stream_plot import appearances
 from recall_core.bench.summary import MEASURES, Group, grouped_runs
 from recall_core.bench.sweep import Experiment
 
@@ -22,13 +22,15 @@ def write_results(out: Path, experiment: Experiment, runs: list[Run]) -> list[Gr
     groups = grouped_runs(runs)
     write_atomically(out / "results.json", _json(experiment, groups).encode())
     write_atomically(out / "results.csv", _csv(groups).encode(errors="replace"))
-    published = published_for(experiment.dataset)
+    published = published_for(experiment.dataset, experiment.stream)
     figures = {
         "accuracy": plots.accuracy_curves(groups, published),
         "logit-variance": plots.logit_variance(groups),
         "accuracy-matrix": plots.accuracy_matrices(groups),
         "confusion": plots.confusion(groups[0], experiment),
     }
+    if experiment.stream:
+        figures["stream"] = appearances(experiment.sequences, str(experiment.stream))
     for name, figure in figures.items():
         write_atomically(out / f"{name}.png", plots.encoded(figure, "png"))
     pictures = {name: plots.encoded(figure, "svg") for name, figure in figures.items()}
@@ -44,16 +46,17 @@ def _json(experiment: Experiment, groups: list[Group]) -> str:
         for group in groups
     ]
     runs = [run for group in groups for run in group.runs]
-    return json.dumps({**asdict(experiment), "summary": summary, "runs": runs}, allow_nan=False)
+    return json.dumps({**experiment.fields(), "summary": summary, "runs": runs}, allow_nan=False)
 
 
 def _csv(groups: list[Group]) -> str:
     columns = ["method", "label", "backbone", "seed", *MEASURES]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*columns, "settings"])
+    writer.writerow([*columns, "settings", "pretrained"])
     for run in (run for group in groups for run in group.runs):
-        writer.writerow([*(_cell(run[name]) for name in columns), json.dumps(run["settings"])])
+        cells = [_cell(run[name]) for name in columns]
+        writer.writerow([*cells, json.dumps(run["settings"]), run["pretrained"]])
     return text.getvalue()
 
 

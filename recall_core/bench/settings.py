@@ -9,7 +9,7 @@ from typing import Any, Self
 import yaml
 from pydantic import ValidationError
 
-from recall_core.bench.method import Method
+from recall_core.bench.method import Entrant
 from recall_core.errors import InvalidInputError
 
 PRESETS = Path(__file__).with_name("presets")  # a link to config/bench, so that wheels have them
@@ -23,7 +23,7 @@ class Preset:
     by_method: Mapping[str, Values]
 
     @classmethod
-    def read(cls, name: str, methods: Mapping[str, type[Method]]) -> Self:
+    def read(cls, name: str, methods: Mapping[str, type[Entrant]]) -> Self:
         shipped = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
         path = shipped.get(name, Path(name).expanduser())
         if not path.is_file():
@@ -47,11 +47,11 @@ class Preset:
             checked(methods[method], values, f"{path}: ")
         return cls(path, by_method)
 
-    def settings(self, method: type[Method], changes: Values) -> Values:
+    def settings(self, method: type[Entrant], changes: Values) -> Values:
         return checked(method, {**self.by_method.get(method.name, {}), **changes})
 
 
-def checked(method: type[Method], values: Values, where: str = "") -> Values:
+def checked(method: type[Entrant], values: Values, where: str = "") -> Values:
     """All of the method's settings, in their proper types."""
     names = list(method.Settings.model_fields)
     if unknown := [str(name) for name in values if name not in names]:
@@ -67,7 +67,7 @@ def checked(method: type[Method], values: Values, where: str = "") -> Values:
 
 
 def parse_sweep(
-    assignments: Sequence[str], methods: Sequence[type[Method]]
+    assignments: Sequence[str], methods: Sequence[type[Entrant]]
 ) -> dict[str, list[str]]:
     """From `NAME=VALUE,VALUE…` to the values by name."""
     names = sorted({name for method in methods for name in method.Settings.model_fields})

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import logging
+import shutil
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from recall_core.bench import cluster
 from recall_core.bench.data import Dataset
 from recall_core.bench.run import Job, Run, run
 from recall_core.bench.stream import Stream
+from recall_core.cir.streams import Planned, Recipe
 from recall_core.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ class Experiment:
     sequences: list[list[int]]
     training_images: int
     test_images: int
+    stream: Recipe | None = None  # with repetition, where a category may be in many `sequences`
 
     @classmethod
     def of(
@@ -49,12 +53,23 @@ class Experiment:
             len(dataset.test.labels),
         )
 
+    @cached_property
+    def experiences(self) -> list[Planned]:
+        return self.stream.generate(len(self.categories)) if self.stream else []
+
+    def repeating(self, recipe: Recipe) -> "Experiment":
+        sequences = [planned.classes for planned in recipe.generate(len(self.categories))]
+        return replace(self, sequences=sequences, stream=recipe)
+
+    def fields(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
 
 class RunFolder:
     """One file per finished run, under `runs/` in the output folder."""
 
     def __init__(self, out: Path, experiment: Experiment) -> None:
-        self._folder = out / "runs" / _digest(asdict(experiment))
+        self._folder = out / "runs" / _digest(experiment.fields())
         self._newest_features: dict[str, str] = {}  # by backbone
         try:
             make_folder(self._folder)
@@ -68,7 +83,9 @@ class RunFolder:
         todo = [job for job in jobs if again or not self._is_done(job, stream)]
         if len(todo) < len(jobs):
             log.info("skipping %d finished runs of %d", len(jobs) - len(todo), len(jobs))
-        finished: Iterable[tuple[Job, Run]] = ((job, run(job, stream, progress)) for job in todo)
+        finished: Iterable[tuple[Job, Run]] = (
+            (job, run(job, stream, progress, self._checkpoints(job, stream))) for job in todo
+        )
         if on_ray:
             finished = cluster.run_all(todo, stream)
         for count, (job, result) in enumerate(finished, 1):
@@ -77,6 +94,7 @@ class RunFolder:
                 write_atomically(self._path(job, stream), json.dumps(stored).encode())
             except OSError as error:
                 raise StoreError(f"cannot keep a run in {self._folder}: {error}") from error
+            shutil.rmtree(self._checkpoints(job, stream).parent, ignore_errors=True)
             progress("runs", count, len(todo))
 
     def runs(self) -> list[Run]:
@@ -92,6 +110,9 @@ class RunFolder:
     def _path(self, job: Job, stream: Stream) -> Path:
         name = _digest([job.method, job.settings, job.seed, stream.backbone])
         return self._folder / f"{name}.json"
+
+    def _checkpoints(self, job: Job, stream: Stream) -> Path:
+        return self._path(job, stream).with_suffix("") / _digest(_made_from(job, stream))
 
     def _is_done(self, job: Job, stream: Stream) -> bool:
         stored = _read(self._path(job, stream))

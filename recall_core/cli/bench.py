@@ -5,27 +5,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from recall_core.cir.streams import OFFICIAL
+from recall_core.cli import stream
 from recall_core.cli.options import DeviceOption
 from recall_core.cli.output import print_rows
 from recall_core.console import progress_bars
 from recall_core.errors import InvalidInputError, UnsupportedError, check_choice
-from recall_core.extras import require
+from recall_core.extras import BENCH_LIBRARIES, require
 
-LIBRARIES = [
-    "h5py",
-    "jinja2",
-    "matplotlib",
-    "psutil",
-    "pydantic",
-    "requests",
-    "stream_unzip",
-    "yaml",
-]
 MAX_SEED = 2**31
 
 
 def bench(
-    dataset: Annotated[str, Argument(help="icifar100, core50, hows, hows-long or folder.")],
+    dataset: Annotated[
+        str, Argument(help="icifar100, core50, hows, hows-long, cir-s1 to cir-s6, or folder.")
+    ],
     data: Annotated[Path, Option(metavar="PATH", help="Where the dataset is.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")],
     method: Annotated[
@@ -34,7 +28,8 @@ def bench(
             metavar="M[,M…]",
             help="analytic (the default), recall, recall-var, recall-reg, recall-var-reg, lwf, "
             "ewc, si, ar1, agem, icarl, slda, nearest-mean, ranpac, naive, joint; "
-            "paper for the RECALL paper's Table II; or all.",
+            "paper for the RECALL paper's Table II; from scratch hat-cir, horde, dwgrnet, "
+            "naive-scratch, joint-scratch, or cir for these five; or all.",
         ),
     ] = None,
     assignments: Annotated[
@@ -45,7 +40,11 @@ def bench(
         bool, Option("--ablations", help="Also run each RECALL variant's ablations.")
     ] = False,
     preset: Annotated[
-        str | None, Option(help="A preset's name, or a YAML file. Default: the dataset's.")
+        str | None,
+        Option(
+            help="A preset's name, or a YAML file. Default: the dataset's. From scratch: small "
+            "(the default) or paper."
+        ),
     ] = None,
     seeds: Annotated[int, Option(min=1, max=MAX_SEED, help="How many seeds to run.")] = 1,
     seed: Annotated[int, Option(min=0, max=MAX_SEED, help="The first seed.")] = 0,
@@ -55,6 +54,11 @@ def bench(
     sequence_size: Annotated[
         int | None, Option(min=1, help="Categories per sequence. Default: the dataset's.")
     ] = None,
+    experiences: stream.ExperiencesOption = None,
+    experience_size: stream.SizeOption = None,
+    first_occurrence: stream.FirstOccurrenceOption = None,
+    repetition: stream.RepetitionOption = None,
+    stream_seed: stream.StreamSeedOption = None,
     validate: Annotated[
         bool, Option("--validate", help="Score on a fifth of the training images, for tuning.")
     ] = False,
@@ -62,11 +66,14 @@ def bench(
     backbone: Annotated[
         list[str] | None,
         Option(
-            help="resnet50 (the default), resnet50-s34, dinov2-small, dinov2-base, an exported "
-            "folder, an ONNX file or a timm name."
+            help="resnet50 (the default), resnet50-s34 (the default with repetition), "
+            "dinov2-small, dinov2-base, an exported folder, an ONNX file or a timm name."
         ),
     ] = None,
     device: DeviceOption = "auto",
+    precision: Annotated[
+        str, Option(help="The backbone's: fp32, fp16 (TensorRT) or int8 (CPU).")
+    ] = "fp32",
     plugin: Annotated[
         list[Path] | None, Option(help="A Python file that adds METHODS or DATASETS.")
     ] = None,
@@ -76,9 +83,8 @@ def bench(
     again: Annotated[bool, Option("--again", help="Repeat finished runs too.")] = False,
 ) -> None:
     """Learn a dataset sequence by sequence, and write tables, plots and a report."""
-    require(LIBRARIES, UnsupportedError, "install the `bench` extra")
+    require(BENCH_LIBRARIES, UnsupportedError, "install the `bench` extra")
     from recall_core.bench.benchmark import Request, benchmark
-    from recall_core.bench.summary import table
 
     request = Request(
         dataset=dataset,
@@ -95,15 +101,23 @@ def bench(
         fraction=fraction,
         backbones=backbone or [],
         device=device,
+        precision=precision,
+        stream=stream.recipe_changes(
+            experiences, experience_size, first_occurrence, repetition, stream_seed
+        ),
         plugins=plugin or [],
         cluster=cluster,
         again=again,
     )
-    print_rows(table(benchmark(request)), as_json=False)
+    for number, rows in enumerate(benchmark(request)):
+        print(end="\n" if number else "")
+        print_rows(rows, as_json=False)
 
 
 def download(
-    dataset: Annotated[str, Argument(help="icifar100, core50, hows or hows-long.")],
+    dataset: Annotated[
+        str, Argument(help="icifar100 (also for cir-s1 to cir-s6), core50, hows or hows-long.")
+    ],
     data: Annotated[Path, Option(metavar="DIR", help="Where to put it.")],
     images: Annotated[
         bool, Option("--images", help="Get HOWS's 123 GB of images, not its features.")
@@ -113,11 +127,11 @@ def download(
     ] = None,
 ) -> None:
     """Download and unpack a public dataset. Run it again to carry on after an interruption."""
-    require(LIBRARIES, UnsupportedError, "install the `bench` extra")
+    require(BENCH_LIBRARIES, UnsupportedError, "install the `bench` extra")
     from recall_core.bench.download import install
     from recall_core.bench.sources import ARCHIVES, HOWS_IMAGES
 
-    dataset = dataset.casefold()
+    dataset = "icifar100" if dataset.casefold() in OFFICIAL else dataset.casefold()
     check_choice("the dataset", dataset, ARCHIVES)
     if images and not dataset.startswith("hows"):
         raise InvalidInputError(f"--images is for HOWS; {dataset} only comes as images")

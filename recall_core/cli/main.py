@@ -1,7 +1,7 @@
 """The entry point."""
 
 from recall_core import console
-from recall_core.cli import bench, manage, recognize, speed
+from recall_core.cli import bench, manage, recognize, speed, stream
 
 app = console.new_app("Teach objects from photos, label images, manage models, and run benchmarks.")
 app.command()(recognize.teach)
@@ -15,6 +15,7 @@ app.command()(recognize.export)
 app.command()(speed.speed)
 app.command()(bench.bench)
 app.command()(bench.download)
+app.command()(stream.stream)
 
 
 def main() -> None:

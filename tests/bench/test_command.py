@@ -77,9 +77,9 @@ def test_one_file_adds_a_method_and_a_dataset(bench, plugin, tmp_path):
     made = bench_data.stream()
     np.savez(
         tmp_path / "features.npz",
-        train=made.train_features,
+        train=made.train_inputs,
         train_labels=made.train_labels,
-        test=made.test_features,
+        test=made.test_inputs,
         test_labels=made.test_labels,
     )
     options = ["--plugin", plugin, "--method", "neighbours", "--set", "kept=3"]

@@ -6,12 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recall_core.bench import Task, metrics
-from recall_core.bench.plan import ABLATIONS
+from recall_core.bench.course import Course
+from recall_core.bench.plan import ABLATIONS, choose_methods
 from recall_core.bench.registry import find_methods
 from recall_core.bench.run import Job, run
 from recall_core.bench.settings import PRESETS, Preset, checked
+from recall_core.cir.streams import Planned
 
 METHODS = {name: found.method for name, found in find_methods().items()}
+ON_FEATURES = [name for name, found in find_methods().items() if not found.from_scratch]
 QUICK = {"width": 32, "epochs": 15, "batch_size": 30, "min_steps": 0}
 MEASURED_IN_TIME = ("learn_seconds", "peak_memory_mb")
 
@@ -27,7 +30,7 @@ def repeatable(result):
     return {key: value for key, value in result.items() if key not in MEASURED_IN_TIME}
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", ON_FEATURES)
 def test_each_method_learns_and_the_same_seed_gives_the_same_numbers(name):
     first, second = (run(job(name, seed=3), stream()) for _ in range(2))
     assert repeatable(first) == repeatable(second)
@@ -37,9 +40,34 @@ def test_each_method_learns_and_the_same_seed_gives_the_same_numbers(name):
     assert 0 <= first["unknown_auroc"] <= 1
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", ON_FEATURES)
 def test_each_method_gets_through_sequences_of_one_category(name):
     assert len(run(job(name), stream(3, 1))["accuracy_curve"]) == 3
+
+
+@pytest.mark.parametrize("name", ON_FEATURES)
+def test_each_method_learns_when_categories_come_again(name):
+    classes = [[4], [1, 4, 5], [1], [0, 2], [4, 5], list(range(6))]
+    repeating = stream().repeating([Planned(labels, [20] * len(labels)) for labels in classes])
+    result = run(job(name), repeating)
+    assert [a is not None for a in result["accuracy_matrix"][-1]] == [1, 1, 0, 1, 0, 1]
+    assert result["final_accuracy"] >= 60
+
+
+def test_each_seed_draws_its_own_images_and_shuffling_keeps_the_pattern():
+    repeating = stream(3).repeating([Planned([1, 2], [5, 99]), Planned([0, 2], [5, 5])])
+    first, second = (Course.of(repeating, seed) for seed in (0, 1))
+    assert np.bincount(first.train_labels[first.rows[0]]).tolist() == [5, 30]
+    assert set(first.rows[1]) != set(second.rows[1])
+    (a, b), (c, again) = repeating.shuffled(3).sequences
+    assert again == b
+    assert [a, b, c] != [1, 2, 0] and {a, b, c} == {0, 1, 2}
+
+
+def test_all_trains_from_scratch_only_with_repetition():
+    for repetition, expected in ((False, ON_FEATURES), (True, list(METHODS))):
+        chosen = choose_methods(["all"], find_methods(), repetition)
+        assert [found.method.name for found in chosen] == expected
 
 
 def test_the_bounds_are_bounds():
@@ -54,7 +82,7 @@ def test_categories_still_to_come_are_not_trained_to_lose(name):
     method = kind(Task(48, (2, 4), 0), kind.Settings(width=0))
     biases = (method.network if name == "naive" else method.strategy.model).output.bias
     before = biases.clone()
-    method.learn(data.train_features[:60], data.train_labels[:60])
+    method.learn(data.train_inputs[:60], data.train_labels[:60])
     assert (biases != before).tolist() == [True] * 2 + [False] * 4
 
 
@@ -86,12 +114,12 @@ def test_ranpac_is_ridge_regression_on_all_sequences():
     data, settings = stream(), METHODS["ranpac"].Settings(width=64, ridge=0.5)
     method = METHODS["ranpac"](Task(48, (3, 3), 0), settings)
     for rows in np.split(np.arange(180), 2):
-        method.learn(data.train_features[rows], data.train_labels[rows])
-    hidden = np.maximum(data.train_features @ method.projection, 0).astype(float)
+        method.learn(data.train_inputs[rows], data.train_labels[rows])
+    hidden = np.maximum(data.train_inputs @ method.projection, 0).astype(float)
     gram = hidden.T @ hidden
     damped = gram + 0.5 * gram.trace() / 64 * np.eye(64)
     weights = np.linalg.solve(damped, hidden.T @ np.eye(6)[data.train_labels])
-    assert method.logits(data.train_features) == pytest.approx(hidden @ weights, abs=1e-3)
+    assert method.logits(data.train_inputs) == pytest.approx(hidden @ weights, abs=1e-3)
 
 
 @pytest.mark.parametrize("ablation", ABLATIONS, ids=str)

@@ -1,4 +1,7 @@
-"""CIFAR-100, Python version, as ten sequences of ten classes in their natural order."""
+"""CIFAR-100, Python version, as ten sequences of ten classes in their natural order.
+
+The CIR streams are drawn from it too.
+"""
 
 from pathlib import Path
 
@@ -8,6 +11,7 @@ from recall_core.bench.data import Dataset, Split, in_groups
 from recall_core.bench.layout import Layout, expect
 from recall_core.bench.pickles import read_pickle
 from recall_core.bench.sources import advice
+from recall_core.cir.streams import OFFICIAL
 
 IMAGES = {"train": 50_000, "test": 10_000}
 
@@ -34,4 +38,4 @@ def _split(layout: Layout, part: str) -> Split:
     return Split(rows.reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), labels)
 
 
-DATASETS = {"icifar100": load}
+DATASETS = dict.fromkeys(["icifar100", *OFFICIAL], load)

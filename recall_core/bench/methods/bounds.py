@@ -24,6 +24,7 @@ class Naive(Method):
 
     def __init__(self, task: Task, settings: Settings) -> None:
         super().__init__(task, settings)
+        self.arrived = 0  # later categories would be trained never to win
         self._start_over()
 
     def learn(self, features: Floats, labels: Indices) -> None:
@@ -38,11 +39,11 @@ class Naive(Method):
         )
         steps = settings.epochs * math.ceil(len(labels) / settings.batch_size)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
-        arrived = int(labels.max()) + 1  # later categories would be trained never to win
+        self.arrived = max(self.arrived, int(labels.max()) + 1)
         for _ in range(settings.epochs):
             for batch in torch.split(torch.randperm(len(labels)), settings.batch_size):
                 optimizer.zero_grad()
-                logits = self.network(inputs[batch])[:, :arrived]
+                logits = self.network(inputs[batch])[:, : self.arrived]
                 torch.autograd.backward(torch.nn.functional.cross_entropy(logits, targets[batch]))
                 optimizer.step()
                 schedule.step()

@@ -80,11 +80,19 @@ class Recall(_OnRobot):
         self.learner = RecallLearner.empty(
             replace(VARIANTS[self.name], seed=task.seed, **fields), task.dimension
         )
+        self.output_labels = np.zeros(0, np.int64)
+
+    def learn(self, features: Floats, labels: Indices) -> None:
+        """RECALL cannot learn a category again, so each appearance gets an output of its own."""
+        present, positions = np.unique(labels, return_inverse=True)
+        super().learn(features, len(self.output_labels) + positions)
+        self.output_labels = np.concatenate([self.output_labels, present])
 
     def logits(self, features: Floats) -> Floats:
-        """The heads' own outputs, whose variance the paper plots."""
+        """The heads' own outputs, whose variance the paper plots; of several, the highest."""
         assert isinstance(self.scorer, HeadScorer)
-        return self.scorer.outputs(features)
+        outputs, labels = self.scorer.outputs(features), self.output_labels
+        return np.column_stack([outputs[:, labels == label].max(1) for label in np.unique(labels)])
 
 
 class RecallVar(Recall):

@@ -1,0 +1,14 @@
+# A stream in under 20 minutes on two cores. Chosen on the validation split of cir-s1, where, in the
+# time that there is, more steps on smaller images learn more.
+dwgrnet: &small
+  side: 8
+  epochs: 4
+  batch_size: 64
+  learning_rate: 0.002
+  head_speed: 5
+  anneal: true
+  augmented: 0.1
+hat-cir: {<<: *small, ensembles: 1, contrastive_epochs: 1, contrastive_rate: 0.0005, epochs: 2, views: 0}
+horde: {<<: *small, extractors: 4, epochs: 30, passes: 1, head_epochs: 4, head_rate: 0.002}
+naive-scratch: {<<: *small, test_every: 5}
+joint-scratch: {<<: *small, epochs: 8, head_speed: 1}
