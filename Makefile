@@ -9,8 +9,8 @@ demo: build
 	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
 
 test: setup
-	@$(TWO_AT_A_TIME) nodes backbones lint BACKBONES=--for-tests
-	@$(TWO_AT_A_TIME) test-core test-ros
+	@$(TWO_AT_A_TIME) nodes backbones BACKBONES=--for-tests
+	@$(TWO_AT_A_TIME) test-core test-ros lint
 
 test-core:
 	@OMP_NUM_THREADS=1 $(RUN) --offline pytest --ignore tests/ros

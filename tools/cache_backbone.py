@@ -11,7 +11,8 @@ app = console.new_app()
 @app.command()
 def cache(for_tests: bool = False) -> None:
     for spec in (*RESNETS, DINOV2_SMALL) if for_tests else RESNETS:
-        find_network(spec.name, "int8" if has_int8(spec.name) else "fp32")
+        if has_int8(spec.name):
+            find_network(spec.name, "int8")
         find_network(spec.name)
         download_weights(spec)  # the tests compare the exports with them
 

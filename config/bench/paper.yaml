@@ -3,5 +3,5 @@ hat-cir: {}
 horde: {}
 dwgrnet: {}
 naive-scratch: {}
-# The report has no joint training; this gives it as many steps as naive fine-tuning.
+# Ours, as the report has no joint training: about as many steps as naive fine-tuning takes.
 joint-scratch: {epochs: 60, anneal: true}

@@ -9,6 +9,15 @@ dwgrnet: &small
   anneal: true
   augmented: 0.1
 hat-cir: {<<: *small, ensembles: 1, contrastive_epochs: 1, contrastive_rate: 0.0005, epochs: 2, views: 0}
-horde: {<<: *small, extractors: 4, epochs: 30, passes: 1, head_epochs: 4, head_rate: 0.002}
+horde:
+  <<: *small
+  extractors: 4
+  epochs: 50
+  learning_rate: 0.003
+  head_speed: 2
+  augmented: 0.3
+  passes: 2
+  head_epochs: 8
+  head_rate: 0.003
 naive-scratch: {<<: *small, test_every: 5}
 joint-scratch: {<<: *small, epochs: 8, head_speed: 1}

@@ -26,6 +26,7 @@ class Course:
         numbered = np.argsort(order)
         learned = np.maximum.accumulate([numbered[labels].max() + 1 for labels in stream.sequences])
         labels = stream.train_labels
+        rows: list[Indices]
         if stream.counts is None:
             rows = [np.flatnonzero(np.isin(labels, taught)) for taught in stream.sequences]
         else:

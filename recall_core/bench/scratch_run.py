@@ -75,7 +75,8 @@ class ScratchRun:
         for number, (lesson, fields) in enumerate(checkpoints.saved()):
             if lesson:
                 self._strategy.keep(number, lesson)
-            records.append(Record(**fields | {"step": metrics.Step(**fields["step"])}))
+            step = metrics.Step(**fields.pop("step"))
+            records.append(Record(step=step, **fields))
         return records
 
     def _rows(self, number: int) -> Indices:

@@ -57,7 +57,7 @@ class SlimResNet(nn.Module):
         self.register_buffer("deviation", torch.tensor(DEVIATION)[:, None, None], persistent=False)
         self.stem = Layer(norm, 3, WIDTHS[0], 3, 1)
         self.blocks = nn.Sequential(*(Block(norm, *widths) for widths in pairwise(WIDTHS)))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         inputs = (images - self.mean) / self.deviation

@@ -40,10 +40,11 @@ class Phase:
         step = self.stepper(optimizer, gpu.mixed_precision(device, settings.mixed_precision))
         if device.type == "cuda" and settings.cuda_graphs:
             step = gpu.Replayed(step)
-        size = min(self.batch_size, count)
-        steps = count // size
+        shown = max(count, 2)  # batch normalisation needs a lone image twice
+        size = min(self.batch_size, shown)
+        steps = shown // size
         for epoch, rate in enumerate(self.rates):
-            rows = torch.randperm(count, device=device)[: steps * size]
+            rows = torch.randperm(shown, device=device)[: steps * size] % count
             for number, batch in enumerate(_batches(rows, size, epoch, prepare)):
                 done = (epoch + (number + 0.5) / steps) / len(self.rates)
                 scale = min(done / WARM_UP, (1 - done) / (1 - WARM_UP)) if settings.anneal else 1
@@ -85,8 +86,8 @@ class Phase:
 
 
 def _batches(rows: Tensor, size: int, epoch: int, prepare: Prepare) -> Iterator[Sequence[Tensor]]:
-    for chunk in rows.split(size * max(1, IMAGES_AT_ONCE // size)):  # type: ignore[no-untyped-call]
+    for chunk in torch.split(rows, size * max(1, IMAGES_AT_ONCE // size)):
         with torch.no_grad():
             prepared = prepare(chunk, epoch)
         mixed = torch.randperm(len(chunk), device=chunk.device)  # `partly` augments the first ones
-        yield from zip(*(tensor[mixed].split(size) for tensor in prepared), strict=True)
+        yield from zip(*(torch.split(tensor[mixed], size) for tensor in prepared), strict=True)

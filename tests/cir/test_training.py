@@ -48,6 +48,13 @@ def test_an_epoch_shows_each_image_once_and_the_rate_is_annealed():
     assert rates.tolist() == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize(("kind", "own", "changes"), STRATEGIES)
+def test_an_experience_of_one_image_does_no_harm(objects, kind, own, changes):
+    strategy, lone = built(kind, own, **changes), experience(objects[:, :1], 0, [0])
+    teach(strategy, lone)
+    assert not strategy.logits(Shown(lone.images)).isnan().any()
+
+
 class Operations(TorchDispatchMode):
     def __init__(self):
         super().__init__()

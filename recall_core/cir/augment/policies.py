@@ -65,7 +65,7 @@ def augmix(images: Tensor) -> Tensor:
             magnitudes *= torch.where(operations == NAMES.index(name), 0.74, 1)
         chains = _applied(chains, torch.where(step < depths, operations, NOTHING), magnitudes)
     shares = images.new_empty(CHAINS, count, 1, 1, 1).exponential_()  # scaled, a flat Dirichlet
-    mixed = (shares * chains.unflatten(0, (CHAINS, count))).sum(dim=0) / shares.sum(dim=0)
+    mixed = (shares * torch.unflatten(chains, 0, (CHAINS, count))).sum(dim=0) / shares.sum(dim=0)
     return images.lerp(mixed, torch.rand(count, 1, 1, 1, device=device))
 
 

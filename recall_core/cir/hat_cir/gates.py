@@ -1,13 +1,14 @@
 """Hard attention to the task (Serrà et al., 2018), in the form of HAT-CL."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
-from recall_core.cir.network import Layer, SlimResNet
+from recall_core.cir.network import Block, Layer, SlimResNet
 
 TOP_SCALE = 100.0
 EMBEDDING_BOUND = 6.0
@@ -67,9 +68,9 @@ class GatedEnsemble(nn.Module):
             norm.claimed.copy_((norm.claimed | (norm.embedding > 0)) & (not new_fragment))
             norm.embedding.fill_(1).requires_grad_(True)
         self._movable = [
-            (layer.conv.weight, ~(layer.norm.claimed[:, None] & inputs)[:, :, None, None])
+            (layer.conv.weight, ~(_claimed(layer)[:, None] & inputs)[:, :, None, None])
             for member in self.members
-            for layer, inputs in _claimed_inputs(member)
+            for layer, inputs in _claimed_inputs(cast(SlimResNet, member))
             if not new_fragment
         ]
 
@@ -105,13 +106,17 @@ class GatedEnsemble(nn.Module):
             norm.embedding.clamp_(-EMBEDDING_BOUND, EMBEDDING_BOUND)
 
 
+def _claimed(layer: Layer) -> Tensor:
+    return cast(GatedNorm, layer.norm).claimed
+
+
 def _claimed_inputs(network: SlimResNet) -> Iterator[tuple[Layer, Tensor]]:
-    yield network.stem, network.stem.norm.claimed.new_ones(3)
-    flowing = network.stem.norm.claimed
-    for block in network.blocks:
+    flowing = _claimed(network.stem)
+    yield network.stem, flowing.new_ones(3)
+    for block in cast(Iterable[Block], network.blocks):
         yield block.first, flowing
-        yield block.second, block.first.norm.claimed
+        yield block.second, _claimed(block.first)
         if block.shortcut:
             yield block.shortcut, flowing
-            flowing = block.shortcut.norm.claimed
-        flowing = flowing | block.second.norm.claimed
+            flowing = _claimed(block.shortcut)
+        flowing = flowing | _claimed(block.second)

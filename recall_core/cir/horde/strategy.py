@@ -129,7 +129,7 @@ class Horde(Strategy[HordeSettings]):
         return float((positions.bincount(right.float()) / positions.bincount()).mean())
 
     def _logits(self, model: Model, shown: Shown) -> Tensor:
-        # A noise of its own, so that testing leaves the training's random draws alone.
+        # Always the same noise, so that two scores differ only by their models.
         noise = torch.Generator(self.device).manual_seed(0)
         features = self._filled(self._features(model, shown), noise).flatten(1)
         return linear(features, *(model.head[name].to(self.device) for name in ("weight", "bias")))
