@@ -20,6 +20,7 @@ from recall_core.learners.familiarity import (
 from recall_core.learners.methods import scorer_type
 
 DEFAULT_THRESHOLD = 0.5
+LARGEST_FEATURE = 1e12  # far above any network's, and its square cannot overflow
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ def check_features(features: Floats, backbone: BackboneId) -> None:
         raise InvalidInputError(
             f"expected rows of {backbone.dimension} features, but got the shape {features.shape}"
         )
-    if not np.isfinite(features).all():
-        raise InvalidInputError("the features hold NaN or infinite values")
+    if not (np.abs(features) < LARGEST_FEATURE).all():
+        raise InvalidInputError("the features hold NaN, infinite or absurdly large values")
 
 
 def check_threshold(threshold: float) -> None:

@@ -11,15 +11,21 @@ from safetensors import SafetensorError
 
 from recall_core.arrays import Tensors
 from recall_core.backbones.spec import BackboneId
-from recall_core.errors import StoreError
+from recall_core.errors import LimitError, StoreError
 from recall_core.learners.methods import METHODS, new_learner
 from recall_core.model import Model
 
 FORMAT = 1
+MAX_MODEL_BYTES = 2 * 10**9
 
 
 class DamagedError(StoreError):
     """The file is truncated or altered."""
+
+
+def check_size(size: int, what: str) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise LimitError(f"{what} has {size} bytes, and a model may have {MAX_MODEL_BYTES}")
 
 
 def encode(model: Model, history: list[int]) -> bytes:
@@ -41,13 +47,14 @@ def encode(model: Model, history: list[int]) -> bytes:
         "model": description,
         "sha256": _checksum(description, tensors),
     }
-    return safetensors.numpy.save(tensors, metadata)
+    content = safetensors.numpy.save(tensors, metadata)
+    check_size(len(content), "the new version")
+    return content
 
 
 def decode(content: bytes, path: Path) -> tuple[Model, list[int]]:
     """The model, and the earlier versions that undo can return to, oldest first."""
     try:
-        tensors = safetensors.numpy.load(content)
         # The library reads metadata only from a path, where the file may have been replaced since.
         header = content[8 : 8 + int.from_bytes(content[:8], "little")]
         metadata = json.loads(header)["__metadata__"]
@@ -56,9 +63,11 @@ def decode(content: bytes, path: Path) -> tuple[Model, list[int]]:
                 f"{path} has the format {metadata['format']}, and this recall_ros reads up to "
                 f"{FORMAT}; upgrade it"
             )
+        tensors = safetensors.numpy.load(content)
         intact = metadata["sha256"] == _checksum(metadata["model"], tensors)
-    except (SafetensorError, KeyError, ValueError, TypeError) as error:
-        raise DamagedError(f"{path} is damaged ({error})") from error
+        intact &= metadata["format"] == str(FORMAT)
+    except (SafetensorError, KeyError, ValueError, TypeError, RecursionError) as error:
+        raise DamagedError(f"{path} is damaged ({type(error).__name__})") from error
     if not intact:
         raise DamagedError(f"{path} is damaged (wrong checksum)")
     fields = json.loads(metadata["model"])

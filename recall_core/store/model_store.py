@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +15,14 @@ from recall_core.backbones.spec import DEFAULT_BACKBONE, RESNET50
 from recall_core.errors import (
     BusyError,
     InvalidInputError,
+    LimitError,
     NothingToUndoError,
     StoreError,
     check_choice,
 )
 from recall_core.learners.methods import DEFAULT_METHOD, METHODS
 from recall_core.model import Model
-from recall_core.store.model_file import DamagedError, decode, encode
+from recall_core.store.model_file import DamagedError, check_size, decode, encode
 
 MODEL_FILE = "model.safetensors"
 HISTORY_LENGTH = 5
@@ -46,6 +47,7 @@ class ModelStore:
         if first is not None and not self._exists():
             with self.reserved():
                 if not self._exists():
+                    self._require_no_history()
                     write_atomically(self._path, encode(first, []))
         self._load()
 
@@ -110,35 +112,51 @@ class ModelStore:
     def _newest(self) -> Iterator[None]:
         """Lock, and pick up what another process has saved, so that no update is lost."""
         with self._thread_lock, self.reserved():
-            # A file deleted under a running learner is written anew from memory.
-            if self._path.exists() and _read(self._path) != self._content:
-                self._load()
+            # A file deleted or damaged under a running learner is written anew from memory.
+            try:
+                if self._path.exists() and _read(self._path) != self._content:
+                    self._load()
+            except DamagedError:
+                if any(int(path.stem) >= self.model.version for path in self._past_files()):
+                    raise  # another writer has been here
+                log.warning("%s is damaged, and is written anew from memory", self._path)
+                write_atomically(self._path, self._content)
+            self._delete(self._partial_files())  # a crash's leftovers may be what fills the disk
             yield
 
     def _commit(self, changed: Model, history: list[int]) -> Model:
         model = replace(changed, version=self.model.version + 1)
         content = encode(model, history)
-        write_atomically(self._path, content)
-        self.model, self.history, self._content = model, history, content
         try:
-            self._prune()
-        except OSError as error:
-            log.warning("the change is saved, but old versions remain: %s", error)
+            write_atomically(self._path, content)
+        except OSError:
+            with suppress(OSError, StoreError):  # it may have failed only after the rename
+                if _read(self._path) == content:
+                    write_atomically(self._path, self._content)
+            raise
+        self.model, self.history, self._content = model, history, content
+        self._delete([path for path in self._past_files() if int(path.stem) not in history])
         return model
 
-    def _prune(self) -> None:
-        leftovers = [
-            *(path for path in self._past_files() if int(path.stem) not in self.history),
-            *self.folder.glob(f".*{PARTIAL_SUFFIX}"),
-            *self.folder.glob(f"history/.*{PARTIAL_SUFFIX}"),
-        ]
-        for path in leftovers:
-            path.unlink()
-        for folder in {path.parent for path in leftovers}:
-            sync_folder(folder)
+    def _delete(self, leftovers: list[Path]) -> None:
+        try:
+            for path in leftovers:
+                path.unlink()
+            for folder in {path.parent for path in leftovers}:
+                sync_folder(folder)
+        except OSError as error:
+            log.warning("old versions of the model remain: %s", error)
+
+    def _require_no_history(self) -> None:
+        """A new model would push out what is left of the old one."""
+        if self._past_files():
+            raise StoreError(
+                f"{self._path} is missing; {self._way_back()}, or delete the folder to start anew"
+            )
 
     def _load(self) -> None:
         if not self._exists():
+            self._require_no_history()
             raise StoreError(f"there is no model in {self.folder}; `recall teach` makes one")
         content = _read(self._path)
         try:
@@ -151,7 +169,7 @@ class ModelStore:
         for path in sorted(self._past_files(), key=lambda path: -int(path.stem)):
             try:
                 decode(_read(path), path)
-            except StoreError:
+            except (StoreError, LimitError):
                 continue
             return f"the last good version is {path.stem}: copy {path} over it"
         return "restore it from a backup"
@@ -168,9 +186,14 @@ class ModelStore:
     def _past_files(self) -> list[Path]:
         return [path for path in self.folder.glob("history/*.safetensors") if path.stem.isdecimal()]
 
+    def _partial_files(self) -> list[Path]:
+        folders = (self.folder, self.folder / "history")
+        return [path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")]
+
 
 def _read(path: Path) -> bytes:
     try:
+        check_size(path.stat().st_size, str(path))
         return path.read_bytes()
     except OSError as error:
         raise StoreError(f"cannot read {path}: {error.strerror}") from error

@@ -115,6 +115,7 @@ def test_what_was_forgotten_can_be_taught_again(model, taught, asked):
     [
         (np.full((9, 2048), np.nan, np.float32), InvalidInputError),
         (np.full((9, 2048), np.inf, np.float32), InvalidInputError),
+        (np.full((9, 2048), 3e38, np.float32), InvalidInputError),
         (np.ones((9, 512), np.float32), InvalidInputError),
         (np.ones((0, 2048), np.float32), TooFewViewsError),
     ],

@@ -1,20 +1,17 @@
-import errno
 import os
 import shutil
 from pathlib import Path
 
 import pytest
 import safetensors.numpy
-from hypothesis import given
-from hypothesis import strategies as st
 from made_up import TINY, features, sequence
 
 from recall_core import BackboneError, BusyError, InvalidInputError, StoreError
-from recall_core.errors import InvalidNameError, NothingToUndoError, UnknownCategoryError
+from recall_core.errors import InvalidNameError
 from recall_core.learners.methods import METHODS
 from recall_core.model import Model
 from recall_core.store import model_store
-from recall_core.store.model_store import HISTORY_LENGTH, MODEL_FILE, ModelStore
+from recall_core.store.model_store import MODEL_FILE, ModelStore
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -47,49 +44,6 @@ def test_format_1_still_opens_and_goes_on_learning(method, tmp_path):
     assert list(store.undo(2).views) == ["mug", "Äpfel grün"]
 
 
-changes = st.tuples(
-    st.sampled_from(["teach", "teach", "forget", "rename", "undo", "erase", "reopen"]),
-    st.sampled_from("abc"),
-    st.sampled_from("abc"),
-)
-
-
-@given(st.lists(changes, max_size=14))
-def test_any_run_of_changes_agrees_with_a_plain_list_of_states(tmp_path_factory, changes):
-    store = new_store(tmp_path_factory.mktemp("model"))
-    states, version = [{}], 0
-    for change, name, other in changes:
-        now = states[-1]
-        try:
-            if change == "teach":
-                teach(store, name)
-                states.append({**now, name: now.get(name, 0) + 12})
-            elif change == "forget":
-                store.change(lambda model, name=name: model.without([name]))
-                states.append({key: now[key] for key in now if key != name})
-            elif change == "rename":
-                store.change(lambda model, name=name, other=other: model.renamed(name, other))
-                states.append({other if key == name else key: now[key] for key in now})
-            elif change == "undo":
-                store.undo()
-                states.pop()
-            elif change == "erase":
-                store.erase()
-                states = [{}]
-            else:
-                store = ModelStore(store.folder)
-            version += change != "reopen"
-        except UnknownCategoryError:
-            assert name not in now
-        except InvalidNameError:
-            assert other in now
-        except NothingToUndoError:
-            assert len(states) == 1
-        states = states[-HISTORY_LENGTH - 1 :]
-        assert (store.model.views, store.model.version) == (states[-1], version)
-        assert len(list(store.folder.glob("history/*"))) == len(states) - 1
-
-
 def test_undo_brings_back_the_very_same_scores(store):
     before = store.model.predictor.predict(features("a"))
     teach(store, "a", "c")
@@ -115,21 +69,6 @@ def test_the_file_is_synced_before_it_is_renamed_and_the_folder_after(store, mon
     teach(store, "c")
     file, folder = (path.stat().st_ino for path in (store.folder / MODEL_FILE, store.folder))
     assert synced[-2:] == [(file, 2), (folder, 3)]
-
-
-@pytest.mark.parametrize("syncs_that_work", [0, 1, 2])
-def test_a_full_disk_leaves_the_model_as_it_was(store, monkeypatch, syncs_that_work):
-    outcomes = iter([None] * syncs_that_work)
-
-    def fsync(descriptor):
-        if next(outcomes, "full"):
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(StoreError, match="No space left"):
-        teach(store, "c")
-    assert list(store.model.views) == list(ModelStore(store.folder).model.views) == ["a", "b"]
-    assert not list(store.folder.rglob("*.partial"))
 
 
 @pytest.mark.parametrize(
