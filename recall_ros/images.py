@@ -12,7 +12,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from recall_core.arrays import Floats, Rgb
 from recall_core.errors import InvalidInputError
-from recall_core.vision.images import decode_image
+from recall_core.vision.images import check_pixels, decode_image
 
 # Encoding without its bit depth: channels, conversion. OpenCV names a Bayer pattern by its
 # second row, and ROS by its first.
@@ -46,7 +46,7 @@ def to_rgb(message: Image | CompressedImage) -> Rgb:
         try:
             return decode_image(memoryview(message.data))
         except InvalidInputError as error:
-            raise InvalidInputError(f"cannot decode {message.format!r}: {error}") from error
+            raise type(error)(f"cannot decode {message.format!r}: {error}") from error
     if message.encoding.lower() not in COLOUR_ENCODINGS:
         raise InvalidInputError(f"unknown image encoding {message.encoding!r}")
     kind, channels, conversion = COLOUR_ENCODINGS[message.encoding.lower()]
@@ -79,7 +79,7 @@ def request_images(request: Any) -> Iterator[Rgb]:
         try:
             yield to_rgb(message)
         except InvalidInputError as error:
-            raise InvalidInputError(f"image {number}: {error}") from error
+            raise type(error)(f"image {number}: {error}") from error
 
 
 def _pixels(message: Image, kind: str, channels: int) -> NDArray[Any]:
@@ -89,6 +89,7 @@ def _pixels(message: Image, kind: str, channels: int) -> NDArray[Any]:
     step = message.step or row  # hand-written publishers often leave it out
     if not height or not width:
         raise InvalidInputError("the image is empty")
+    check_pixels(width, height)
     if step < row or len(message.data) < step * (height - 1) + row:
         raise InvalidInputError(
             f"too few bytes for a {width}x{height} {message.encoding} image: "

@@ -3,12 +3,12 @@
 import colorsys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from recall_core.arrays import Rgb
+from recall_core.vision.fonts import legible
 from recall_core.vision.geometry import Box
 
 HUE_STEP = 0.382  # the golden angle, which keeps successive tracks far apart
@@ -40,28 +40,20 @@ def draw_tags(image: Rgb, tags: Sequence[Tag], font_file: str) -> Rgb:
     canvas = Image.fromarray(image)
     pen = ImageDraw.Draw(canvas)
     size = max(12, min(canvas.height // 40, canvas.width // 54))
-    font = _font(font_file, size)
     for tag in tags:
         pen.rectangle(_corners(tag.box), outline=tag.colour, width=max(2, size // 7))
     taken: list[Box] = []
     for tag in tags:
-        width, height = round(pen.textlength(tag.text, font)) + 6, size + 6
+        text, font = legible(tag.text, font_file, size)
+        width, height = round(pen.textlength(text, font)) + 6, size + 6
         x = max(0, min(tag.box.x, canvas.width - width))
         places = [Box(x, max(0, tag.box.y + row * height), width, height) for row in (-1, 0, 1, 2)]
         place = next((p for p in places if not any(map(p.overlap, taken))), places[0])
         taken.append(place)
         pen.rectangle(_corners(place), fill=tag.colour)
-        pen.text((x + 3, place.centre[1]), tag.text, fill="black", font=font, anchor="lm")
+        pen.text((x + 3, place.centre[1]), text, fill="black", font=font, anchor="lm")
     return np.asarray(canvas)
 
 
 def _corners(box: Box) -> tuple[int, int, int, int]:
     return box.x, box.y, box.x + box.width - 1, box.y + box.height - 1
-
-
-@lru_cache(maxsize=4)
-def _font(file: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    try:
-        return ImageFont.truetype(file, size)
-    except OSError:
-        return ImageFont.load_default(size)

@@ -1,6 +1,8 @@
 """Finding, decoding and checking images."""
 
+import io
 import logging
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,17 +10,28 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError
+from recall_core.errors import InvalidInputError, LimitError
+from recall_core.names import clean_name
 
 # Formats that OpenCV may not decode are listed too, so that they get named, not passed over.
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm"}
-    | {".gif", ".jp2", ".jxl", ".avif", ".heic", ".heif", ".dng"}
+    | {".gif", ".jp2", ".jxl", ".avif", ".heic", ".heif", ".hif"}
+    | {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 )
+MAX_PIXELS = 128_000_000
+MAX_FILE_BYTES = 10**9
+UNREADABLE = "the image is corrupt or in an unsupported format"
 
 log = logging.getLogger(__name__)
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise LimitError(f"an image may have {MAX_PIXELS} pixels, not {width} x {height}")
 
 
 def _checked_rgb(image: object) -> Rgb:
@@ -27,6 +40,7 @@ def _checked_rgb(image: object) -> Rgb:
     elif image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
         found = f"{image.dtype} of shape {image.shape}"
     else:
+        check_pixels(image.shape[1], image.shape[0])
         return image
     raise InvalidInputError(
         f"expected a list of RGB uint8 arrays of shape (height, width, 3), but one item is {found}"
@@ -40,13 +54,25 @@ def checked_images(images: Iterable[Rgb]) -> Iterator[Rgb]:
 
 
 def decode_image(encoded: bytes | memoryview) -> Rgb:
+    check_pixels(*_declared_size(encoded))
     try:
         bgr = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
     except cv2.error:
         bgr = None
     if bgr is None:
-        raise InvalidInputError("the image is corrupt or in an unsupported format")
+        raise InvalidInputError(UNREADABLE)
     return from_bgr(bgr)
+
+
+def _declared_size(encoded: bytes | memoryview) -> tuple[int, int]:
+    """OpenCV cannot tell without decoding, and a small file may unfold to gigabytes."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Image.open(io.BytesIO(encoded)).size
+    except Image.DecompressionBombError as error:
+        raise LimitError(f"an image may have {MAX_PIXELS} pixels, and this has more") from error
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(UNREADABLE) from error
 
 
 def from_bgr(bgr: NDArray[Any]) -> Rgb:
@@ -55,6 +81,8 @@ def from_bgr(bgr: NDArray[Any]) -> Rgb:
 
 def read_image(path: Path) -> Rgb:
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise LimitError(f"an image file may have {MAX_FILE_BYTES} bytes")
         return decode_image(path.read_bytes())
     except (OSError, InvalidInputError) as error:
         raise InvalidInputError(f"cannot read {path}: {error}") from error
@@ -69,12 +97,14 @@ def read_images(paths: Iterable[Path]) -> Iterator[tuple[Path, Rgb]]:
             log.warning("%s", error)
 
 
-def find_images(folder: Path) -> list[Path]:
+def find_images(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     """The image files in and below `folder`, sorted."""
+    if folder.resolve() in above:  # a link back up
+        return []
     found = []
     for path in _visible_entries(folder):
         if path.is_dir():
-            found += find_images(path)
+            found += find_images(path, (*above, folder.resolve()))
         elif path.suffix.lower() in IMAGE_SUFFIXES:
             found.append(path)
     return found
@@ -86,13 +116,13 @@ def find_categories(folder: Path, name: str | None = None) -> dict[str, list[Pat
         if images := find_images(folder):
             return {name: images}
         raise InvalidInputError(f"{folder} holds no images")
-    categories = {}
+    categories: dict[str, list[Path]] = {}
     loose = 0
     for path in _visible_entries(folder):
         if not path.is_dir():
             loose += path.suffix.lower() in IMAGE_SUFFIXES
-        elif images := find_images(path):
-            categories[path.name] = images
+        elif images := find_images(path, (folder.resolve(),)):
+            categories.setdefault(clean_name(path.name), []).extend(images)
         else:
             log.warning("%s holds no images, so it is no category", path)
     if not categories:
