@@ -82,7 +82,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
     def _learn(self, request: Any, reply: Any, progress: Progress = no_progress) -> None:
         with self._alone():
             names = self._store.model.teachable(request.names)
-            if len(names) == 1 and self._staging.get(names[0]) is None:
+            if len(names) == 1 and self._staging.sample(names[0]) is None:
                 sequence = {names[0]: self._views.from_camera(request, None, progress)}
             else:
                 sequence = self._staging.sequence(names)
@@ -108,7 +108,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
     def _add_views(self, request: Any, reply: Any) -> None:
         with self._alone():
             name = clean_name(request.name)
-            staged, given = self._staging.get(name), image_count(request)
+            staged, given = self._staging.sample(name), image_count(request)
             self._staging.check_room(given or request.views)
             if given:
                 views = self._views.from_images(request, staged)

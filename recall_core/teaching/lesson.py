@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
 
 from recall_core.predictor import Predictor
 from recall_core.teaching.views import Views
 
 CONFUSABLE = 0.8  # on validation photos, pairs this similar were mixed up one time in ten
 VIEWS_COMPARED = 32
+NAMES_AT_ONCE = 32  # each call to the scorer has a fixed cost
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,16 @@ class Lesson:
 
 
 def describe_lessons(predictor: Predictor, sequence: Mapping[str, Views]) -> list[Lesson]:
-    return [_describe(predictor, name, views) for name, views in sequence.items()]
-
-
-def _describe(predictor: Predictor, name: str, views: Views) -> Lesson:
     if predictor.scorer is None or len(predictor.names) < 2:
-        return Lesson(name, len(views), "", 0.0, False)
-    sample = views.features[:: 1 + len(views) // VIEWS_COMPARED]
-    similarity = predictor.score(sample)[1].mean(axis=0)
-    similarity[predictor.names.index(name)] = -1
-    closest = float(similarity.max())
-    most_like = predictor.names[similarity.argmax()]
-    return Lesson(name, len(views), most_like, closest, closest >= CONFUSABLE)
+        return [Lesson(name, len(views), "", 0.0, False) for name, views in sequence.items()]
+    lessons, taught = [], iter(sequence.items())
+    while group := list(islice(taught, NAMES_AT_ONCE)):
+        samples = [views.features[:: 1 + len(views) // VIEWS_COMPARED] for _, views in group]
+        familiar = predictor.score(np.concatenate(samples))[1]
+        by_name = np.split(familiar, np.cumsum(list(map(len, samples)))[:-1])
+        for (name, views), rows in zip(group, by_name, strict=True):
+            similarity = rows.mean(axis=0)
+            similarity[predictor.names.index(name)] = -1
+            closest, most_like = float(similarity.max()), predictor.names[similarity.argmax()]
+            lessons.append(Lesson(name, len(views), most_like, closest, closest >= CONFUSABLE))
+    return lessons

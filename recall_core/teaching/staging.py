@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from recall_core.errors import LimitError, TooFewViewsError
 from recall_core.teaching.views import Views
@@ -9,16 +10,25 @@ from recall_core.teaching.views import Views
 MAX_STAGED_VIEWS = 20_000
 
 
+@dataclass
+class _Pile:
+    """Joined only when it is learned, or each addition would copy all before it."""
+
+    sample: Views
+    parts: list[Views] = field(default_factory=list)
+    count: int = 0
+
+
 class Staging:
     def __init__(self) -> None:
-        self._views: dict[str, Views] = {}
+        self._piles: dict[str, _Pile] = {}
         self._added_at = 0.0
 
     def counts(self) -> dict[str, int]:
-        return {name: len(views) for name, views in self._views.copy().items()}
+        return {name: pile.count for name, pile in self._piles.copy().items()}
 
-    def get(self, name: str) -> Views | None:
-        return self._views.get(name)
+    def sample(self, name: str) -> Views | None:
+        return self._piles[name].sample if name in self._piles else None
 
     def check_room(self, views: int) -> None:
         if sum(self.counts().values()) + views > MAX_STAGED_VIEWS:
@@ -27,23 +37,26 @@ class Staging:
     def add(self, name: str, views: Views) -> int:
         """Return how many views `name` now has."""
         self.check_room(len(views))
-        self._views[name] = self._views[name] + views if name in self._views else views
+        pile = self._piles.setdefault(name, _Pile(Views.of(views.features[:0])))
+        pile.sample = (pile.sample + views).sample()
+        pile.parts.append(views)
+        pile.count += len(views)
         self._added_at = time.monotonic()
-        return len(self._views[name])
+        return pile.count
 
     def sequence(self, names: list[str]) -> dict[str, Views]:
-        if without := [name for name in names if name not in self._views]:
+        if without := [name for name in names if name not in self._piles]:
             raise TooFewViewsError(
                 f"no views are staged for {', '.join(map(repr, without))}; "
                 "to learn several names in one call, first call add_views for each"
             )
-        return {name: self._views[name] for name in names}
+        return {name: Views.joined(self._piles[name].parts) for name in names}
 
     def clear(self, names: Iterable[str] | None = None) -> int:
         """Drop the views of `names`, or all. Return how many there were."""
-        names = list(self._views) if names is None else names
-        return sum(len(self._views.pop(name, ())) for name in names)
+        names = list(self._piles) if names is None else names
+        return sum(self._piles.pop(name).count for name in names if name in self._piles)
 
     def expired(self, lifetime: float) -> bool:
         """All views expire together, so that a long upload does not lose its first names."""
-        return bool(self._views) and time.monotonic() - self._added_at > lifetime
+        return bool(self._piles) and time.monotonic() - self._added_at > lifetime

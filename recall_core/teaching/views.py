@@ -1,5 +1,6 @@
 """The views of one category, as features. They live in memory only, until they are learned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -40,13 +41,21 @@ class Views:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __add__(self, other: "Views") -> "Views":
-        return Views(
-            np.concatenate([self.features, other.features]),
-            np.concatenate([self.variations, other.variations]),
-            self.seen + other.seen,
-            other.track_id or self.track_id,
+    @classmethod
+    def joined(cls, parts: Sequence["Views"]) -> Self:
+        return cls(
+            np.concatenate([part.features for part in parts]),
+            np.concatenate([part.variations for part in parts]),
+            sum(part.seen for part in parts),
+            next((part.track_id for part in reversed(parts) if part.track_id), 0),
         )
+
+    def __add__(self, other: "Views") -> "Views":
+        return Views.joined([self, other])
+
+    def sample(self) -> Self:
+        """The few views that `missing` depends on, now and after more are added."""
+        return replace(self, features=self.features[distinct(self.features, MIN_DISTINCT)])
 
     def missing(self) -> int:
         """How many more variations `for_learning` could use."""

@@ -73,6 +73,15 @@ def smoothed(rows, tracked=True, weight=0.6, seconds=0.1):
     )
 
 
+def test_what_is_staged_in_parts_is_learned_whole_and_a_sample_tells_what_is_missing():
+    staging, rows = Staging(), np.eye(12, dtype=np.float32).repeat(2, axis=0)
+    for end in range(3, 25, 3):
+        staging.add("a", Views.of(rows[end - 3 : end]))
+        assert staging.sample("a").missing() == Views.of(rows[:end]).missing()
+    assert len(staging.sample("a")) == 8
+    assert np.array_equal(staging.sequence(["a"])["a"].features, rows)
+
+
 def test_smoothing_steadies_a_track():
     rows = 1 + np.random.default_rng(0).normal(0, 0.2, (60, 48))
     assert smoothed(rows).std(axis=0).mean() < 0.6 * rows.std(axis=0).mean()
