@@ -1,0 +1,72 @@
+"""Every file that the nodes open for writing, as the kernel sees it."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from probe import until
+
+from recall_core.arrays import unit
+from recall_core.learners.familiarity import embed
+from recall_ros.images import to_rgb
+from recall_ros.msg import CropArray, FeatureArray
+
+TRACE = "env -u ORT_DISABLE_TELEMETRY strace --daemonize --follow-forks --output-separately "
+TRACE += "--seccomp-bpf --successful-only --decode-fds=path --string-limit=0 "
+TRACE += "--trace=/^(open|creat|rename|p?write|memfd_create) --output"
+# Compiled modules, and the transport, whose buffers docs/privacy.md describes.
+NOT_OURS = r"/__pycache__/|^/dev/(null|tty|shm/(sem\.|fastrtps|fast_datasharing))"
+
+
+def written(traces):
+    """Under the names that they ended up with."""
+    calls = "".join(trace.read_text() for trace in traces)
+    assert not re.search(r"^memfd_create|^p?write\w*\(\d+<[^,]*deleted", calls, re.M)
+    calls = re.sub(r".*O_TMPFILE.*", "", calls)  # the lock's library tries one, and leaves it empty
+    opened = re.findall(r'^(?:creat\(|open(?=.*O_(?:WRONLY|RDWR)))[^"]*"([^"]*)"', calls, re.M)
+    moved = dict(re.findall(r'^rename[^"]*"([^"]*)"[^"]*"([^"]*)"', calls, re.M))
+    return {Path(moved.get(path, path)) for path in opened if not re.search(NOT_OURS, path)}
+
+
+def holds_a_view(content, crops, features):
+    runs = [row.tobytes()[300:348] for crop in crops for row in crop[100:103]]
+    for form in (features, unit(features), embed(features)):
+        runs += [row[-8:].astype(kind).tobytes() for row in form for kind in ("f2", "f4", "f8")]
+    signatures = [b"\xff\xd8\xff\xe0", b"\x89PNG\r\n"]
+    return content.startswith(tuple(signatures)) or any(run in content for run in runs)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
+    with running(nodes=[]) as robot:
+        robot.graph.start(prefix=[*TRACE.split(), str(tmp_path / "trace")])
+        until(robot.graph.ready, "the nodes")
+        frames = robot.probe.record(CropArray, "crops", kept=8)
+        described = robot.probe.record(FeatureArray, "features", kept=8)
+        with robot.probe.streaming(photos["book"].taught, rate=5):
+            robot.client.teach("book", views=5)
+        with robot.probe.streaming(photos["soap"].taught[:1], rate=5):
+            robot.client.teach("soap", views=5)
+        robot.client.add_views("tray", photos["tray"].taught[:1])
+        robot.client.learn("tray")
+        assert not any(robot.graph.stop())
+        crops = [to_rgb(frame.crops[0].image) for frame in frames.copy()]
+        features = np.array([message.values for message in described.copy()], np.float32)
+
+    model, files = robot.graph.parameters["model_dir"], written(tmp_path.glob("trace.*"))
+    versions = {model / "model.safetensors", *model.glob("history/*")}
+    assert len(versions) == 4
+    assert {path for path in files if not path.name.startswith("recall_ros_owns_")} == {
+        *versions,
+        model / ".lock",
+    }
+    for path in [*versions, *robot.graph.folder.glob("*.log")]:
+        assert not holds_a_view(path.read_bytes(), crops[::7], features[::3])
+    assert len(robot.graph.log()) < 3072  # too short for one view in any form
+    means = safetensors.numpy.load_file(model / "model.safetensors")["means"]
+    assert 0.5 < (unit(means) @ embed(features).T).max() < 0.99
+    for leak in (crops[0], features[0]):
+        assert holds_a_view(leak.tobytes(), crops[::7], features[::3])
