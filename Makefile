@@ -1,12 +1,16 @@
 RUN = tools/run.sh
 METHOD = analytic
+MINUTES = 30
 # Most steps keep only one core busy.
 TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
-.PHONY: demo test test-core test-ros lint build nodes backbones setup
+.PHONY: demo soak test test-core test-ros lint build nodes backbones setup
 
 demo: build
 	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
+
+soak: build
+	@PYTHONPATH=tools $(RUN) --offline python benchmarks/soak.py --minutes $(MINUTES)
 
 test: setup
 	@$(TWO_AT_A_TIME) nodes backbones BACKBONES=--for-tests

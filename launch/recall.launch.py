@@ -1,17 +1,21 @@
 """Start the four nodes. An argument left empty keeps the value from the parameter file."""
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.conditions import IfCondition
+from launch.logging import get_logger
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 NODES = ("camera", "feature", "learner", "classifier")
+RESPAWN_SECONDS = 1.0
 # Argument: the nodes that take it, its type, and what it is.
 PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
     "image_topic": (("camera",), str, "Colour images, raw or compressed"),
@@ -38,6 +42,7 @@ def start_nodes(context: LaunchContext) -> list[Node]:
     params_file = Path(given["params_file"]).expanduser()
     if not params_file.is_file():
         raise ValueError(f"params_file {params_file} does not exist")
+    _name_misspellings(given)
     return [
         Node(
             package="recall_ros",
@@ -46,10 +51,20 @@ def start_nodes(context: LaunchContext) -> list[Node]:
             namespace=given["namespace"],
             parameters=[params_file, _overrides(node, given)],
             output="screen",
+            respawn=IfCondition(LaunchConfiguration("respawn")).evaluate(context),
+            respawn_delay=RESPAWN_SECONDS,
         )
         for node in NODES
         if node in chosen
     ]
+
+
+def _name_misspellings(given: dict[str, str]) -> None:
+    """Only a warning, since an including launch file's own arguments show here too."""
+    ours = ["namespace", "nodes", "params_file", "respawn", *PARAMETERS]
+    for name in given.keys() - {"ros_namespace", *ours}:
+        if close := get_close_matches(name.lower(), ours, 1, 0.8):
+            get_logger("recall").warning(f"there is no argument {name}; did you mean {close[0]}?")
 
 
 def _overrides(node: str, given: dict[str, str]) -> dict[str, Any]:
@@ -71,6 +86,7 @@ def generate_launch_description() -> LaunchDescription:
         ("namespace", "recall", "The namespace of the nodes, topics and services"),
         ("nodes", ",".join(NODES), "Which nodes to start on this host"),
         ("params_file", str(shipped), "A parameter file; it need not list every parameter"),
+        ("respawn", "true", "Start a node again when it ends"),
         *((name, "", description) for name, (_, _, description) in PARAMETERS.items()),
     ]
     declared = [

@@ -2,6 +2,8 @@
 
 import math
 import threading
+import time
+from collections.abc import Callable
 from typing import Any
 
 from recall_core.errors import InvalidInputError, LimitError
@@ -11,22 +13,30 @@ MAX_VIEWS_PER_REQUEST = 1000
 MAX_TIMEOUT = 3600.0
 DISCOVERY_SECONDS = 5.0
 
+Check = Callable[[], None]  # called each second while waiting; raises if no reply can come
 
-def wait_for(future: Any, timeout: float, what: str) -> Any:
-    done = threading.Event()
+
+def _no_check() -> None:
+    """For a caller who cannot tell whether the other node is still there."""
+
+
+def wait_for(future: Any, timeout: float, what: str, check: Check = _no_check) -> Any:
+    done, deadline = threading.Event(), time.monotonic() + timeout
     future.add_done_callback(lambda _: done.set())
-    if not done.wait(timeout):
-        raise TimedOutError(f"{what} did not answer within {timeout:g} s")
+    while not done.wait(min(1.0, deadline - time.monotonic())):
+        if time.monotonic() >= deadline:
+            raise TimedOutError(f"{what} did not answer within {timeout:g} s")
+        check()
     return future.result()
 
 
-def call(client: Any, request: Any, timeout: float) -> Any:
+def call(client: Any, request: Any, timeout: float, check: Check = _no_check) -> Any:
     """The reply. A refusal is raised as the error that the other node met."""
     if not client.wait_for_service(DISCOVERY_SECONDS):
         raise NotReadyError(f"no node offers {client.service_name}")
     future = client.call_async(request)
     try:
-        return checked(wait_for(future, timeout, client.service_name))
+        return checked(wait_for(future, timeout, client.service_name, check))
     finally:
         client.remove_pending_request(future)
 

@@ -15,7 +15,7 @@ from recall_ros.diagnostics import Rate, Report
 from recall_ros.errors import NotReadyError, no_frame_error
 from recall_ros.frame_tap import FrameTap
 from recall_ros.markers import MarkerOutput
-from recall_ros.model_transfer import fetch_model
+from recall_ros.model_transfer import fetch_model, offered_checksum
 from recall_ros.msg import FeatureArray, Label, LabelArray, ModelInfo
 from recall_ros.node import LATCHED, RESULTS, RecallNode
 from recall_ros.process import run
@@ -32,6 +32,8 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         super().__init__("classifier_node", ClassifierSettings())
         self._predictor: Predictor | None = None
         self._announced: ModelInfo | None = None
+        self._fetched_for: ModelInfo | None = None
+        self._checksum = ""
         self._model_changed = threading.Condition()
         self._smoother = TrackSmoother()
         self._tap = FrameTap()
@@ -73,19 +75,19 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
             self._fetcher.offer(self._announced)
 
     def _is_current(self) -> bool:
-        have, want = self._predictor, self._announced
-        if have is None or want is None:
-            return False
-        return bool(have.model_id == want.model_id and have.version == want.version)
+        return self._announced is not None and self._fetched_for is self._announced
 
-    def _fetch(self, _: ModelInfo) -> None:
+    def _fetch(self, announced: ModelInfo) -> None:
+        """Only the checksum tells: a folder put back from a backup repeats an id and a version."""
         if self._is_current():
             return
-        predictor = fetch_model(self._learner)
+        predictor = self._predictor
+        if predictor is None or offered_checksum(self._learner) != self._checksum:
+            predictor, self._checksum = fetch_model(self._learner)
+            self._vision.announce(predictor)
         with self._model_changed:
-            self._predictor = predictor
+            self._predictor, self._fetched_for = predictor, announced
             self._model_changed.notify_all()
-        self._vision.announce(predictor)
 
     def _label_frame(self, frame: FeatureArray) -> None:
         predictor = self._predictor  # read once: a new model takes over between two frames

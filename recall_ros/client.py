@@ -15,7 +15,7 @@ from recall_core.vision.images import checked_images
 from recall_ros import srv
 from recall_ros.action import Teach
 from recall_ros.background_node import BackgroundNode
-from recall_ros.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, call, checked, wait_for
+from recall_ros.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, Check, call, checked, wait_for
 from recall_ros.errors import NotReadyError
 from recall_ros.images import from_rgb
 from recall_ros.msg import Label, LearnedCategory, ModelInfo
@@ -85,7 +85,12 @@ class RecallClient:
         )
         running = wait_for(sent, REPLY_SECONDS, "teach")
         try:
-            result = wait_for(running.get_result_async(), timeout + REPLY_SECONDS, "teach").result
+            finished = running.get_result_async()
+            result = wait_for(
+                finished, timeout + REPLY_SECONDS, "teach", self._same_learner()
+            ).result
+        except NotReadyError:
+            raise  # nobody is left to cancel it
         except BaseException:
             wait_for(running.cancel_goal_async(), DISCOVERY_SECONDS, "teach")
             raise
@@ -140,7 +145,27 @@ class RecallClient:
         self.close()
 
     def _call(self, kind: Any, seconds: float = REPLY_SECONDS, **fields: Any) -> Any:
-        return call(self._clients[kind], kind.Request(**fields), seconds)
+        request = kind.Request(**fields)
+        if kind is srv.Classify:
+            return call(self._clients[kind], request, seconds)
+        return call(self._clients[kind], request, seconds, self._same_learner())
+
+    def _same_learner(self) -> Check:
+        """A learner that is killed never answers, and neither does its successor."""
+        topic = self._node.resolve_topic_name("model_info")
+
+        def learners() -> set[bytes]:
+            return {bytes(p.endpoint_gid) for p in self._node.get_publishers_info_by_topic(topic)}
+
+        asked = learners()
+
+        def check() -> None:
+            now = learners()
+            if asked and (not now or now - asked):
+                raise NotReadyError("the learner ended during the call; see what it now knows")
+            asked.update(now)
+
+        return check
 
     def _noted(self, reply: Any) -> Any:
         """`categories` waits for this version, as its topic may be slower than the reply."""

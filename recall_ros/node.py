@@ -146,7 +146,8 @@ class RecallNode(LifecycleNode, Generic[Settings]):
     def _explained(self, error: Exception) -> str:
         if isinstance(error, RecallError):
             return str(error)
-        self.get_logger().error("".join(traceback.format_exception(error)))
+        if self.context.ok():
+            self.get_logger().error("".join(traceback.format_exception(error)))
         return f"internal error: {error!r}"
 
     def _attempt(self, step: Callable[[ExitStack], None], undo: ExitStack) -> bool:
@@ -154,7 +155,8 @@ class RecallNode(LifecycleNode, Generic[Settings]):
             step(undo)
         except Exception as error:  # rclpy would swallow it without a word
             undo.close()
-            self.get_logger().error(self._explained(error))
+            if self.context.ok():  # Ctrl-C can come out as any error
+                self.get_logger().error(self._explained(error))
             return False
         return True
 

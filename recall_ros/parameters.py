@@ -1,9 +1,15 @@
 """Declare a settings class as ROS parameters, and keep it up to date."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import Field, fields, replace
+from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import yaml
 from rcl_interfaces.msg import (
     FloatingPointRange,
     IntegerRange,
@@ -30,6 +36,8 @@ class Parameters(Generic[Settings]):
         for name in node._parameter_overrides:
             if name not in ours and not node.has_parameter(name):
                 node.get_logger().warning(f"there is no parameter {name!r}; it has no effect")
+        for section, meant in _misspelled_sections(sys.argv):
+            node.get_logger().warning(f"{section!r} has no effect; did you mean {meant}?")
 
     def _on_set(self, parameters: list[Any]) -> SetParametersResult:
         changes = {}
@@ -55,6 +63,25 @@ class Parameters(Generic[Settings]):
         if self._configured() and not rules["live"] and value != getattr(self.current, name):
             raise InvalidInputError(f"{name} can change only while the node is unconfigured")
         return value
+
+
+def _misspelled_sections(arguments: list[str]) -> Iterator[tuple[str, str]]:
+    """ROS passes over a section for a node that does not exist."""
+    nodes = [f"{name}_node" for name in NODE_SETTINGS]
+    for option, file in pairwise(arguments):
+        if option != "--params-file":
+            continue
+        with suppress(OSError, yaml.YAMLError):  # what ROS could read is good enough
+            for name in _node_names(yaml.load(Path(file).read_bytes(), yaml.BaseLoader)):
+                if name not in nodes and (close := get_close_matches(name.lower(), nodes, 1, 0.85)):
+                    yield name, close[0]
+
+
+def _node_names(section: Any) -> Iterator[str]:
+    for key, below in section.items() if isinstance(section, dict) else ():
+        if key != "ros__parameters":
+            yield key.rpartition("/")[2]
+            yield from _node_names(below)
 
 
 def _as_type(name: str, value: Any, kind: Any) -> Any:

@@ -13,6 +13,7 @@ import rclpy
 from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 
+from recall_ros import shared_memory
 from recall_ros.node import RecallNode
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -32,12 +33,10 @@ class _CoreLog(logging.Handler):
 
 def run(create: Callable[[], RecallNode[Any]]) -> None:
     _spare_the_computer()
-    try:
-        rclpy.init()
-    except RuntimeError as error:  # a parameter file or an argument that cannot be parsed
-        sys.exit(f"error: {error}")
     status = 0
     try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _start_ros()
         status = _spin(create())
     except ParameterException as error:
         print(f"error: {error}", file=sys.stderr)
@@ -48,10 +47,18 @@ def run(create: Callable[[], RecallNode[Any]]) -> None:
             raise
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
+    shared_memory.remove_abandoned()
     sys.stderr.flush()
     # Python's own exit can abort while another thread is inside ONNX Runtime or torch.
     # Saves are atomic, so there is nothing to wait for.
     os._exit(status)
+
+
+def _start_ros() -> None:
+    try:
+        rclpy.init()
+    except RuntimeError as error:  # a parameter file or an argument that cannot be parsed
+        sys.exit(f"error: {error}")
 
 
 def _spare_the_computer() -> None:
@@ -68,13 +75,15 @@ def _spin(node: RecallNode[Any]) -> int:
     core_log.addHandler(_CoreLog(node))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
+    shared_memory.remove_abandoned()
+    shared_memory.mark_segments()
     try:
         if node.settings.autostart:
             node.trigger_configure()
             if node.configured:
                 node.trigger_activate()
             if not node.active:
-                return 1
+                return 1 if rclpy.ok() else 0
         executor.spin()
         return 0
     finally:

@@ -1,12 +1,17 @@
-"""Our Fast DDS profile, for a process that sends images."""
+"""Fast DDS's shared memory: our profile for it, and what a killed node leaves in it."""
 
+import fcntl
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
 
 PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 USERS_OWN = (PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
+SHARED = Path("/dev/shm")
+MARK = "recall_ros_owns_"
 
 
 def use_profile() -> None:
@@ -16,3 +21,24 @@ def use_profile() -> None:
         and not Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
     ):
         os.environ[PROFILE] = str(get_package_share_path("recall_ros") / "config" / "fastdds.xml")
+
+
+def mark_segments() -> None:
+    """Note which segments are this process's, for `remove_abandoned` to know them after a kill."""
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            # Fast DDS holds the `_el` file of a segment locked for as long as it lives.
+            if own := re.fullmatch(r"(fastrtps_[0-9a-f]+)_el", descriptor.readlink().name):
+                (SHARED / f"{MARK}{own[1]}").touch()
+
+
+def remove_abandoned() -> None:
+    """They hold the last frames, and each respawn would leave more. Others' are left alone."""
+    for mark in SHARED.glob(f"{MARK}fastrtps_*"):
+        segment = SHARED / mark.name.removeprefix(MARK)
+        lock = segment.with_name(f"{segment.name}_el")
+        with suppress(OSError):  # its node lives, or is another user's
+            with suppress(FileNotFoundError), lock.open() as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for path in (segment, lock, mark):
+                path.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """`ros2 run recall_ros teach`: teach a running robot from a folder of photos."""
 
+import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -49,4 +50,5 @@ def _stage(robot: RecallClient, categories: dict[str, list[Path]]) -> None:
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     console.run(app)

@@ -10,7 +10,7 @@ import numpy as np
 
 from recall_core.arrays import Progress
 from recall_core.backbones.spec import BackboneId
-from recall_core.errors import TooFewViewsError
+from recall_core.errors import InvalidInputError, TooFewViewsError
 from recall_core.teaching.capture import Capture
 from recall_core.teaching.views import MIN_DISTINCT, Views
 from recall_ros import messages
@@ -76,6 +76,8 @@ class ViewSource:
                 if stale:
                     stale -= 1
                     continue
+                if len(frame.sharpness) != len(features) or not np.isfinite(frame.sharpness).all():
+                    raise InvalidInputError("the features need one finite sharpness per region")
                 boxes = {region.track_id: messages.box_of(region) for region in frame.regions}
                 size = (frame.image_width, frame.image_height)
                 capture.offer(boxes, size, features, np.asarray(frame.sharpness))

@@ -64,6 +64,8 @@ def test_a_node_that_cannot_start_says_why_and_fails(tmp_path, node, parameters,
     ("typed", "said"),
     [
         ("crop_mod: tabletop\r\n    views: 9", ["no parameter 'crop_mod'", "webcam 99"]),
+        ("views: 9\r\n/**/camra_node:\r\n  ros__parameters: {max_rate: 1}", ["mean camera_node?"]),
+        ("sync_tolerance: 1e-3\r\n    max_depth: 2\r\n    crop_mode: Center", ["webcam 99"]),
         ("crop_mode: [", ["Couldn't parse params file"]),
     ],
 )

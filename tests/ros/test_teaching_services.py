@@ -180,17 +180,19 @@ def test_the_action_reports_progress_and_can_be_canceled(robot, photos):
     assert robot.client.categories == ["book"]
 
 
-@pytest.mark.parametrize("fault", ["backbone", "nan"])
+@pytest.mark.parametrize("fault", ["backbone", "nan", "short", "sharpness"])
 def test_unsound_features_on_the_topic_never_reach_the_model(robot, fault):
     fingerprint = "other" if fault == "backbone" else robot.infos[-1].fingerprint
-    values = array.array("f", [float("nan" if fault == "nan" else 1)] * 3072)
+    values = array.array("f", [float("nan" if fault == "nan" else 1)] * (3072 - (fault == "short")))
     forged = FeatureArray(
         backbone="vit", fingerprint=fingerprint, dimension=3072, regions=[Region()], values=values
     )
     with robot.probe.streaming([forged], topic="features"):
         reply = learn(robot, names=["a"])
     assert not reply.success
-    assert {"backbone": "not with vit", "nan": "NaN"}[fault] in reply.message
+    assert {"backbone": "not with vit", "nan": "NaN", "short": "do not fit"}.get(
+        fault, fault
+    ) in reply.message
 
 
 def test_the_teach_command_sends_a_folder(robot, photos, tmp_path):
