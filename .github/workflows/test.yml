@@ -17,6 +17,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - run: sudo apt-get update && sudo apt-get install -y strace fontconfig fonts-wqy-microhei
       - run: make test
         env:
           PIP_NO_CACHE_DIR: "1"

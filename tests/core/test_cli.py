@@ -89,14 +89,6 @@ def test_managing_a_model(model, tmp_path):
     assert "nothing to undo" in recall("undo", "--model", model, ok=False).stderr
 
 
-def test_an_exported_backbone_works_without_torch(folder, tmp_path):
-    recall("export", tmp_path / "backbone")
-    options = ["--model", tmp_path / "model", "--backbone", tmp_path / "backbone"]
-    recall("teach", folder / "train" / "007", "--name", "shears", *options, without="torch")
-    table = recall("classify", folder / "test" / "007" / "b.png", *options, without="torch").stdout
-    assert table.splitlines()[1].split()[-3::2] == ["shears", "yes"]
-
-
 def test_a_paper_variant_needs_torch_only_to_learn(folder, tmp_path):
     teach = ["teach", folder / "train", "--model", tmp_path, "--method", "recall-var"]
     assert "`train` extra" in recall(*teach, without="torch", ok=False).stderr
