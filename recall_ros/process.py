@@ -33,11 +33,14 @@ class _CoreLog(logging.Handler):
 
 def run(create: Callable[[], RecallNode[Any]]) -> None:
     _spare_the_computer()
-    status = 0
+    status, segments = 0, []
     try:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, _interrupt_once)
         _start_ros()
-        status = _spin(create())
+        node = create()
+        shared_memory.remove_abandoned()
+        segments = shared_memory.mark_segments()
+        status = _spin(node)
     except ParameterException as error:
         print(f"error: {error}", file=sys.stderr)
         status = 1
@@ -46,12 +49,18 @@ def run(create: Callable[[], RecallNode[Any]]) -> None:
         if rclpy.ok() and not isinstance(sys.exception(), KeyboardInterrupt):
             raise
     finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
-    shared_memory.remove_abandoned()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for segment in segments:  # Fast DDS leaves them while any thread still holds a publisher
+        shared_memory.remove(segment)
     sys.stderr.flush()
     # Python's own exit can abort while another thread is inside ONNX Runtime or torch.
     # Saves are atomic, so there is nothing to wait for.
     os._exit(status)
+
+
+def _interrupt_once(*_: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
+    raise KeyboardInterrupt
 
 
 def _start_ros() -> None:
@@ -75,8 +84,6 @@ def _spin(node: RecallNode[Any]) -> int:
     core_log.addHandler(_CoreLog(node))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    shared_memory.remove_abandoned()
-    shared_memory.mark_segments()
     try:
         if node.settings.autostart:
             node.trigger_configure()

@@ -23,22 +23,30 @@ def use_profile() -> None:
         os.environ[PROFILE] = str(get_package_share_path("recall_ros") / "config" / "fastdds.xml")
 
 
-def mark_segments() -> None:
+def mark_segments() -> list[str]:
     """Note which segments are this process's, for `remove_abandoned` to know them after a kill."""
+    segments = []
     for descriptor in Path("/proc/self/fd").iterdir():
         with suppress(OSError):
-            # Fast DDS holds the `_el` file of a segment locked for as long as it lives.
-            if own := re.fullmatch(r"(fastrtps_[0-9a-f]+)_el", descriptor.readlink().name):
+            # Fast DDS keeps a segment's `_el` file locked for as long as its owner lives.
+            own = re.fullmatch(r"(fastrtps_[0-9a-f]+)_el", descriptor.readlink().name)
+            if own and "lock:" in Path("/proc/self/fdinfo", descriptor.name).read_text():
+                segments.append(own[1])
                 (SHARED / f"{MARK}{own[1]}").touch()
+    return segments
+
+
+def remove(segment: str) -> None:
+    for name in (segment, f"{segment}_el", f"{MARK}{segment}"):
+        with suppress(OSError):
+            (SHARED / name).unlink()
 
 
 def remove_abandoned() -> None:
     """They hold the last frames, and each respawn would leave more. Others' are left alone."""
     for mark in SHARED.glob(f"{MARK}fastrtps_*"):
-        segment = SHARED / mark.name.removeprefix(MARK)
-        lock = segment.with_name(f"{segment.name}_el")
+        segment = mark.name.removeprefix(MARK)
         with suppress(OSError):  # its node lives, or is another user's
-            with suppress(FileNotFoundError), lock.open() as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            for path in (segment, lock, mark):
-                path.unlink(missing_ok=True)
+            with suppress(FileNotFoundError), (SHARED / f"{segment}_el").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            remove(segment)

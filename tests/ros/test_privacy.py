@@ -13,6 +13,7 @@ from recall_core.arrays import unit
 from recall_core.learners.familiarity import embed
 from recall_ros.images import to_rgb
 from recall_ros.msg import CropArray, FeatureArray
+from recall_ros.shared_memory import MARK, SHARED
 
 TRACE = "env -u ORT_DISABLE_TELEMETRY strace --daemonize --follow-forks --output-separately "
 TRACE += "--seccomp-bpf --successful-only --decode-fds=path --string-limit=0 "
@@ -59,10 +60,10 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
     model, files = robot.graph.parameters["model_dir"], written(tmp_path.glob("trace.*"))
     versions = {model / "model.safetensors", *model.glob("history/*")}
     assert len(versions) == 4
-    assert {path for path in files if not path.name.startswith("recall_ros_owns_")} == {
-        *versions,
-        model / ".lock",
-    }
+    marks = {path for path in files if path.name.startswith(MARK)}
+    assert files - marks == {*versions, model / ".lock"}
+    assert len(marks) >= 4
+    assert not [left for mark in marks for left in SHARED.glob(f"*{mark.name[len(MARK) :]}*")]
     for path in [*versions, *robot.graph.folder.glob("*.log")]:
         assert not holds_a_view(path.read_bytes(), crops[::7], features[::3])
     assert len(robot.graph.log()) < 3072  # too short for one view in any form

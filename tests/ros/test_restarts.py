@@ -1,5 +1,6 @@
 import re
 import shutil
+import signal
 import threading
 import time
 from pathlib import Path
@@ -97,5 +98,6 @@ def test_ctrl_c_while_the_nodes_start(tmp_path, library):
     graph.start(["feature"])
     maps = Path(f"/proc/{graph.processes['feature'].pid}/maps")
     until(lambda: library in maps.read_text(), f"{library} to load")
+    graph.processes["feature"].send_signal(signal.SIGINT)  # launch sends a second one
     assert graph.stop() == [0]
     assert "Traceback" not in graph.log()
