@@ -24,6 +24,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 MAX_PIXELS = 128_000_000
 MAX_FILE_BYTES = 10**9
+JPEG_END = b"\xff\xd9"
 UNREADABLE = "the image is corrupt or in an unsupported format"
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ def checked_images(images: Iterable[Rgb]) -> Iterator[Rgb]:
 
 
 def decode_image(encoded: bytes | memoryview) -> Rgb:
-    check_pixels(*_declared_size(encoded))
+    _check_encoded(encoded)
     try:
         bgr = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
     except cv2.error:
@@ -64,11 +65,14 @@ def decode_image(encoded: bytes | memoryview) -> Rgb:
     return from_bgr(bgr)
 
 
-def _declared_size(encoded: bytes | memoryview) -> tuple[int, int]:
-    """OpenCV cannot tell without decoding, and a small file may unfold to gigabytes."""
+def _check_encoded(encoded: bytes | memoryview) -> None:
+    """OpenCV unfolds a small file to gigabytes, and Jazzy's fills a cut-off JPEG up with grey."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Image.open(io.BytesIO(encoded)).size
+            image = Image.open(io.BytesIO(encoded))
+        check_pixels(*image.size)
+        if bytes(encoded[-2:]) != JPEG_END and image.draft("L", (1, 1)):  # only JPEGs have drafts
+            image.load()
     except Image.DecompressionBombError as error:
         raise LimitError(f"an image may have {MAX_PIXELS} pixels, and this has more") from error
     except (OSError, ValueError) as error:

@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -38,6 +39,12 @@ def turned(image, path):
     image.rotate(90, expand=True).save(path, exif=exif, quality=95)
 
 
+def with_a_video(image, path):
+    with Path(path).open("wb") as file:
+        image.save(file, "jpeg", quality=95)
+        file.write(b"ftypmp42" * 100)
+
+
 FORMS = {
     "upper.JPEG": lambda image, path: image.save(path, quality=95),
     "progressive.jpg": lambda image, path: image.save(path, quality=95, progressive=True),
@@ -50,6 +57,7 @@ FORMS = {
     "写真 1.webp": lambda image, path: image.save(path, quality=95),
     "really a png.jpg": lambda image, path: image.save(path, "png"),
     "phone.jpg": turned,
+    "motion photo.jpg": with_a_video,
     "grey.jpg": lambda image, path: image.convert("L").save(path, quality=95),
     "grey 16.png": lambda image, path: cv2.imwrite(path, np.uint16(image.convert("L")) * 257),
 }
