@@ -43,6 +43,10 @@ class BackboneError(RecallError):
     """The backbone cannot be loaded, or is not the model's."""
 
 
+class DownloadError(BackboneError):
+    """The backbone's published weights cannot be fetched."""
+
+
 class DeviceError(RecallError):
     """The device that was asked for cannot run the backbone."""
 

@@ -8,7 +8,7 @@ from platformdirs import user_cache_path
 
 from recall_core.atomic import make_folder, write_atomically
 from recall_core.backbones.spec import BUILT_IN, RESNETS, BackboneSpec
-from recall_core.errors import BackboneError
+from recall_core.errors import BackboneError, DownloadError
 from recall_core.extras import require
 
 NETWORK_FILE = "backbone.onnx"
@@ -81,11 +81,14 @@ def copy_backbone(backbone: str | Path, folder: Path) -> None:
 
 def _export_once(spec: BackboneSpec, precision: str, path: Path) -> None:
     libraries = ["torch", "torchvision", "onnxscript", "huggingface_hub"]
+    elsewhere = (
+        f"or run `recall export FOLDER --backbone {spec.name}` on another machine and use that "
+        "folder as the backbone"
+    )
     require(
         libraries if spec in RESNETS else [*libraries, "transformers"],
         BackboneError,
-        f"install the `train` extra, or run `recall export FOLDER --backbone {spec.name}` on "
-        "another machine and use that folder as the backbone",
+        f"install the `train` extra, {elsewhere}",
     )
     make_folder(path.parent)
     with FileLock(path.with_name(".lock")):
@@ -93,7 +96,10 @@ def _export_once(spec: BackboneSpec, precision: str, path: Path) -> None:
             log.info("downloading and exporting %s; this happens once", spec.name)
             from recall_core.backbones.export import export
 
-            write_atomically(path, export(spec, precision))
+            try:
+                write_atomically(path, export(spec, precision))
+            except DownloadError as error:
+                raise BackboneError(f"{error}; connect once, {elsewhere}") from error
 
 
 def write_folder(spec: BackboneSpec, network: bytes, folder: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 
 from recall_core.backbones.spec import DINOV2_BASE, DINOV2_SMALL, RESNET50, BackboneSpec
-from recall_core.errors import BackboneError
+from recall_core.errors import BackboneError, DownloadError
 
 SOURCES = {  # by checksum: the repository and its revision
     RESNET50.weights_sha256: ("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef"),
@@ -26,10 +26,8 @@ def download(spec: BackboneSpec, file: str) -> Path:
     try:
         return Path(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # the hub client passes on whatever its HTTP library raises
-        raise BackboneError(
-            f"cannot download {repository} from huggingface.co ({type(error).__name__}); connect "
-            f"once, or run `recall export FOLDER --backbone {spec.name}` elsewhere and use that "
-            "folder as the backbone"
+        raise DownloadError(
+            f"cannot download {repository} from huggingface.co ({type(error).__name__})"
         ) from error
 
 

@@ -100,7 +100,10 @@ def test_unknown_choices_are_named(tmp_path):
         Engine(tmp_path, "cpu")
 
 
-@pytest.mark.parametrize(("status", "said"), [(200, "wrong checksum"), (404, "recall export")])
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [(200, "wrong checksum"), (404, "recall export FOLDER --backbone resnet50-s34`")],
+)
 def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said):
     _, revision = SOURCES[RESNET50.weights_sha256]
 
