@@ -8,21 +8,32 @@ import time
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnx.parser
 from demo_photos import tote
 from PIL import Image
 
 from recall_core import RecallError, console
+from recall_core.backbones.folder import copy_backbone
+from recall_core.backbones.foreign import adopt
 from recall_core.backbones.preprocess import resize
-from recall_core.backbones.spec import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.backbones.spec import CROP_SIZE
 from recall_core.vision.augment import vary
 
 SIZES = ((100, 10), (1000, 10))  # categories, and photos of each
+THUMBNAIL = """
+    <ir_version: 8, opset_import: ["": 17]>
+    thumbnail (float[N, 3, 224, 224] pixels) => (float[N, 3072] colours) {
+        means = AveragePool<kernel_shape=[7, 7], strides=[7, 7]>(pixels)
+        colours = Flatten(means)
+    }"""
 
 app = console.new_app()
 
 
 @app.command()
-def measure(backbone: str = DEFAULT_BACKBONE) -> None:
+def measure(backbone: str = "") -> None:
+    """Without --backbone, a stand-in as wide as the default leaves only what could grow."""
     crops = [resize(crop, CROP_SIZE) for _, crop in tote().objects.values()]
     random = np.random.default_rng(0)
     for categories, each in SIZES:
@@ -33,7 +44,7 @@ def measure(backbone: str = DEFAULT_BACKBONE) -> None:
                 for number in range(each):
                     view = vary(crops[category % len(crops)], random)
                     Image.fromarray(view).save(folder / f"{number}.jpg")
-            options = ["--model", str(model), "--backbone", backbone]
+            options = ["--model", str(model), "--backbone", backbone or stand_in(Path(temporary))]
             print(f"{categories * each} photos of {categories} categories")
             print("  teach:", cost("teach", str(photos), *options))
             print("  teach one more:", cost("teach", str(folder), "--name", "more", *options))
@@ -41,6 +52,12 @@ def measure(backbone: str = DEFAULT_BACKBONE) -> None:
             print(
                 f"  model: {(model / 'model.safetensors').stat().st_size / 1e6:.0f} MB", flush=True
             )
+
+
+def stand_in(folder: Path) -> str:
+    onnx.save(onnx.parser.parse_model(THUMBNAIL), folder / "thumbnail.onnx")
+    copy_backbone(adopt(str(folder / "thumbnail.onnx")), folder / "backbone")
+    return str(folder / "backbone")
 
 
 def cost(*arguments: str) -> str:

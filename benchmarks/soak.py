@@ -49,7 +49,10 @@ def soak(minutes: float = 30, hertz: float = CAMERA_HERTZ) -> None:
 
 
 def rounds(graph: Graph, client: RecallClient, seconds: float) -> dict[str, list[float]]:
-    """Each node's resident megabytes after each round."""
+    """Each node's own megabytes after each round.
+
+    Mapped files do not count: the kernel drops their idle pages, which would hide a leak.
+    """
     nodes = {name: psutil.Process(process.pid) for name, process in graph.processes.items()}
     memory: dict[str, list[float]] = {name: [] for name in nodes}
     start = time.monotonic()
@@ -63,7 +66,8 @@ def rounds(graph: Graph, client: RecallClient, seconds: float) -> dict[str, list
             if (seen := client.classify()[0].name) not in client.categories:
                 raise RecallError(f"round {number} labelled {seen!r}, which is no category")
             for name, node in nodes.items():
-                memory[name].append(node.memory_info().rss / 1e6)
+                used = node.memory_info()
+                memory[name].append((used.rss - used.shared) / 1e6)
             bars("seconds", done := round(time.monotonic() - start), round(seconds))
             if done >= seconds:
                 break

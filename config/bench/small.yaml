@@ -19,6 +19,6 @@ horde:
   passes: 2
   head_epochs: 8
   head_rate: 0.003
-# At the others' rates its units die, and it falls to chance.
+# At the others' rates it falls to chance.
 naive-scratch: {<<: *small, learning_rate: 0.001, head_speed: 1, test_every: 5}
 joint-scratch: {<<: *small, epochs: 8, head_speed: 1}
