@@ -90,9 +90,13 @@ def test_a_camera_faster_than_the_backbone_builds_no_backlog(robot, book):
 
 
 def test_labels_keep_the_images_header_and_age_by_simulated_time(robot, book):
-    robot.probe.publisher(Clock, "/clock").publish(Clock(clock=Time(sec=125)))
+    def aged():
+        # Sent again and again, since the classifier may be the last to find the clock.
+        robot.probe.publisher(Clock, "/clock").publish(Clock(clock=Time(sec=125)))
+        return robot.status("classifier").label_age_s == "2.000"
+
     with robot.probe.streaming([book], stamp=Time(sec=123)):
-        until(lambda: robot.status("classifier").label_age_s == "2.000", "the label's age")
+        until(aged, "the label's age")
     header = robot.probe.labels[-1].header
     assert (header.stamp, header.frame_id) == (Time(sec=123), "camera")
 
