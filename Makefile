@@ -4,7 +4,7 @@ MINUTES = 30
 # Most steps keep only one core busy.
 TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
-.PHONY: demo soak test test-core test-ros lint build nodes backbones setup
+.PHONY: demo soak test test-core test-cir test-ros lint build nodes backbones setup
 
 demo: build
 	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
@@ -14,10 +14,13 @@ soak: build
 
 test: setup
 	@$(TWO_AT_A_TIME) nodes backbones BACKBONES=--for-tests
-	@$(TWO_AT_A_TIME) test-core test-ros lint
+	@$(TWO_AT_A_TIME) test-core test-ros test-cir lint
 
 test-core:
-	@OMP_NUM_THREADS=1 $(RUN) --offline pytest --ignore tests/ros
+	@OMP_NUM_THREADS=1 $(RUN) --offline pytest --ignore tests/ros --ignore tests/cir
+
+test-cir:
+	@OMP_NUM_THREADS=1 $(RUN) --offline pytest tests/cir
 
 test-ros:
 	@OMP_NUM_THREADS=1 $(RUN) --offline pytest tests/ros
