@@ -83,7 +83,9 @@ class ScratchRun:
         """Joint training waits for the end, and then has every image that came."""
         if not self._joint:
             return self._course.rows[number]
-        return np.unique(np.concatenate(self._course.rows))[: None if number == self._last else 0]
+        if number < self._last:
+            return np.zeros(0, np.int64)
+        return np.unique(np.concatenate(self._course.rows))
 
     def _learned(self, number: int) -> tuple[Weights, Record]:
         # Seeded anew, so that a resumed run draws what an unbroken one would.

@@ -39,10 +39,10 @@ class Horde(Strategy[HordeSettings]):
         self.model = Model({}, trained, prototypes, weights_of(self.head))
 
     def learn(self, experience: Experience) -> Weights:
-        old, lesson = self.model, {}
+        old, new, lesson = self.model, self.model, {}
         slot = extractor.slot_to_train(old.trained, experience.classes.cpu(), experience.seen)
-        new = old if slot is None else self._with_extractor(old, slot, experience)
         if slot is not None:
+            new = self._with_extractor(old, slot, experience)
             lesson = {EXTRACTOR + name: part for name, part in new.extractors[slot][1].items()}
             lesson["slot"] = torch.tensor(slot)
         first = self._augmented(experience)
