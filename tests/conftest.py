@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from demo_photos import tote_photos
 from hypothesis import settings
+from platformdirs import user_cache_path
+from tiny_networks import exported_squares
 
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.preprocess import resize
@@ -14,6 +16,8 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("ROS_DOMAIN_ID", str(30 + os.getpid() % 70))
 # Otherwise a NumPy number in a float field is sent as 0.0.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# The downloaded weights stay in reach of a test that has a cache of its own.
+os.environ.setdefault("HF_HOME", str(user_cache_path("huggingface")))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -23,6 +27,17 @@ settings.load_profile("seeded")
 def quick_collections():
     """Each benchmark run collects garbage, which would walk through all of torch every time."""
     gc.freeze()
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def exported(tmp_path, own_cache):
+    """The folder of somebody's own backbone."""
+    return exported_squares(tmp_path / "squares")
 
 
 @pytest.fixture(scope="session")

@@ -4,13 +4,12 @@ import dataclasses
 
 import bench_data
 import numpy as np
-import onnx
-import onnx.parser
 import pytest
 import safetensors.torch
 import timm
 import torch
 from PIL import Image
+from tiny_networks import onnx_file
 
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.foreign import adopt
@@ -19,11 +18,6 @@ from recall_core.bench import Split
 from recall_core.bench.feature_cache import IMAGES_PER_SAVE, FeatureCache
 from recall_core.errors import BackboneError, DatasetError
 from recall_core.vision.images import read_image
-
-
-def onnx_file(path, graph):
-    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> g {graph}'), path)
-    return str(path)
 
 
 def test_only_new_and_changed_images_are_computed(tmp_path, squares):

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from graph import Graph
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from probe import Probe, until
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
@@ -33,6 +35,11 @@ class Robot:
         given = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
         reply = self.probe.call(SetParameters, f"{node}_node/set_parameters", parameters=given)
         return reply.results[-1]
+
+    def move(self, node, *transitions):
+        for label in transitions:
+            request = {"transition": Transition(label=label)}
+            assert self.probe.call(ChangeState, f"{node}_node/change_state", **request).success
 
     def status(self, node, saying=""):
         """The node's next diagnostics that say so."""

@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 import yaml
 from graph import Graph, executable
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
 
 from recall_ros.msg import ErrorCode
 from recall_ros.settings import NODE_SETTINGS
@@ -19,10 +17,7 @@ ROOT = Path(__file__).parents[2]
 def move(robot, *transitions):
     for label in transitions:
         for node in NODE_SETTINGS:
-            service = f"{node}_node/change_state"
-            assert robot.probe.call(
-                ChangeState, service, transition=Transition(label=label)
-            ).success
+            robot.move(node, label)
 
 
 def test_a_lifecycle_manager_can_start_stop_and_reconfigure(running, photos, tmp_path):

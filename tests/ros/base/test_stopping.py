@@ -1,0 +1,94 @@
+"""A node stops its work when it stops."""
+
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+from PIL import Image
+from probe import until
+
+from recall_core.backbones.folder import find_network
+from recall_core.store.model_store import ModelStore
+from recall_ros import srv
+from recall_ros.msg import ErrorCode, ModelInfo
+from recall_ros.node import LATCHED
+from recall_ros.settings import NODE_SETTINGS
+
+
+def threads(robot, node):
+    return psutil.Process(robot.graph.processes[node].pid).num_threads()
+
+
+def test_a_teach_that_is_still_training_is_not_committed(running, exported, photos):
+    with running(["feature", "learner"], backbone=exported, method="recall") as robot:
+        for name in ("book", "tray"):
+            robot.client.add_views(name, photos[name].taught)
+        maps = Path(f"/proc/{robot.graph.processes['learner'].pid}/maps")
+        with ThreadPoolExecutor() as pool:
+            call = srv.LearnNewCategories, "learn_new_categories"
+            reply = pool.submit(robot.probe.call, *call, names=["book", "tray"])
+            until(lambda: "libtorch" in maps.read_text(), "the training to start")
+            robot.move("learner", "deactivate", "cleanup")
+            assert reply.result().error_code == ErrorCode.NOT_READY
+        assert not ModelStore(robot.graph.parameters["model_dir"]).model.views
+
+
+def test_a_backbone_that_is_still_loading_does_not_undo_the_unload(running, tmp_path, monkeypatch):
+    ready, slow = (find_network(name).parent for name in ("resnet50-s34", "dinov2-small"))
+    cache = tmp_path / "recall_ros" / "backbones"
+    (cache / slow.name).mkdir(parents=True)
+    (cache / ready.name).symlink_to(ready)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with running(["feature"]) as robot:
+        with FileLock(cache / slow.name / ".lock"):  # as while another process exports it
+            learner = robot.probe.publisher(ModelInfo, "model_info", LATCHED)
+            learner.publish(ModelInfo(backbone="dinov2-small"))
+            robot.status("feature")
+            robot.status("feature")
+            robot.move("feature", "deactivate", "cleanup")
+            assert robot.set("feature", backbone="resnet50-s34").successful
+            robot.move("feature", "configure", "activate")
+            shutil.copytree(slow, cache / slow.name, dirs_exist_ok=True)
+        until(lambda: "dinov2-small runs on" in robot.graph.log(), "the late backbone")
+        robot.status("feature")
+        assert "resnet50-s34" in robot.status("feature").backbone
+
+
+def test_no_thread_and_no_call_outlives_deactivation(running, exported, photos, tmp_path):
+    Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
+    with running(autostart=False, backbone=exported, source=tmp_path / "book.png") as robot:
+        for node in NODE_SETTINGS:
+            robot.move(node, "configure")
+        resting = {node: threads(robot, node) for node in NODE_SETTINGS}
+        for node in NODE_SETTINGS:
+            robot.move(node, "activate")
+        assert all(threads(robot, node) > resting[node] for node in ("camera", "classifier"))
+        robot.client.teach("book", views=5)
+        robot.move("camera", "deactivate")
+        with ThreadPoolExecutor() as pool:
+            robot.status("classifier")
+            waiting = pool.submit(robot.probe.call, srv.Classify, "classify", timeout=100.0)
+            robot.status("classifier")
+            for node in ("feature", "learner", "classifier"):
+                robot.move(node, "deactivate")
+            assert waiting.result().error_code == ErrorCode.NOT_READY
+        until(lambda: all(threads(robot, n) <= resting[n] for n in resting), "the threads", 5)
+
+
+def test_a_flood_of_calls_takes_few_threads_and_the_excess_is_refused(running):
+    with running(["classifier"]) as robot:
+        robot.status("classifier", "waiting")
+        resting = threads(robot, "classifier")
+        client = robot.probe.node.create_client(srv.Classify, "classify")
+        until(client.service_is_ready, "classify")
+        calls = []
+        while len(calls) < 400 and not any(call.done() for call in calls):
+            calls.append(client.call_async(srv.Classify.Request(timeout=100.0)))
+            time.sleep(0.01)
+        assert threads(robot, "classifier") <= resting + 8
+        assert {call.result().error_code for call in calls if call.done()} == {ErrorCode.BUSY}
+        robot.move("classifier", "deactivate")
+        until(lambda: sum(call.done() for call in calls) >= 0.9 * len(calls), "the replies")

@@ -1,0 +1,52 @@
+"""Photos are learned all or not at all, and never in place of the camera."""
+
+import subprocess
+
+import pytest
+from graph import executable
+from PIL import Image
+from probe import until
+
+from recall_ros import srv
+
+
+@pytest.fixture(scope="module")
+def shared_robot(running):
+    with running(views=5) as robot:
+        yield robot
+
+
+@pytest.fixture
+def robot(shared_robot):
+    shared_robot.client.forget_all()
+    return shared_robot
+
+
+def learn(robot, name):
+    return robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=[name])
+
+
+def test_a_killed_upload_is_not_learned_in_place_of_the_camera(robot, photos, tmp_path):
+    for number, view in enumerate(photos["tray"].taught[:16]):
+        Image.fromarray(view).save(tmp_path / f"{number:02}.png")
+    (tmp_path / "99 broken.png").touch()
+    for number in range(2000):
+        (tmp_path / f"later {number}.png").symlink_to("00.png")
+    command = [executable("teach"), tmp_path, "--name", "book", "--namespace", robot.namespace]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as teaching:
+        assert any("broken" in line for line in teaching.stderr)  # the first photos are there
+        teaching.kill()
+    until(lambda: robot.probe.call(srv.ClearViews, "clear_views", names=["x"]).success, "rest")
+    with robot.probe.streaming(photos["book"].taught):
+        reply = learn(robot, "book")
+    assert [(got.track_id, got.views_seen) for got in reply.categories] == [(1, 5)]
+    assert reply.message.endswith("(from the camera's track 1)")
+
+
+def test_the_reply_says_that_the_views_were_staged(robot, photos):
+    robot.client.add_views("book", photos["book"].taught[:2])
+    with robot.probe.streaming(photos["book"].taught):
+        robot.client.add_views("book")
+    assert learn(robot, "book").message.endswith(
+        "(staged earlier, from given images and the camera's track 1)"
+    )
