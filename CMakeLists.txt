@@ -33,6 +33,7 @@ install(DIRECTORY recall_ros/ DESTINATION "${python_dir}/${PROJECT_NAME}"
 
 # The executables name the Python that built them, so they run without activating its environment.
 foreach(program camera_node feature_node learner_node classifier_node teach)
+  string(REPLACE "_node" ".node" module "${program}")
   configure_file(tools/executable.py.in "executables/${program}" @ONLY)
   install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/executables/${program}"
     DESTINATION lib/${PROJECT_NAME})

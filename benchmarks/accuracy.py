@@ -9,15 +9,15 @@ from features import Labelled, load
 from measures import accuracy, auroc, known, labels, samples, teach
 from typer import Argument
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.arrays import Floats
-from recall_core.backbones.spec import DEFAULT_BACKBONE
-from recall_core.bench.feature_cache import FeatureCache
+from recall_core.backbones.record import DEFAULT_BACKBONE
+from recall_core.bench.data.feature_cache import FeatureCache
 
 DRAWS = 10
 Split = tuple[Labelled, Labelled]
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -91,4 +91,4 @@ def by_category_count(grocery: Split, others: Floats, walls: Floats) -> None:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

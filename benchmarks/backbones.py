@@ -13,17 +13,17 @@ from features import Labelled, load
 from measures import accuracy, teach
 from typer import Argument, Option
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.backbones.folder import has_int8
-from recall_core.backbones.spec import BUILT_IN
-from recall_core.bench.feature_cache import FeatureCache
+from recall_core.backbones.record import BUILT_IN
+from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cli.output import print_rows
-from recall_core.model import Model
-from recall_core.teaching.views import Views
+from recall_core.model.model import Model
+from recall_core.model.views import Views
 
 DRAWS = 5
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -76,4 +76,4 @@ def time_and_memory(backbone: str, precision: str) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

@@ -14,21 +14,21 @@ from graph import Graph
 from probe import Probe, until
 from sensor_msgs.msg import Image
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.arrays import Floats
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.spec import CROP_SIZE, DEFAULT_BACKBONE
-from recall_core.speed import random_image, random_model, stage_times
-from recall_core.store.model_store import ModelStore
-from recall_ros import messages
+from recall_core.backbones.record import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.cli.timing import random_image, random_model, stage_times
+from recall_core.model.store import ModelStore
 from recall_ros.client import RecallClient
-from recall_ros.images import from_rgb
+from recall_ros.convert import messages
+from recall_ros.convert.images import from_rgb
 from recall_ros.msg import LabelArray
 
 CAMERA_HERTZ = 30
 NAMESPACE = "camera_rate"
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -112,4 +112,4 @@ def with_total(values: dict[str, float]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

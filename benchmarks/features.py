@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats, Mask, Rgb
-from recall_core.backbones.spec import BackboneId
-from recall_core.bench.data import Split
-from recall_core.bench.feature_cache import FeatureCache
-from recall_core.console import progress_bars
-from recall_core.teaching.views import Views
+from recall_core.backbones.record import BackboneId
+from recall_core.bench.data.dataset import Split
+from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.model.views import Views
+from recall_core.terminal import progress_bars
 from recall_core.vision.images import find_categories, read_image
 
 

@@ -5,8 +5,8 @@ from features import Labelled
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats
-from recall_core.bench import metrics
-from recall_core.model import Model
+from recall_core.bench.running import metrics
+from recall_core.model.model import Model
 
 
 def teach(train: Labelled, names: list[str], per_call: int) -> Model:

@@ -13,23 +13,23 @@ import torch
 from onnxruntime import quantization
 from typer import Argument, Option
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
+from recall_core.backbones.building.from_torch import build_network
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.export import build_network
 from recall_core.backbones.folder import find_network, find_spec
 from recall_core.backbones.preprocess import preprocess, resize
-from recall_core.backbones.processor import thread_count
-from recall_core.backbones.spec import DEFAULT_BACKBONE
+from recall_core.backbones.record import DEFAULT_BACKBONE
 from recall_core.cli.output import print_rows
-from recall_core.predictor import Predictor
-from recall_core.speed import Work, percentiles, random_model, timed
+from recall_core.cli.timing import Work, percentiles, random_model, timed
+from recall_core.model.predictor import Predictor
+from recall_core.runtime.processor import thread_count
 from recall_core.vision.images import find_images, read_image
 
 CALIBRATION_PHOTOS = 16  # enough, as only speed is compared
 EAGER = "eager PyTorch, network"
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -50,7 +50,7 @@ def compare(
     if installed("openvino") and installed("nncf"):
         works["OpenVINO int8, network"] = openvino_int8(network, batches)
     else:
-        console.messages.print("OpenVINO is left out: pip install openvino nncf")
+        terminal.messages.print("OpenVINO is left out: pip install openvino nncf")
     predictor = random_model(spec.id, 100).predictor
     image = resize(images[0], spec.preprocessing.size)
     for precision in ("fp32", "int8"):
@@ -107,4 +107,4 @@ def openvino_int8(network: Path, batches: list[Floats]) -> Work:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

@@ -13,11 +13,11 @@ import onnx.parser
 from demo_photos import tote
 from PIL import Image
 
-from recall_core import RecallError, console
+from recall_core import RecallError, terminal
 from recall_core.backbones.folder import copy_backbone
 from recall_core.backbones.foreign import adopt
 from recall_core.backbones.preprocess import resize
-from recall_core.backbones.spec import CROP_SIZE
+from recall_core.backbones.record import CROP_SIZE
 from recall_core.vision.augment import vary
 
 SIZES = ((100, 10), (1000, 10))  # categories, and photos of each
@@ -28,7 +28,7 @@ THUMBNAIL = """
         colours = Flatten(means)
     }"""
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -71,4 +71,4 @@ def cost(*arguments: str) -> str:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

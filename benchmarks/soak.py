@@ -13,16 +13,16 @@ from graph import Graph
 from probe import Probe, until
 from sensor_msgs.msg import Image
 
-from recall_core import RecallError, console
+from recall_core import RecallError, terminal
+from recall_ros.base.node import NEWEST
 from recall_ros.client import RecallClient
-from recall_ros.node import NEWEST
 
 NAMESPACE = "soak"
 KEPT_NAMES = 5
 WARM_UP = 1 / 6  # of the run
 ALLOWED_GROWTH = 0.05
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -56,7 +56,7 @@ def rounds(graph: Graph, client: RecallClient, seconds: float) -> dict[str, list
     nodes = {name: psutil.Process(process.pid) for name, process in graph.processes.items()}
     memory: dict[str, list[float]] = {name: [] for name in nodes}
     start = time.monotonic()
-    with console.progress_bars() as bars:
+    with terminal.progress_bars() as bars:
         for number in itertools.count():
             client.teach(f"object {number}")
             if number >= KEPT_NAMES:
@@ -93,4 +93,4 @@ def report(memory: dict[str, list[float]], complaints: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.spec import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.backbones.record import CROP_SIZE, DEFAULT_BACKBONE
 from recall_core.cli.output import print_rows
-from recall_core.speed import random_image, random_model, random_views, stage_times, timed
-from recall_core.store.model_store import MODEL_FILE, ModelStore
+from recall_core.cli.timing import random_image, random_model, random_views, stage_times, timed
+from recall_core.model.store import MODEL_FILE, ModelStore
 
 CATEGORIES = (10, 100, 1000)
 seeds = itertools.count(max(CATEGORIES))
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 def add_one(store: ModelStore) -> object:
@@ -51,4 +51,4 @@ def measure(backbone: str = DEFAULT_BACKBONE) -> None:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

@@ -12,7 +12,7 @@ from recall_core.errors import (
     StoreError,
     UnsupportedError,
 )
-from recall_core.predictor import Guess
+from recall_core.model.predictor import Guess
 from recall_core.recognizer import Recognizer
 from recall_core.teaching.lesson import Lesson
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
-from recall_core.predictor import DEFAULT_THRESHOLD, Guess, check_threshold
-from recall_core.store.model_store import ModelStore
+from recall_core.model.predictor import DEFAULT_THRESHOLD, Guess, check_threshold
+from recall_core.model.store import ModelStore
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
 

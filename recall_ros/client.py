@@ -10,16 +10,16 @@ from rclpy.action import ActionClient
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.preprocess import resize
-from recall_core.backbones.spec import CROP_SIZE
+from recall_core.backbones.record import CROP_SIZE
 from recall_core.vision.images import checked_images
 from recall_ros import srv
 from recall_ros.action import Teach
-from recall_ros.background_node import BackgroundNode
-from recall_ros.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, Check, call, checked, wait_for
-from recall_ros.errors import NotReadyError
-from recall_ros.images import from_rgb
+from recall_ros.base.background_node import BackgroundNode
+from recall_ros.base.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, Check, call, checked, wait_for
+from recall_ros.base.node import LATCHED
+from recall_ros.convert.errors import NotReadyError
+from recall_ros.convert.images import from_rgb
 from recall_ros.msg import Label, LearnedCategory, ModelInfo
-from recall_ros.node import LATCHED
 
 __all__ = ["RecallClient"]
 

@@ -7,14 +7,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.errors import RecallError, TooFewViewsError
 from recall_core.names import clean_names
 from recall_core.teaching.lesson import Lesson
 from recall_core.vision.images import find_categories, read_images
 from recall_ros.client import RecallClient
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -42,7 +42,7 @@ def teach(
 
 def _stage(robot: RecallClient, categories: dict[str, list[Path]]) -> None:
     total = sum(map(len, categories.values()))
-    with console.progress_bars() as bars:
+    with terminal.progress_bars() as bars:
         for category, paths in categories.items():
             photos = (image for _, image in read_images(bars.count("photos", paths, total)))
             if not robot.add_views(category, photos):
@@ -51,4 +51,4 @@ def _stage(robot: RecallClient, categories: dict[str, list[Path]]) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    console.run(app)
+    terminal.run(app)

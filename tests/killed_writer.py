@@ -12,8 +12,8 @@ from pathlib import Path
 
 from made_up import TINY, sequence
 
-from recall_core.model import Model
-from recall_core.store.model_store import ModelStore
+from recall_core.model.model import Model
+from recall_core.model.store import ModelStore
 
 CHANGES = {
     "teach": lambda store: store.change(lambda model: model.taught(sequence(["new"]))),

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
+from recall_core.live.scene import Frame
 from recall_core.vision.geometry import Intrinsics
 from recall_core.vision.images import read_image
-from recall_core.vision.scene import Frame
 
 DATA = Path(os.environ.get("RECALL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -1,11 +1,11 @@
 """Download and export the backbones that the demo and the tests use, unless they are cached."""
 
-from recall_core import console
+from recall_core import terminal
+from recall_core.backbones.building.weights import download_weights
 from recall_core.backbones.folder import find_network, has_int8
-from recall_core.backbones.spec import DINOV2_SMALL, RESNETS
-from recall_core.backbones.weights import download_weights
+from recall_core.backbones.record import DINOV2_SMALL, RESNETS
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -18,4 +18,4 @@ def cache(for_tests: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

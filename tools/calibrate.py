@@ -7,16 +7,16 @@ import numpy as np
 import safetensors.numpy
 from typer import Argument, Option
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.backbones.int8.ranges import SHIPPED, measure_ranges
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.resnet import load_resnet
-from recall_core.backbones.spec import RESNET50
+from recall_core.backbones.record import RESNET50
+from recall_core.backbones.resnet50 import load_resnet
 from recall_core.errors import InvalidInputError
 from recall_core.vision.augment import vary
 from recall_core.vision.images import find_images, read_image
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -31,7 +31,7 @@ def calibrate(
         if not (found := find_images(folder)):
             raise InvalidInputError(f"there are no images in {folder}")
         paths += [found[number] for number in random.permutation(len(found))[:each]]
-    with console.progress_bars() as bars:
+    with terminal.progress_bars() as bars:
         images = map(read_image, bars.count("photos", paths, len(paths)))
         varied = (vary(image, random) if n % 2 else image for n, image in enumerate(images))
         inputs = (preprocess(image, RESNET50.preprocessing) for image in varied)
@@ -39,4 +39,4 @@ def calibrate(
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

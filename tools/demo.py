@@ -12,21 +12,21 @@ from graph import Graph
 from probe import Probe, until
 from typer import Exit, Option
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.errors import RecallError, check_choice
-from recall_core.learners.methods import DEFAULT_METHOD, METHODS
+from recall_core.learners.registry import DEFAULT_METHOD, METHODS
 from recall_core.names import clean_name
 from recall_core.vision.drawing import Tag, draw_tags
 from recall_ros import srv
-from recall_ros.calls import checked
-from recall_ros.images import from_rgb
-from recall_ros.settings import CameraSettings
+from recall_ros.base.calls import checked
+from recall_ros.base.settings import CameraSettings
+from recall_ros.convert.images import from_rgb
 
 OVERLAY = Path("demo-overlay.png")
 VIEWS = 12
 SEQUENCE_LENGTH = 4
 
-app = console.new_app()
+app = terminal.new_app()
 
 
 @app.command()
@@ -113,4 +113,4 @@ def save_overlay(probe: Probe, picture: Picture) -> None:
 
 
 if __name__ == "__main__":
-    console.run(app)
+    terminal.run(app)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
-from recall_ros.settings import NODE_SETTINGS
+from recall_ros.base.settings import NODE_SETTINGS
 
 
 def executable(name: str) -> str:

@@ -2,6 +2,5 @@
 
 import os
 
-# Unless told before they load, both report to their makers, and ONNX Runtime keeps a device id.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# Unless told before it loads, the hub's client reports to its makers.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

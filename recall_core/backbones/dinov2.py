@@ -6,8 +6,8 @@ import safetensors.torch
 import torch
 from transformers import Dinov2Config, Dinov2Model, logging
 
-from recall_core.backbones.spec import BackboneSpec
-from recall_core.backbones.weights import download, download_weights
+from recall_core.backbones.building.weights import download, download_weights
+from recall_core.backbones.record import BackboneSpec
 
 
 class Dinov2(torch.nn.Module):

@@ -27,8 +27,8 @@ class Engine:
         check_choice("device", device, DEVICES)
         check_choice("precision", precision, PRECISIONS)
         require(["onnxruntime"], DeviceError, "install the `cpu` or the `gpu` extra")
-        from recall_core.backbones.devices import Target, start_best
-        from recall_core.backbones.sessions import largest_batch
+        from recall_core.runtime.devices import Target, start_best
+        from recall_core.runtime.sessions import largest_batch
 
         self.spec = find_spec(backbone)
         self.id = self.spec.id

@@ -7,7 +7,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from recall_core.atomic import make_folder, write_atomically
-from recall_core.backbones.spec import BUILT_IN, RESNETS, BackboneSpec
+from recall_core.backbones.record import BUILT_IN, RESNETS, BackboneSpec
 from recall_core.errors import BackboneError, DownloadError
 from recall_core.extras import require
 
@@ -94,7 +94,7 @@ def _export_once(spec: BackboneSpec, precision: str, path: Path) -> None:
     with FileLock(path.with_name(".lock")):
         if not path.is_file():
             log.info("downloading and exporting %s; this happens once", spec.name)
-            from recall_core.backbones.export import export
+            from recall_core.backbones.building.from_torch import export
 
             try:
                 write_atomically(path, export(spec, precision))

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from recall_core.backbones.folder import NETWORK_FILE, cache_folder, write_folder
-from recall_core.backbones.spec import BUILT_IN, RESNET50, BackboneSpec, Preprocessing
+from recall_core.backbones.record import BUILT_IN, RESNET50, BackboneSpec, Preprocessing
 from recall_core.errors import BackboneError
 from recall_core.extras import require
 
@@ -29,7 +29,7 @@ def adopt(backbone: str) -> str | Path:
 
 def _from_file(path: Path) -> Path:
     require(["onnx"], BackboneError, "install the `train` extra")
-    from recall_core.backbones.onnx_file import adapted
+    from recall_core.backbones.building.onnx_file import adapted
 
     network, size, dimension = adapted(path)
     checksum = hashlib.sha256(network).hexdigest()
@@ -50,7 +50,7 @@ def _from_timm(name: str) -> Path:
     import timm
     import torch
 
-    from recall_core.backbones.export import to_onnx
+    from recall_core.backbones.building.from_torch import to_onnx
 
     if not timm.is_model(name):
         raise BackboneError(

@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.spec import Preprocessing
+from recall_core.backbones.record import Preprocessing
 
 
 def resize(image: Rgb, size: int) -> Rgb:

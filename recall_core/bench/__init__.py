@@ -1,6 +1,6 @@
 """The benchmark. These names are what a file that adds a method or a dataset imports."""
 
-from recall_core.bench.data import Dataset, Split
-from recall_core.bench.method import Method, MethodSettings, Task
+from recall_core.bench.data.dataset import Dataset, Split
+from recall_core.bench.methods.base import Method, MethodSettings, Task
 
 __all__ = ["Dataset", "Method", "MethodSettings", "Split", "Task"]

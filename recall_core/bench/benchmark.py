@@ -8,21 +8,21 @@ from typing import Any
 
 from recall_core.backbones.engine import DEVICES
 from recall_core.backbones.foreign import adopt
-from recall_core.backbones.spec import DEFAULT_BACKBONE, RESNET50
-from recall_core.bench import cluster
-from recall_core.bench.data import Dataset
-from recall_core.bench.feature_cache import FeatureCache
-from recall_core.bench.plan import choose_methods, plan
-from recall_core.bench.registry import Plugin, find_datasets, find_methods
-from recall_core.bench.results import REPORT_FILE, write_results
-from recall_core.bench.run import Job
-from recall_core.bench.settings import Preset, parse_sweep
-from recall_core.bench.stream import Stream
-from recall_core.bench.summary import Rows, tables
-from recall_core.bench.sweep import Experiment, RunFolder
+from recall_core.backbones.record import DEFAULT_BACKBONE, RESNET50
+from recall_core.bench.data.dataset import Dataset
+from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.bench.data.stream import Stream
+from recall_core.bench.reporting.files import REPORT_FILE, write_results
+from recall_core.bench.reporting.summary import Rows, tables
+from recall_core.bench.running import cluster
+from recall_core.bench.running.plan import choose_methods, plan
+from recall_core.bench.running.registry import Plugin, find_datasets, find_methods
+from recall_core.bench.running.runner import Job
+from recall_core.bench.running.settings import Preset, parse_sweep
+from recall_core.bench.running.sweep import Experiment, RunFolder
 from recall_core.cir.streams import OFFICIAL, Recipe
-from recall_core.console import progress_bars
 from recall_core.errors import InvalidInputError, StoreError, check_choice
+from recall_core.terminal import progress_bars
 
 SCRATCH_PRESET = "small"
 

@@ -9,9 +9,9 @@ from recall_core.cir.streams import OFFICIAL
 from recall_core.cli import stream
 from recall_core.cli.options import DeviceOption
 from recall_core.cli.output import print_rows
-from recall_core.console import progress_bars
 from recall_core.errors import InvalidInputError, UnsupportedError, check_choice
 from recall_core.extras import BENCH_LIBRARIES, require
+from recall_core.terminal import progress_bars
 
 MAX_SEED = 2**31
 
@@ -128,8 +128,8 @@ def download(
 ) -> None:
     """Download and unpack a public dataset. Run it again to carry on after an interruption."""
     require(BENCH_LIBRARIES, UnsupportedError, "install the `bench` extra")
-    from recall_core.bench.download import install
-    from recall_core.bench.sources import ARCHIVES, HOWS_IMAGES
+    from recall_core.bench.data.download import install
+    from recall_core.bench.data.sources import ARCHIVES, HOWS_IMAGES
 
     dataset = "icifar100" if dataset.casefold() in OFFICIAL else dataset.casefold()
     check_choice("the dataset", dataset, ARCHIVES)

@@ -1,9 +1,11 @@
 """The entry point."""
 
-from recall_core import console
+from recall_core import terminal
 from recall_core.cli import bench, manage, recognize, speed, stream
 
-app = console.new_app("Teach objects from photos, label images, manage models, and run benchmarks.")
+app = terminal.new_app(
+    "Teach objects from photos, label images, manage models, and run benchmarks."
+)
 app.command()(recognize.teach)
 app.command()(recognize.classify)
 app.command("list")(manage.list_categories)
@@ -19,4 +21,4 @@ app.command()(stream.stream)
 
 
 def main() -> None:
-    console.run(app)
+    terminal.run(app)

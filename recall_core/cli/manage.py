@@ -8,9 +8,9 @@ from typer import Argument, Option
 from recall_core.cli.options import JsonOption, ModelOption
 from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError
-from recall_core.learners.methods import DEFAULT_METHOD
-from recall_core.model import Model
-from recall_core.store.model_store import ModelStore
+from recall_core.learners.registry import DEFAULT_METHOD
+from recall_core.model.model import Model
+from recall_core.model.store import ModelStore
 
 
 def list_categories(model: ModelOption, as_json: JsonOption = False) -> None:

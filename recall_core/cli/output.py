@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.table import Column, Table
 
-from recall_core.console import results
+from recall_core.terminal import results
 
 UNWRAPPED = 100_000  # in a pipe, one row stays one line
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from recall_core.backbones.folder import copy_backbone
 from recall_core.backbones.foreign import adopt
-from recall_core.backbones.spec import DEFAULT_BACKBONE
+from recall_core.backbones.record import DEFAULT_BACKBONE
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,
@@ -16,12 +16,12 @@ from recall_core.cli.options import (
     PrecisionOption,
 )
 from recall_core.cli.output import print_rows
-from recall_core.console import progress_bars
 from recall_core.errors import InvalidInputError
-from recall_core.learners.methods import METHODS
-from recall_core.predictor import DEFAULT_THRESHOLD, check_threshold
+from recall_core.learners.registry import METHODS
+from recall_core.model.predictor import DEFAULT_THRESHOLD, check_threshold
+from recall_core.model.store import ModelStore
 from recall_core.recognizer import Recognizer, engine_for
-from recall_core.store.model_store import ModelStore
+from recall_core.terminal import progress_bars
 from recall_core.vision.images import find_categories, find_images, read_images
 
 

@@ -13,7 +13,7 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
 from recall_core.learners.base import Learner, Scorer
-from recall_core.learners.familiarity import embed
+from recall_core.learners.embedding import embed
 
 SHRINKAGE = 0.4
 FEW_VIEWS = 3000  # beyond them the shrinkage falls, as the covariance's error does

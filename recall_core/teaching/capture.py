@@ -6,7 +6,7 @@ import numpy as np
 
 from recall_core.arrays import Floats
 from recall_core.errors import TooFewViewsError
-from recall_core.teaching.views import Views, distinct
+from recall_core.model.views import Views, distinct
 from recall_core.vision.geometry import Box
 
 BLURRED_BELOW = 0.4  # of the sharpness of this capture's better views

@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from recall_core.predictor import Predictor
-from recall_core.teaching.views import Views
+from recall_core.model.predictor import Predictor
+from recall_core.model.views import Views
 
 CONFUSABLE = 0.8  # on validation photos, pairs this similar were mixed up one time in ten
 VIEWS_COMPARED = 32

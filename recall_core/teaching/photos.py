@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from recall_core.arrays import Rgb
 from recall_core.backbones.engine import Engine
-from recall_core.teaching.views import MIN_DISTINCT, Views
+from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.vision.augment import variations
 from recall_core.vision.images import checked_images
 

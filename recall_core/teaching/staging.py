@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from recall_core.errors import LimitError, TooFewViewsError
-from recall_core.teaching.views import Views
+from recall_core.model.views import Views
 
 MAX_STAGED_VIEWS = 20_000
 

@@ -1,1 +1,1 @@
-"""Images: files, object proposals, tracks and drawing."""
+"""Images: their files and sources, camera geometry, and drawing."""

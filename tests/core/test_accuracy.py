@@ -7,8 +7,8 @@ from features import load
 from measures import accuracy, auroc, known, labels, samples, teach
 from real_data import dataset
 
-from recall_core.backbones.spec import DEFAULT_BACKBONE
-from recall_core.bench.feature_cache import FeatureCache
+from recall_core.backbones.record import DEFAULT_BACKBONE
+from recall_core.bench.data.feature_cache import FeatureCache
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import pytest
 from shifts import blank_walls, dim_light
 
 from recall_core import Guess, InvalidInputError, RecallError, Recognizer
-from recall_core.learners.familiarity import embed
-from recall_core.store.model_store import ModelStore
+from recall_core.learners.embedding import embed
+from recall_core.model.store import ModelStore
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from probe import Probe, until
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
+from recall_ros.base.node import LATCHED
+from recall_ros.base.settings import NODE_SETTINGS
 from recall_ros.client import RecallClient
 from recall_ros.msg import ModelInfo
-from recall_ros.node import LATCHED
-from recall_ros.settings import NODE_SETTINGS
 
 
 class Robot:

@@ -10,10 +10,10 @@ import safetensors.numpy
 from probe import until
 
 from recall_core.arrays import unit
-from recall_core.learners.familiarity import embed
-from recall_ros.images import to_rgb
+from recall_core.learners.embedding import embed
+from recall_ros.base.shared_memory import MARK, SHARED
+from recall_ros.convert.images import to_rgb
 from recall_ros.msg import CropArray, FeatureArray
-from recall_ros.shared_memory import MARK, SHARED
 
 TRACE = "env -u ORT_DISABLE_TELEMETRY strace --daemonize --follow-forks --output-separately "
 TRACE += "--seccomp-bpf --successful-only --decode-fds=path --string-limit=0 "

@@ -9,8 +9,8 @@ from torch.nn.utils import fuse_conv_bn_eval
 from recall_core.arrays import Floats, Tensors
 from recall_core.backbones.int8.graph import Graph, Maps
 from recall_core.backbones.int8.rounding import Grid, profile_of
-from recall_core.backbones.resnet import THIRD_STAGE_WEIGHT, third_stage_mean
-from recall_core.backbones.spec import RESNET50_STAGES, BackboneSpec, Preprocessing
+from recall_core.backbones.record import RESNET50_STAGES, BackboneSpec, Preprocessing
+from recall_core.backbones.resnet50 import THIRD_STAGE_WEIGHT, third_stage_mean
 
 
 def to_int8(resnet: Any, ranges: Tensors, spec: BackboneSpec) -> bytes:

@@ -6,14 +6,14 @@ import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from recall_core.arrays import Floats, Indices
-from recall_core.bench.method import Method, MethodSettings, Task
-from recall_core.learners.familiarity import embed
+from recall_core.bench.methods.base import Method, MethodSettings, Task
+from recall_core.learners.embedding import embed
 
 
 class Naive(Method):
     name = "naive"
     note = "Fine-tuning on each sequence alone: the lower bound."
-    needs = ("recall_core.bench.network", "torch._dynamo")
+    needs = ("recall_core.bench.methods.support.network", "torch._dynamo")
 
     class Settings(MethodSettings):
         width: NonNegativeInt = 256
@@ -49,17 +49,17 @@ class Naive(Method):
                 schedule.step()
 
     def logits(self, features: Floats) -> Floats:
-        from recall_core.bench.network import outputs
+        from recall_core.bench.methods.support.network import outputs
 
         return outputs(self.network, features)
 
     def size(self) -> int:
-        from recall_core.bench.network import weight_bytes
+        from recall_core.bench.methods.support.network import weight_bytes
 
         return weight_bytes(self.network)
 
     def _start_over(self) -> None:
-        from recall_core.bench.network import new_network
+        from recall_core.bench.methods.support.network import new_network
 
         self.network = new_network(self.task, self.settings.width)
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from recall_core.arrays import Floats, Indices
-from recall_core.bench.method import Method, MethodSettings, Task
+from recall_core.bench.methods.base import Method, MethodSettings, Task
 
-ADAPTER = "recall_core.bench.avalanche_adapter"
+ADAPTER = "recall_core.bench.methods.support.avalanche_adapter"
 FLOAT_BYTES = 4
 
 
@@ -30,7 +30,7 @@ class _Peer(Method):
     def __init__(self, task: Task, settings: Any) -> None:
         super().__init__(task, settings)
         self.avalanche = importlib.import_module(ADAPTER)
-        self.networks = importlib.import_module("recall_core.bench.network")
+        self.networks = importlib.import_module("recall_core.bench.methods.support.network")
         self.strategy = self.build()
 
     @abstractmethod

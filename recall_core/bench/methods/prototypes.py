@@ -5,7 +5,7 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy.linalg import blas, cho_factor, cho_solve
 
 from recall_core.arrays import Floats, Indices, unit
-from recall_core.bench.method import Method, MethodSettings, Task
+from recall_core.bench.methods.base import Method, MethodSettings, Task
 from recall_core.errors import InvalidInputError
 
 ROWS_AT_ONCE = 4096

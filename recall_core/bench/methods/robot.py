@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, create_model
 
 from recall_core.arrays import Floats, Indices
-from recall_core.bench.method import Method, MethodSettings, Task
+from recall_core.bench.methods.base import Method, MethodSettings, Task
 from recall_core.learners.analytic import AnalyticLearner
 from recall_core.learners.base import Learner
-from recall_core.learners.familiarity import familiarity
-from recall_core.learners.recall import VARIANTS, HeadScorer, RecallLearner
-from recall_core.learners.recall_head import Variant
-from recall_core.predictor import winners_scores
+from recall_core.learners.embedding import familiarity
+from recall_core.learners.recall.head import Variant
+from recall_core.learners.recall.learner import VARIANTS, HeadScorer, RecallLearner
+from recall_core.model.predictor import winners_scores
 
 
 class _OnRobot(Method):

@@ -1,6 +1,6 @@
 """The CLVision 2023 finalists and their bounds, each on Slim-ResNet-18s of its own."""
 
-from recall_core.bench.method import ScratchMethod
+from recall_core.bench.methods.base import ScratchMethod
 from recall_core.cir import settings
 
 

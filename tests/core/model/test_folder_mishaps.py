@@ -9,9 +9,9 @@ from tiny_networks import exported_squares
 
 from recall_core import BackboneError, BusyError, RecallError, Recognizer
 from recall_core.cli.main import app
-from recall_core.model import Model
-from recall_core.store import model_store
-from recall_core.store.model_store import MODEL_FILE, ModelStore
+from recall_core.model import store as model_store
+from recall_core.model.model import Model
+from recall_core.model.store import MODEL_FILE, ModelStore
 
 
 def recall(*arguments):

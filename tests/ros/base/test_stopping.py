@@ -11,11 +11,11 @@ from PIL import Image
 from probe import until
 
 from recall_core.backbones.folder import find_network
-from recall_core.store.model_store import ModelStore
+from recall_core.model.store import ModelStore
 from recall_ros import srv
+from recall_ros.base.node import LATCHED
+from recall_ros.base.settings import NODE_SETTINGS
 from recall_ros.msg import ErrorCode, ModelInfo
-from recall_ros.node import LATCHED
-from recall_ros.settings import NODE_SETTINGS
 
 
 def threads(robot, node):

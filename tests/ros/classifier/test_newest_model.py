@@ -6,13 +6,13 @@ import pytest
 from probe import until
 
 from recall_core.backbones.engine import Engine
-from recall_core.model import Model
+from recall_core.model.model import Model
 from recall_core.teaching.photos import views_of
 from recall_ros import srv
-from recall_ros.images import from_rgb
-from recall_ros.model_transfer import ModelOffer
+from recall_ros.base.node import LATCHED
+from recall_ros.convert.images import from_rgb
+from recall_ros.learner.model_offer import ModelOffer
 from recall_ros.msg import ErrorCode, ModelInfo
-from recall_ros.node import LATCHED
 
 
 class Learner:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from recall_core.vision.geometry import Box
-from recall_ros import messages
-from recall_ros.images import from_rgb
+from recall_ros.convert import messages
+from recall_ros.convert.images import from_rgb
 from recall_ros.msg import Crop, CropArray, FeatureArray
 
 NAMES = ["book", "tray", "soap", "spoons"]

@@ -1,0 +1,1 @@
+"""Datasets, from their download to the streams that methods learn from."""

@@ -1,0 +1,1 @@
+"""What methods import only once they run, as it takes torch."""

@@ -1,0 +1,1 @@
+"""Where the objects of a frame are: one finder per crop mode."""

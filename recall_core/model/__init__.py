@@ -1,0 +1,1 @@
+"""What a robot knows, how it answers, and how it is kept."""

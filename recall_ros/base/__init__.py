@@ -1,0 +1,1 @@
+"""What all nodes stand on: the lifecycle, parameters, workers and the process."""

@@ -1,0 +1,68 @@
+"""Blocking service calls, for threads other than the one that spins."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from recall_core.errors import InvalidInputError, LimitError
+from recall_ros.convert.errors import NotReadyError, TimedOutError, error_of
+
+MAX_VIEWS_PER_REQUEST = 1000
+MAX_TIMEOUT = 3600.0
+DISCOVERY_SECONDS = 5.0
+
+Check = Callable[[], None]  # called each second while waiting; raises if no reply can come
+
+
+def _no_check() -> None:
+    """For a caller who cannot tell whether the other node is still there."""
+
+
+def wait_for(future: Any, timeout: float, what: str, check: Check = _no_check) -> Any:
+    done, deadline = threading.Event(), time.monotonic() + timeout
+    future.add_done_callback(lambda _: done.set())
+    while not done.wait(min(1.0, deadline - time.monotonic())):
+        if time.monotonic() >= deadline:
+            raise TimedOutError(f"{what} did not answer within {timeout:g} s")
+        check()
+    return future.result()
+
+
+def call(client: Any, request: Any, timeout: float, check: Check = _no_check) -> Any:
+    """The reply. A refusal is raised as the error that the other node met."""
+    if not client.wait_for_service(DISCOVERY_SECONDS):
+        raise NotReadyError(f"no node offers {client.service_name}")
+    future = client.call_async(request)
+    try:
+        return checked(wait_for(future, timeout, client.service_name, check))
+    finally:
+        client.remove_pending_request(future)
+
+
+def checked(reply: Any) -> Any:
+    if not reply.success:
+        raise error_of(reply.error_code, reply.message)
+    return reply
+
+
+def timeout_of(request: Any, default: float) -> float:
+    if not (math.isfinite(request.timeout) and 0 <= request.timeout <= MAX_TIMEOUT):
+        raise InvalidInputError(f"timeout must be from 0 to {MAX_TIMEOUT:g} seconds")
+    return float(request.timeout or default)
+
+
+def image_count(request: Any) -> int:
+    return checked_views(len(request.images) + len(request.compressed_images))
+
+
+def checked_views(count: int) -> int:
+    if count > MAX_VIEWS_PER_REQUEST:
+        raise LimitError(f"a request may have {MAX_VIEWS_PER_REQUEST} views, not {count}")
+    return count
+
+
+def extraction_seconds(images: int) -> float:
+    """Long enough for a slow processor that also serves the camera."""
+    return 20.0 + images

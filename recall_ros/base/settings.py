@@ -1,0 +1,110 @@
+"""Every node's parameters. config/recall.yaml lists them with these defaults."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from recall_core.backbones.engine import DEVICES, PRECISIONS
+from recall_core.learners.registry import METHODS
+from recall_core.live.scene import CROP_MODES
+from recall_core.model.predictor import DEFAULT_THRESHOLD
+from recall_ros.base.calls import MAX_TIMEOUT, MAX_VIEWS_PER_REQUEST
+
+
+def setting(
+    default: Any,
+    description: str,
+    *,
+    within: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+    live: bool = False,
+) -> Any:
+    """A `live` parameter may change at any time, the others only before `configure`."""
+    rules = {"description": description, "within": within, "choices": choices, "live": live}
+    return field(default=default, metadata=rules)
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    autostart: bool = setting(True, "Configure and activate on start")
+
+
+@dataclass(frozen=True)
+class CameraSettings(NodeSettings):
+    image_topic: str = setting("image", "Colour images, raw or compressed")
+    depth_topic: str = setting("depth", "Depth images, registered to the colour images")
+    camera_info_topic: str = setting("camera_info", "The colour camera's calibration")
+    boxes_topic: str = setting("boxes", "A detector's Detection2DArray, for the boxes mode")
+    input_reliability: str = setting(
+        "auto", "auto follows the publishers", choices=("auto", "reliable", "best_effort")
+    )
+    source: str = setting("", "Instead of topics: a webcam, a video, a folder of images or a bag")
+    source_rate: float = setting(10.0, "Images per second from a folder", within=(0.01, 120.0))
+    source_frame_id: str = setting("camera", "frame_id for a webcam, a video or a folder")
+    crop_mode: str = setting("center", "How objects are found", choices=CROP_MODES, live=True)
+    center_fraction: float = setting(
+        1.0, "Side of the centre crop, over the image's shorter side", within=(0.05, 1.0), live=True
+    )
+    min_depth: float = setting(0.15, "Ignore what is nearer, in m", within=(0.0, 20.0), live=True)
+    max_depth: float = setting(1.5, "Ignore what is farther, in m", within=(0.1, 20.0), live=True)
+    max_objects: int = setting(8, "Objects per frame, at most", within=(1, 64), live=True)
+    max_rate: float = setting(0.0, "Frames per second; 0 for all", within=(0.0, 240.0), live=True)
+    sync_tolerance: float = setting(
+        0.02, "How far matching stamps may differ, in s", within=(0.0, 1.0), live=True
+    )
+    overlay_font: str = setting("DejaVuSans.ttf", "A font that has the letters of your names")
+
+
+@dataclass(frozen=True)
+class FeatureSettings(NodeSettings):
+    backbone: str = setting("", "A name or an exported folder; empty for the model's")
+    device: str = setting("auto", "auto takes the best that works", choices=DEVICES)
+    precision: str = setting("auto", "auto takes the fastest that is safe", choices=PRECISIONS)
+    frame_budget: float = setting(
+        0.08,
+        "The backbone's time per frame, in s; 0 for every crop",
+        within=(0.0, 10.0),
+        live=True,
+    )
+
+
+@dataclass(frozen=True)
+class LearnerSettings(NodeSettings):
+    model_dir: str = setting("~/.local/share/recall_ros/model", "Where the model is kept")
+    backbone: str = setting("", "A name or an exported folder; empty for the model's")
+    method: str = setting("", "Empty for the model's, or analytic", choices=("", *METHODS))
+    views: int = setting(
+        20, "Frames to look at by default", within=(1, MAX_VIEWS_PER_REQUEST), live=True
+    )
+    min_views: int = setting(
+        5, "Fewer frames than this are refused", within=(1, MAX_VIEWS_PER_REQUEST), live=True
+    )
+    capture_timeout: float = setting(
+        15.0, "Default time to wait for the frames, in s", within=(0.1, MAX_TIMEOUT), live=True
+    )
+    staging_lifetime: float = setting(
+        600.0,
+        "Staged views expire this long after the last, in s",
+        within=(1.0, 86400.0),
+        live=True,
+    )
+
+
+@dataclass(frozen=True)
+class ClassifierSettings(NodeSettings):
+    known_threshold: float = setting(
+        DEFAULT_THRESHOLD, "The lowest score that counts as known", within=(0.0, 1.0), live=True
+    )
+    smoothing: float = setting(
+        0.6, "Weight of a track's past; 0 for none", within=(0.0, 0.95), live=True
+    )
+    classify_timeout: float = setting(
+        5.0, "Default time to wait for a frame, in s", within=(0.1, MAX_TIMEOUT), live=True
+    )
+
+
+NODE_SETTINGS: dict[str, type[NodeSettings]] = {
+    "camera": CameraSettings,
+    "feature": FeatureSettings,
+    "learner": LearnerSettings,
+    "classifier": ClassifierSettings,
+}

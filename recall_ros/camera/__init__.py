@@ -1,0 +1,1 @@
+"""Frames in, one crop per object out."""

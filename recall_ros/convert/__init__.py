@@ -1,0 +1,1 @@
+"""ROS messages to and from the core's types."""

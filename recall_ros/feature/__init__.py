@@ -1,0 +1,1 @@
+"""Crops in, features out. Pixels end here."""

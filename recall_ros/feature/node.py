@@ -1,0 +1,112 @@
+"""Crops in, features out. Pixels end here."""
+
+import time
+from collections import OrderedDict
+from contextlib import ExitStack
+
+from recall_core.arrays import Floats, Rgb
+from recall_core.backbones.engine import Engine
+from recall_core.errors import InvalidInputError
+from recall_core.live.scheduling import TrackScheduler
+from recall_core.vision.augment import variations
+from recall_core.vision.geometry import Box
+from recall_core.vision.images import sharpness
+from recall_ros.base.calls import checked_views, image_count
+from recall_ros.base.diagnostics import Rate, Report
+from recall_ros.base.node import NEWEST, RecallNode
+from recall_ros.base.process import run
+from recall_ros.base.settings import FeatureSettings
+from recall_ros.base.workers import Worker
+from recall_ros.convert import messages
+from recall_ros.convert.images import request_images, to_rgb
+from recall_ros.feature.backbone_follower import BackboneFollower
+from recall_ros.msg import CropArray, FeatureArray, Region
+from recall_ros.srv import ExtractFeatures
+
+REMEMBERED_TRACKS = 128
+
+
+class FeatureNode(RecallNode[FeatureSettings]):
+    def __init__(self) -> None:
+        super().__init__("feature_node", FeatureSettings())
+        self._rate = Rate()
+        self._seconds_per_frame = 0.0
+        # The learner asks for variations of these when an object was held still.
+        self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
+        self._backbone = BackboneFollower(self)
+        self._scheduler = TrackScheduler()
+        self._features = self.create_publisher(FeatureArray, "features", NEWEST)
+        self._worker = Worker(self._describe_frame, self.warn)
+        self.listen(CropArray, "crops", self._worker.offer)
+        self.serve(ExtractFeatures, "extract_features", self._extract_features)
+
+    def load(self, undo: ExitStack) -> None:
+        self._backbone.load()
+        undo.callback(self._backbone.unload)
+        undo.callback(self._newest_crops.clear)
+
+    def report(self) -> Report:
+        engine = self._backbone.loaded
+        assert engine is not None  # while the node is active
+        return Report(
+            {
+                "backbone": engine.id,
+                "provider": engine.device,
+                "precision": engine.precision,
+                "rate_hz": self._rate.hertz,
+                "seconds_per_frame": self._seconds_per_frame,
+                "dropped_frames": self._worker.dropped,
+                "repeated_crops": self._scheduler.repeated,
+            }
+        )
+
+    def _describe_frame(self, frame: CropArray) -> None:
+        engine, started = self._backbone.engine(), time.monotonic()
+        images = [to_rgb(crop.image) for crop in frame.crops]
+        regions = [crop.region for crop in frame.crops]
+        tracks = [region.track_id for region in regions]
+        features = self._scheduler.features(engine, tracks, images, self.settings.frame_budget)
+        message = _message(engine, features, images, regions)
+        message.header, message.tracked = frame.header, frame.tracked
+        message.image_width, message.image_height = frame.image_width, frame.image_height
+        for crop, image in zip(frame.crops, images, strict=True):
+            self._newest_crops[crop.region.track_id] = image
+            self._newest_crops.move_to_end(crop.region.track_id)
+        while len(self._newest_crops) > REMEMBERED_TRACKS:
+            self._newest_crops.popitem(last=False)
+        if self.active:
+            self._features.publish(message)
+        self._seconds_per_frame = time.monotonic() - started
+        self._rate.tick()
+
+    def _extract_features(
+        self, request: ExtractFeatures.Request, reply: ExtractFeatures.Response
+    ) -> None:
+        checked_views(request.variations)
+        if image_count(request):
+            given = request_images(request)
+        elif (crop := self._newest_crops.get(request.track_id)) is not None:
+            given = iter([crop])
+        else:
+            raise InvalidInputError(f"no images given, and no crop of the track {request.track_id}")
+        engine, images, regions = self._backbone.engine(), [], []
+        for image in given:
+            images.append(engine.fit(image))
+            regions.append(messages.region(Box.whole(image)))
+        reply.features = _message(engine, engine.extract(images), images, regions)
+        varied = variations(images, request.variations)
+        nowhere = [Region()] * len(varied)
+        reply.variations = _message(engine, engine.extract(varied), varied, nowhere)
+
+
+def _message(
+    engine: Engine, features: Floats, images: list[Rgb], regions: list[Region]
+) -> FeatureArray:
+    message = messages.feature_array(features, engine.id)
+    message.regions = regions
+    message.sharpness = [sharpness(image) for image in images]
+    return message
+
+
+def main() -> None:
+    run(FeatureNode)

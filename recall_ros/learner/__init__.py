@@ -1,0 +1,1 @@
+"""Features in, a model out. The only node that writes a model."""

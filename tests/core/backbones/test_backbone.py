@@ -1,0 +1,139 @@
+import http.server
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from transformers import Dinov2Model
+
+from recall_core import BackboneError, InvalidInputError
+from recall_core.arrays import unit
+from recall_core.backbones.building.from_torch import build_network
+from recall_core.backbones.building.weights import SOURCES, download
+from recall_core.backbones.engine import Engine
+from recall_core.backbones.preprocess import preprocess
+from recall_core.backbones.record import (
+    DINOV2_BASE,
+    DINOV2_SMALL,
+    RESNET50,
+    RESNET50_STAGES,
+    BackboneSpec,
+)
+from recall_core.learners.embedding import BORDERLINE_COSINE, embed
+
+
+def test_the_fingerprint_of_resnet50_never_changes():
+    assert (
+        RESNET50.id.fingerprint
+        == "d76208d06eafd293d084cae1f80fab552b9b99c205e53d023ba5e354fd7aa53f"
+    )
+    assert BackboneSpec.from_json(RESNET50.to_json().encode()).id == RESNET50.id
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"weights_sha256": "other"},
+        {"layers": ("layer3", "layer4")},
+        {"preprocessing": replace(RESNET50.preprocessing, size=160)},
+    ],
+)
+def test_the_fingerprint_covers_what_changes_the_features(change):
+    assert replace(RESNET50, **change).id.fingerprint != RESNET50.id.fingerprint
+
+
+def test_the_features_are_torchvisions(engine, photos):
+    images = photos["book"].taught[:9]  # more than one batch
+    batch = (torch.from_numpy(np.stack(images)) / 255 - torch.tensor([0.485, 0.456, 0.406])) / (
+        torch.tensor([0.229, 0.224, 0.225])
+    )
+    with torch.inference_mode():
+        expected = build_network(RESNET50)(batch.permute(0, 3, 1, 2)).numpy()
+    np.testing.assert_allclose(engine.extract(images), expected, atol=1e-3)
+
+
+def test_resnet50_s34_adds_the_third_stage_and_views_stay_distinct(engine, photos):
+    assert RESNET50_STAGES.id.fingerprint.startswith("8be0af29bcc7eab7")
+    images = [views.taught[0] for views in photos.values()]
+    features = Engine("resnet50-s34", "cpu", "fp32").extract(images)
+    np.testing.assert_allclose(features[:, :2048], engine.extract(images), atol=1e-3)
+    network, stages = build_network(RESNET50), []
+    network.layer3.register_forward_hook(lambda _, __, maps: stages.append(maps.mean((2, 3))))
+    with torch.inference_mode():
+        network(torch.tensor(np.stack([preprocess(i, RESNET50.preprocessing) for i in images])))
+    third, pooled = features[:, 2048:], stages[0].numpy()
+    np.testing.assert_allclose(third - third[0], 0.3 * (pooled - pooled[0]), atol=1e-3)
+    cosines = embed(features) @ embed(features).T
+    assert cosines[np.triu_indices(len(images), 1)].mean() < BORDERLINE_COSINE
+
+
+def test_shrinking_an_image_beforehand_changes_nothing(engine):
+    image = np.random.default_rng(0).integers(0, 256, (300, 500, 3), np.uint8)[:, ::-1]
+    steps = RESNET50.preprocessing
+    np.testing.assert_equal(preprocess(engine.fit(image), steps), preprocess(image, steps))
+
+
+def test_dinov2s_features_are_those_of_transformers(photos):
+    assert DINOV2_SMALL.id.fingerprint.startswith("51472b02257ee053")
+    assert DINOV2_BASE.id.fingerprint.startswith("7e75df032c966c61")
+    images = photos["book"].taught[:2]
+    batch = torch.tensor(np.stack([preprocess(i, DINOV2_SMALL.preprocessing) for i in images]))
+    theirs = Dinov2Model.from_pretrained(download(DINOV2_SMALL, "config.json").parent)
+    with torch.inference_mode():
+        tokens = theirs(batch).last_hidden_state.numpy()
+    expected = np.hstack([unit(tokens[:, 0]), unit(tokens[:, 1:].mean(axis=1))])
+    np.testing.assert_allclose(Engine("dinov2-small", "cpu").extract(images), expected, atol=1e-4)
+
+
+def test_unknown_choices_are_named(tmp_path):
+    with pytest.raises(InvalidInputError, match="device must be one of auto, tensorrt"):
+        Engine("resnet50", "gpu")
+    with pytest.raises(BackboneError, match=r"neither resnet50.* nor a folder"):
+        Engine("resnet51")
+    (tmp_path / "backbone.json").write_text(RESNET50.to_json())
+    (tmp_path / "backbone.onnx").write_text("cut short")
+    with pytest.raises(BackboneError, match="cannot load"):
+        Engine(tmp_path, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [(200, "wrong checksum"), (404, "recall export FOLDER --backbone resnet50-s34`")],
+)
+def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said):
+    _, revision = SOURCES[RESNET50.weights_sha256]
+
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(status)
+            for header in {"X-Repo-Commit": revision, "ETag": "e", "Content-Length": "5"}.items():
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"wrong")
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        elsewhere = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "XDG_CACHE_HOME": str(tmp_path),
+        }
+        program = "from recall_core.cli.main import main; main()"
+        done = subprocess.run(
+            [sys.executable, "-c", program, "export", tmp_path / "out"],
+            env=os.environ | elsewhere,
+            capture_output=True,
+            text=True,
+        )
+        hub.shutdown()
+    assert done.returncode == 1
+    assert said in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.rglob("*.onnx"))

@@ -1,0 +1,64 @@
+import pytest
+from made_up import table_with
+from PIL import Image
+from probe import until
+from rclpy.serialization import serialize_message
+from ros_images import camera_info, millimetres
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from recall_core import InvalidInputError
+from recall_ros.camera.bags import open_bag
+from recall_ros.camera.inputs import type_name
+from recall_ros.camera.node import INPUT_KINDS
+from recall_ros.convert.images import from_rgb, to_rgb
+from recall_ros.msg import CropArray
+
+
+def record(path, messages, storage=StoragePlugin.MCAP):
+    types = get_typestore(Stores.ROS2_JAZZY)
+    with Writer(path, version=8, storage_plugin=storage) as writer:
+        for topic, message in messages.items():
+            connection = writer.add_connection(topic, type_name(type(message)), typestore=types)
+            for second in (7, 8):
+                message.header.stamp.sec = second
+                writer.write(connection, second * 10**8, serialize_message(message))
+    return path
+
+
+def test_a_folder_is_a_camera(running, photos, tmp_path):
+    Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
+    with running(["camera"], source=tmp_path) as robot:
+        crops = robot.probe.record(CropArray, "crops")
+        until(lambda: len(crops) > 2, "the folder to loop")
+    assert (to_rgb(crops[-1].crops[0].image) == photos["book"].asked[0]).all()
+    assert crops[-1].header.stamp != crops[-2].header.stamp
+
+
+@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path, storage):
+    frame, _ = table_with((photos["book"].asked[0], 10, 1.0))
+    topics = {
+        "/eye/depth/image": millimetres(frame.depth),
+        "/eye/depth/camera_info": camera_info(frame.camera.resized(64, 48)),
+        "/eye/color/image": from_rgb(frame.image),
+        "/eye/color/camera_info": camera_info(frame.camera),
+    }
+    bag = record(tmp_path / "bag", topics, storage)
+    with running(["camera"], source=bag, crop_mode="tabletop") as robot:
+        crops = robot.probe.record(CropArray, "crops")
+        until(lambda: len(crops) > 6, "the bag to loop")
+    assert {message.header.stamp.sec for message in crops} == {7, 8}
+    assert crops[-1].crops[0].region.position.z == pytest.approx(1.0)
+
+
+def test_a_bag_with_two_cameras_asks_which(photos, tmp_path):
+    views = {"/left": photos["book"].asked[0], "/right": photos["tray"].asked[0]}
+    bag = record(tmp_path / "bag", {topic: from_rgb(view) for topic, view in views.items()})
+    topics = {kind: [f"/recall/{kind}"] for kind in INPUT_KINDS}
+    with pytest.raises(InvalidInputError, match=r"set image_topic .*/left, /right"):
+        open_bag(bag, topics, INPUT_KINDS)
+    _, message, _ = next(
+        open_bag(next(bag.glob("*.mcap")), topics | {"image": ["/right"]}, INPUT_KINDS)
+    )
+    assert (to_rgb(message) == views["/right"]).all()
