@@ -1,10 +1,11 @@
 RUN = tools/run.sh
+PYTEST = OMP_NUM_THREADS=1 $(RUN) --offline pytest
 METHOD = analytic
 MINUTES = 30
 # Most steps keep only one core busy.
 TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
-.PHONY: demo soak test test-core test-cir test-ros lint build nodes backbones setup
+.PHONY: demo soak check test test-core test-ros check-bench check-rest lint build nodes backbones setup
 
 demo: build
 	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
@@ -12,24 +13,33 @@ demo: build
 soak: build
 	@PYTHONPATH=tools $(RUN) --offline python benchmarks/soak.py --minutes $(MINUTES)
 
+check: setup
+	@$(TWO_AT_A_TIME) check-bench check-rest lint
+
+# Without a cache, a test that needs weights but is not marked fails on every machine.
+WEIGHTLESS = XDG_CACHE_HOME=/dev/null HF_HOME=/dev/null $(PYTEST) -m "not weights"
+
+check-bench:
+	@$(WEIGHTLESS) tests/core/bench
+
+check-rest:
+	@$(WEIGHTLESS) tests/core --ignore tests/core/bench
+
 test: setup
 	@$(TWO_AT_A_TIME) nodes backbones BACKBONES=--for-tests
-	@$(TWO_AT_A_TIME) test-core test-ros test-cir lint
+	@$(TWO_AT_A_TIME) test-ros test-core lint
 
 test-core:
-	@OMP_NUM_THREADS=1 $(RUN) --offline pytest --ignore tests/ros --ignore tests/cir
-
-test-cir:
-	@OMP_NUM_THREADS=1 $(RUN) --offline pytest tests/cir
+	@$(PYTEST) tests/core
 
 test-ros:
-	@OMP_NUM_THREADS=1 $(RUN) --offline pytest tests/ros
+	@$(PYTEST) tests/ros
 
 lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/lint-imports
+	.venv/bin/lint-imports --no-logo
 
 build: nodes backbones
 

@@ -11,7 +11,7 @@ from typer import Argument
 
 from recall_core import terminal
 from recall_core.arrays import Floats
-from recall_core.backbones.record import DEFAULT_BACKBONE
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
 
 DRAWS = 10

@@ -14,8 +14,8 @@ from measures import accuracy, teach
 from typer import Argument, Option
 
 from recall_core import terminal
-from recall_core.backbones.folder import has_int8
-from recall_core.backbones.record import BUILT_IN
+from recall_core.backbones.catalogue import BUILT_IN
+from recall_core.backbones.folder import find_backbone, has_int8
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cli.output import print_rows
 from recall_core.model.model import Model
@@ -34,7 +34,7 @@ def measure(
 ) -> None:
     rows: list[dict[str, object]] = []
     for name in backbone or BUILT_IN:
-        precisions = ["fp32", "int8"] if has_int8(name) else ["fp32"]
+        precisions = ["fp32", "int8"] if has_int8(find_backbone(name)) else ["fp32"]
         caches = {precision: FeatureCache(name, "cpu", precision) for precision in precisions}
         tests = {
             precision: load(cache, data / "test", every) for precision, cache in caches.items()

@@ -16,8 +16,9 @@ from sensor_msgs.msg import Image
 
 from recall_core import terminal
 from recall_core.arrays import Floats
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.record import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.backbones.record import CROP_SIZE
 from recall_core.cli.timing import random_image, random_model, stage_times
 from recall_core.model.store import ModelStore
 from recall_ros.client import RecallClient
@@ -45,7 +46,7 @@ def measure(
     print(f"the bare engine: {alone:.1f} ms, {1000 / alone:.1f} Hz")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=".")))
-        ModelStore(folder / "model", model)
+        ModelStore(folder / "model", model).save()
         graph = Graph(NAMESPACE, folder, backbone=backbone, precision=precision)
         stack.callback(graph.stop)
         graph.start()

@@ -47,4 +47,4 @@ def load(
             identify=lambda path: change.__name__.encode() + path.read_bytes(),
         )
     with progress_bars() as bars:
-        return Labelled(cache.features(split, bars, str(folder)), names, cache.backbone)
+        return Labelled(cache.features(split, bars, str(folder)), names, cache.backbone.id)

@@ -15,13 +15,13 @@ from typer import Argument, Option
 
 from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.building.from_torch import build_network
+from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import find_network, find_spec
+from recall_core.backbones.folder import find_network
 from recall_core.backbones.preprocess import preprocess, resize
-from recall_core.backbones.record import DEFAULT_BACKBONE
 from recall_core.cli.output import print_rows
 from recall_core.cli.timing import Work, percentiles, random_model, timed
+from recall_core.errors import check_choice
 from recall_core.model.predictor import Predictor
 from recall_core.runtime.processor import thread_count
 from recall_core.vision.images import find_images, read_image
@@ -38,10 +38,13 @@ def compare(
     backbone: str = DEFAULT_BACKBONE,
     runs: Annotated[int, Option(min=1)] = 200,
 ) -> None:
-    spec, network = find_spec(backbone), find_network(backbone)
+    check_choice("the backbone", backbone, BUILT_IN)
+    record = BUILT_IN[backbone]
+    network, origin = find_network(record), record.origin
+    assert origin is not None
     images = [read_image(path) for path in find_images(photos)[:CALIBRATION_PHOTOS]]
-    batches = [preprocess(image, spec.preprocessing)[None] for image in images]
-    eager, tensor = torch.inference_mode()(build_network(spec)), torch.from_numpy(batches[0])
+    batches = [preprocess(image, record.preprocessing)[None] for image in images]
+    eager, tensor = torch.inference_mode()(origin.module(record)), torch.from_numpy(batches[0])
     works: dict[str, Work] = {
         EAGER: partial(eager, tensor),
         "stock ONNX Runtime fp32, network": stock(network, batches[0]),
@@ -51,8 +54,8 @@ def compare(
         works["OpenVINO int8, network"] = openvino_int8(network, batches)
     else:
         terminal.messages.print("OpenVINO is left out: pip install openvino nncf")
-    predictor = random_model(spec.id, 100).predictor
-    image = resize(images[0], spec.preprocessing.size)
+    predictor = random_model(record.id, 100).predictor
+    image = resize(images[0], record.preprocessing.size)
     for precision in ("fp32", "int8"):
         engine = Engine(backbone, "cpu", precision)
         works[f"ours {precision}, network"] = partial(engine.run, batches[0])

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from recall_core import terminal
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.record import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.backbones.record import CROP_SIZE
 from recall_core.cli.output import print_rows
 from recall_core.cli.timing import random_image, random_model, random_views, stage_times, timed
 from recall_core.model.store import MODEL_FILE, ModelStore
@@ -34,6 +35,7 @@ def measure(backbone: str = DEFAULT_BACKBONE) -> None:
     with tempfile.TemporaryDirectory(dir=".") as folder:  # /tmp may be in memory
         for count in CATEGORIES:
             store = ModelStore(Path(folder) / str(count), random_model(engine.id, count))
+            store.save()
             size = (store.folder / MODEL_FILE).stat().st_size
             stages = stage_times(engine, store.model.predictor, image, 100)
             classify, network = np.median(stages["classify"]), np.median(stages["backbone"])

@@ -59,8 +59,17 @@ class ClusterError(RecallError):
     """A benchmark's cluster cannot be reached, or a run failed on it."""
 
 
+class TimedOutError(RecallError):
+    """No frame came, or another node did not answer."""
+
+
 class BusyError(RecallError):
     """Someone else is changing the model."""
+
+
+def one_line(error: BaseException) -> str:
+    """Another library's message, to go into one of ours."""
+    return " ".join(str(error).split())
 
 
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.engine import Engine
+from recall_core.backbones.whereabouts import locate
 from recall_core.errors import InvalidInputError
 from recall_core.model.predictor import DEFAULT_THRESHOLD, Guess, check_threshold
 from recall_core.model.store import ModelStore
@@ -16,14 +17,16 @@ def engine_for(
     store: ModelStore, backbone: str | Path | None, device: str, precision: str
 ) -> Engine:
     """The model decides the backbone, unless one is given."""
-    return Engine(backbone or store.model.backbone.name, device, precision)
+    own, folder = store.model.backbone, store.model.backbone_folder
+    engine = Engine(backbone or locate(own.name, own.fingerprint, folder), device, precision)
+    own.require(engine.id)
+    return engine
 
 
 class Recognizer:
     """Make one with `Recognizer.open`. Each change is on the disk when its call returns."""
 
     def __init__(self, store: ModelStore, engine: Engine) -> None:
-        store.model.backbone.require(engine.id)
         self._store, self._engine = store, engine
 
     @classmethod
@@ -38,7 +41,9 @@ class Recognizer:
     ) -> "Recognizer":
         """Open the model in `folder`, or create it. An existing model decides what is left out."""
         store = ModelStore.open(folder, backbone, method)
-        return cls(store, engine_for(store, backbone, device, precision))
+        engine = engine_for(store, backbone, device, precision)
+        store.save()
+        return cls(store, engine)
 
     @property
     def categories(self) -> list[str]:

@@ -1,16 +1,19 @@
 """Use a running graph from Python, without spinning anything yourself."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from rclpy.action import ActionClient
+from typing_extensions import Self
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.preprocess import resize
 from recall_core.backbones.record import CROP_SIZE
+from recall_core.errors import InvalidInputError, TooFewViewsError
+from recall_core.names import clean_names
 from recall_core.vision.images import checked_images
 from recall_ros import srv
 from recall_ros.action import Teach
@@ -19,7 +22,8 @@ from recall_ros.base.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, Check, call, c
 from recall_ros.base.node import LATCHED
 from recall_ros.convert.errors import NotReadyError
 from recall_ros.convert.images import from_rgb
-from recall_ros.msg import Label, LearnedCategory, ModelInfo
+from recall_ros.convert.messages import crop_size
+from recall_ros.msg import BackboneInfo, Label, LearnedCategory, ModelInfo
 
 __all__ = ["RecallClient"]
 
@@ -41,6 +45,8 @@ class RecallClient:
             for kind, name in {
                 srv.AddViews: "add_views",
                 srv.ClearViews: "clear_views",
+                srv.UploadViews: "upload_views",
+                srv.LearnUpload: "learn_upload",
                 srv.LearnNewCategories: "learn_new_categories",
                 srv.Classify: "classify",
                 srv.ForgetCategories: "forget_categories",
@@ -50,9 +56,10 @@ class RecallClient:
         }
         self._teach = ActionClient(self._node, Teach, "teach")
         self._info: ModelInfo | None = None
-        self._version = 0
+        self._version = self._crop_size = 0
         self._informed = threading.Condition()
         self._node.create_subscription(ModelInfo, "model_info", self._on_info, LATCHED)
+        self._node.create_subscription(BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
         self._background.start()
 
     @property
@@ -96,12 +103,27 @@ class RecallClient:
             raise
         return self._noted(checked(result)).categories[0]
 
+    def teach_photos(self, images: Mapping[str, Iterable[Rgb]]) -> list[LearnedCategory]:
+        """Learn one sequence from RGB uint8 arrays by name: all of it, or nothing."""
+        if not isinstance(images, Mapping):
+            raise InvalidInputError('give the images by name, as in {"mug": [image, ...]}')
+        upload = ""
+        for name, photos in zip(clean_names(images), images.values(), strict=True):
+            reply = None
+            for batch in self._batches(photos):
+                reply = self._call(srv.UploadViews, upload_id=upload, name=name, images=batch)
+                upload = reply.upload_id
+            if reply is None:
+                raise TooFewViewsError(f"there is no photo of {name!r} to learn from")
+        reply = self._call(srv.LearnUpload, MAX_TIMEOUT, upload_id=upload)
+        return list(self._noted(reply).categories)
+
     def add_views(self, name: str, images: Iterable[Rgb] | None = None) -> int:
         """Stage RGB uint8 arrays, or else views from the camera. Return how many `name` has."""
         if images is None:
             return int(self._call(srv.AddViews, name=name).views_staged)
         staged = 0
-        for batch in _batches(images):
+        for batch in self._batches(images):
             staged = self._call(srv.AddViews, name=name, images=batch).views_staged
         return staged
 
@@ -118,7 +140,7 @@ class RecallClient:
         """One label per image, or else per object in the next frame."""
         if images is None:
             return list(self._call(srv.Classify).labels)
-        replies = (self._call(srv.Classify, images=batch) for batch in _batches(images))
+        replies = (self._call(srv.Classify, images=batch) for batch in self._batches(images))
         return [label for reply in replies for label in reply.labels]
 
     def forget(self, *names: str) -> None:
@@ -177,8 +199,16 @@ class RecallClient:
             self._info = info
             self._informed.notify_all()
 
+    def _on_backbone(self, info: BackboneInfo) -> None:
+        with self._informed:
+            self._crop_size = crop_size(info)
+            self._informed.notify_all()
 
-def _batches(images: Iterable[Rgb]) -> Iterable[list[Any]]:
-    """Shrunk here as the feature node would, so that large photos need not travel."""
-    shrunk = (from_rgb(resize(image, CROP_SIZE)) for image in checked_images(images))
-    return iter(lambda: list(islice(shrunk, IMAGES_PER_CALL)), [])
+    def _batches(self, images: Iterable[Rgb]) -> Iterable[list[Any]]:
+        """Shrunk here as the feature node would, so that large photos need not travel."""
+        photos = checked_images(images)
+        with self._informed:
+            if not self._informed.wait_for(lambda: self._crop_size, DISCOVERY_SECONDS):
+                self._crop_size = CROP_SIZE  # an older feature node does not tell
+        shrunk = (from_rgb(resize(image, self._crop_size)) for image in photos)
+        return iter(lambda: list(islice(shrunk, IMAGES_PER_CALL)), [])

@@ -23,6 +23,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "engine" in item.fixturenames:
+            item.add_marker("weights")
+
+
 @pytest.fixture(autouse=True)
 def quick_collections():
     """Each benchmark run collects garbage, which would walk through all of torch every time."""

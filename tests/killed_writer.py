@@ -37,7 +37,7 @@ def change_and_die(folder, change, number):
     store, lines = ModelStore(folder), itertools.count()
 
     def trace(frame, event, _):
-        if not frame.f_code.co_filename.endswith(("atomic.py", "model_store.py")):
+        if not frame.f_code.co_filename.endswith(("atomic.py", "store.py")):
             return None
         if event == "line" and next(lines) == number:
             os.kill(os.getpid(), signal.SIGKILL)

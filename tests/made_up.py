@@ -4,9 +4,9 @@ import numpy as np
 
 from recall_core.backbones.preprocess import resize
 from recall_core.backbones.record import BackboneId
-from recall_core.live.scene import Frame
 from recall_core.model.model import Model
 from recall_core.model.views import Views
+from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Box, Intrinsics
 
 TINY = BackboneId("tiny", "0" * 64, 48)

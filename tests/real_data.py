@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
-from recall_core.live.scene import Frame
+from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Intrinsics
 from recall_core.vision.images import read_image
 

@@ -1,20 +1,27 @@
 """Download and export the backbones that the demo and the tests use, unless they are cached."""
 
 from recall_core import terminal
-from recall_core.backbones.building.weights import download_weights
+from recall_core.backbones.building.weights import download
+from recall_core.backbones.catalogue import TABLE
 from recall_core.backbones.folder import find_network, has_int8
-from recall_core.backbones.record import DINOV2_SMALL, RESNETS
+from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES
+from recall_core.errors import DownloadError
 
 app = terminal.new_app()
 
 
 @app.command()
 def cache(for_tests: bool = False) -> None:
-    for spec in (*RESNETS, DINOV2_SMALL) if for_tests else RESNETS:
-        if has_int8(spec.name):
-            find_network(spec.name, "int8")
-        find_network(spec.name)
-        download_weights(spec)  # the tests compare the exports with them
+    needed = (RESNET50, RESNET50_STAGES)
+    for backbone in TABLE if for_tests else needed:
+        try:
+            download(backbone, "model.safetensors")  # the tests compare the exports with them
+            for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
+                find_network(backbone, precision)
+        except DownloadError as error:
+            if backbone in needed:
+                raise
+            terminal.messages.print(f"warning: {error}")
 
 
 if __name__ == "__main__":

@@ -8,10 +8,9 @@ import safetensors.numpy
 from typer import Argument, Option
 
 from recall_core import terminal
-from recall_core.backbones.int8.ranges import SHIPPED, measure_ranges
+from recall_core.backbones.int8.ranges import measure_ranges
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.record import RESNET50
-from recall_core.backbones.resnet50 import load_resnet
+from recall_core.backbones.resnet50 import RANGES, RESNET50, last_stage
 from recall_core.errors import InvalidInputError
 from recall_core.vision.augment import vary
 from recall_core.vision.images import find_images, read_image
@@ -23,7 +22,7 @@ app = terminal.new_app()
 def calibrate(
     folders: Annotated[list[Path], Argument(help="Photos; never those that you will test on.")],
     each: Annotated[int, Option(min=1, help="How many to draw from each folder, at most.")] = 200,
-    out: Annotated[Path, Option(help="The file to write.")] = SHIPPED,
+    out: Annotated[Path, Option(help="The file to write.")] = RANGES,
 ) -> None:
     random = np.random.default_rng(0)
     paths: list[Path] = []
@@ -35,7 +34,7 @@ def calibrate(
         images = map(read_image, bars.count("photos", paths, len(paths)))
         varied = (vary(image, random) if n % 2 else image for n, image in enumerate(images))
         inputs = (preprocess(image, RESNET50.preprocessing) for image in varied)
-        safetensors.numpy.save_file(measure_ranges(load_resnet(), inputs), out)
+        safetensors.numpy.save_file(measure_ranges(last_stage(RESNET50), inputs), out)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ import numpy as np
 from recall_core.arrays import Rgb
 from recall_core.backbones.preprocess import resize
 from recall_core.errors import InvalidInputError
-from recall_core.live.scene import cut_out
 from recall_core.vision.augment import vary
+from recall_core.vision.crops import cut_out
 from recall_core.vision.geometry import Box
 from recall_core.vision.images import find_categories, read_images
 

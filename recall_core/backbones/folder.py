@@ -1,107 +1,111 @@
-"""Backbone folders: `backbone.onnx` beside `backbone.json`, exported by the user or cached."""
+"""A backbone's files: in a folder that the user exported, or in the cache."""
 
 import logging
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
-from recall_core.atomic import make_folder, write_atomically
-from recall_core.backbones.record import BUILT_IN, RESNETS, BackboneSpec
+from recall_core.atomic import write_atomically
+from recall_core.backbones.catalogue import BUILT_IN, familiarity_of
+from recall_core.backbones.record import Backbone, Origin
 from recall_core.errors import BackboneError, DownloadError
 from recall_core.extras import require
+from recall_core.runtime.cache import (
+    cache_folder,
+    cached,
+    checksum_file,
+    digest,
+    is_intact,
+    write_checked,
+)
 
 NETWORK_FILE = "backbone.onnx"
 INT8_FILE = "backbone-int8.onnx"
-SPEC_FILE = "backbone.json"
+RECORD_FILE = "backbone.json"
 
 log = logging.getLogger(__name__)
 
 
-def cache_folder() -> Path:
-    return user_cache_path("recall_ros")
-
-
-def find_spec(backbone: str | Path) -> BackboneSpec:
-    """Describe a built-in name or an exported folder, without loading the network."""
-    if str(backbone) in BUILT_IN:
-        return BUILT_IN[str(backbone)]
-    path = Path(backbone).expanduser() / SPEC_FILE
-    if not path.is_file():
-        raise BackboneError(
-            f"the backbone {str(backbone)!r} is neither {', '.join(BUILT_IN)}, "
-            "nor a folder written by `recall export`"
-        )
+def find_backbone(given: str | Path) -> Backbone:
+    """The record of a built-in name or an exported folder, without loading the network."""
+    if str(given) in BUILT_IN:
+        return BUILT_IN[str(given)]
+    path = Path(given).expanduser().absolute() / RECORD_FILE
     try:
-        return BackboneSpec.from_json(path.read_bytes())
+        backbone = Backbone.from_json(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        raise BackboneError(
+            f"the backbone {str(given)!r} is neither {', '.join(BUILT_IN)}, "
+            "nor a folder written by `recall export`"
+        ) from None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise BackboneError(f"cannot read {path} ({error!r}); export it again") from error
+    return replace(backbone, familiarity=familiarity_of(backbone.name), folder=path.parent)
 
 
-def has_int8(backbone: str | Path) -> bool:
-    """Rounded to bytes, a transformer's features are no longer its own."""
-    if str(backbone) in BUILT_IN:
-        return BUILT_IN[str(backbone)] in RESNETS
-    return (Path(backbone).expanduser() / INT8_FILE).is_file()
+def has_int8(backbone: Backbone) -> bool:
+    if backbone.folder:
+        return (backbone.folder / INT8_FILE).is_file()
+    return bool(backbone.origin and backbone.origin.int8)
 
 
-def find_network(backbone: str | Path, precision: str = "fp32") -> Path:
-    """The ONNX file. A built-in backbone is exported on first use."""
-    if precision == "int8" and not has_int8(backbone):
+def find_network(backbone: Backbone, precision: str = "fp32") -> Path:
+    """The ONNX file, checked. A built-in backbone is built on first use, and again if damaged."""
+    int8 = precision == "int8"
+    if int8 and not has_int8(backbone):
+        offering = " and ".join(name for name, other in BUILT_IN.items() if has_int8(other))
         raise BackboneError(
-            f"the backbone {backbone} has no int8 form; only "
-            f"{' and '.join(spec.name for spec in RESNETS)} do, and their exported folders"
+            f"the backbone {backbone.folder or backbone.name} has no int8 form; "
+            f"only {offering} do, and their exported folders"
         )
-    file = INT8_FILE if precision == "int8" else NETWORK_FILE
-    if str(backbone) not in BUILT_IN:
-        return Path(backbone).expanduser() / file
-    spec = BUILT_IN[str(backbone)]
-    folder = cache_folder() / "backbones" / f"{spec.name}-{spec.id.fingerprint[:16]}"
-    if not (folder / file).is_file():
-        try:
-            _export_once(spec, precision, folder / file)
-        except OSError as error:
-            raise BackboneError(f"cannot cache the backbone in {folder}: {error}") from error
-    return folder / file
-
-
-def copy_backbone(backbone: str | Path, folder: Path) -> None:
-    """Write a folder that needs neither torch nor a network."""
-    spec, network = find_spec(backbone), find_network(backbone)
+    own = cache_folder() / "backbones" / f"{backbone.name}-{backbone.id.fingerprint[:16]}"
+    path = (backbone.folder or own) / (INT8_FILE if int8 else NETWORK_FILE)
     try:
+        if origin := backbone.origin:
+            ranges = digest(origin.int8_ranges) if int8 and origin.int8_ranges else ""
+            return cached(path, partial(_build, backbone, origin, int8), ranges)
+        # Folders from before there were checksums have none.
+        if checksum_file(path).exists() and not is_intact(path):
+            raise BackboneError(f"{path} is damaged or missing; export it again")
+    except OSError as error:
+        raise BackboneError(f"cannot use the backbone in {path.parent}: {error}") from error
+    return path
+
+
+def copy_backbone(given: str | Path, folder: Path) -> None:
+    """Write a folder that needs neither torch nor a network."""
+    backbone = find_backbone(given)
+    try:
+        network = find_network(backbone).read_bytes()
         int8 = find_network(backbone, "int8").read_bytes() if has_int8(backbone) else None
         # One left by another backbone would run under this one's name.
-        (folder / INT8_FILE).unlink(missing_ok=True)
-        write_folder(spec, network.read_bytes(), folder)
+        for stale in (folder / INT8_FILE, checksum_file(folder / INT8_FILE)):
+            stale.unlink(missing_ok=True)
+        write_folder(backbone, network, folder)
         if int8:
-            write_atomically(folder / INT8_FILE, int8)
+            write_checked(folder / INT8_FILE, int8)
     except OSError as error:
         raise BackboneError(f"cannot export the backbone to {folder}: {error}") from error
 
 
-def _export_once(spec: BackboneSpec, precision: str, path: Path) -> None:
-    libraries = ["torch", "torchvision", "onnxscript", "huggingface_hub"]
+def write_folder(backbone: Backbone, network: bytes, folder: Path) -> None:
+    write_atomically(folder / RECORD_FILE, backbone.to_json().encode())
+    write_checked(folder / NETWORK_FILE, network)
+
+
+def _build(backbone: Backbone, origin: Origin, int8: bool) -> bytes:
     elsewhere = (
-        f"or run `recall export FOLDER --backbone {spec.name}` on another machine and use that "
+        f"or run `recall export FOLDER --backbone {backbone.name}` on another machine and use that "
         "folder as the backbone"
     )
-    require(
-        libraries if spec in RESNETS else [*libraries, "transformers"],
-        BackboneError,
-        f"install the `train` extra, {elsewhere}",
-    )
-    make_folder(path.parent)
-    with FileLock(path.with_name(".lock")):
-        if not path.is_file():
-            log.info("downloading and exporting %s; this happens once", spec.name)
-            from recall_core.backbones.building.from_torch import export
+    libraries = ["torch", "onnxscript", "huggingface_hub", *origin.needs]
+    require(libraries, BackboneError, f"install the `train` extra, {elsewhere}")
+    log.info("downloading and exporting %s; this happens once", backbone.name)
+    from recall_core.backbones.building.from_torch import to_onnx
 
-            try:
-                write_atomically(path, export(spec, precision))
-            except DownloadError as error:
-                raise BackboneError(f"{error}; connect once, {elsewhere}") from error
-
-
-def write_folder(spec: BackboneSpec, network: bytes, folder: Path) -> None:
-    write_atomically(folder / SPEC_FILE, spec.to_json().encode())
-    write_atomically(folder / NETWORK_FILE, network)
+    try:
+        if int8 and origin.int8:
+            return origin.int8(backbone)
+        return to_onnx(origin.module(backbone), backbone.preprocessing.size)
+    except DownloadError as error:
+        raise BackboneError(f"{error}; connect once, {elsewhere}") from error

@@ -2,14 +2,17 @@
 
 import hashlib
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from recall_core.backbones.folder import NETWORK_FILE, cache_folder, write_folder
-from recall_core.backbones.record import BUILT_IN, RESNET50, BackboneSpec, Preprocessing
-from recall_core.errors import BackboneError
+from recall_core.backbones.catalogue import BUILT_IN
+from recall_core.backbones.folder import NETWORK_FILE, write_folder
+from recall_core.backbones.record import IMAGENET, Backbone, Preprocessing
+from recall_core.errors import BackboneError, one_line
 from recall_core.extras import require
+from recall_core.runtime.cache import cache_folder, is_intact
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +36,17 @@ def _from_file(path: Path) -> Path:
 
     network, size, dimension = adapted(path)
     checksum = hashlib.sha256(network).hexdigest()
-    steps = Preprocessing(size, RESNET50.preprocessing.mean, RESNET50.preprocessing.deviation)
-    spec = BackboneSpec(f"{path.stem}-{checksum[:8]}", checksum, ("output",), dimension, steps)
-    folder = cache_folder() / "backbones" / f"onnx-{quote(spec.name, safe='')}"
-    if not (folder / NETWORK_FILE).is_file():
-        write_folder(spec, network, folder)
+    steps = replace(IMAGENET, size=size)
+    record = Backbone(f"{path.stem}-{checksum[:8]}", checksum, ("output",), dimension, steps)
+    folder = cache_folder() / "backbones" / f"onnx-{quote(record.name, safe='')}"
+    if not is_intact(folder / NETWORK_FILE):
+        write_folder(record, network, folder)
     return folder
 
 
 def _from_timm(name: str) -> Path:
     folder = cache_folder() / "backbones" / f"timm-{quote(name, safe='')}"
-    if (folder / NETWORK_FILE).is_file():
+    if is_intact(folder / NETWORK_FILE):
         return folder
     require(["timm", "onnxscript"], BackboneError, f"{name!r} may be a timm name; install `train`")
     import safetensors.torch
@@ -66,11 +69,11 @@ def _from_timm(name: str) -> Path:
             _, dimension = network(torch.zeros(1, 3, size, size)).shape
         exported = to_onnx(network, size)
     except Exception as error:  # the hub client and the exporter share no base class
-        cause = " ".join(str(error).split())[:300]
+        cause = one_line(error)[:300]
         raise BackboneError(f"cannot download and export timm's {name}: {cause}") from error
     weights = {key: t.contiguous().clone() for key, t in network.state_dict().items()}
     checksum = hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
     steps = Preprocessing(size, tuple(config["mean"]), tuple(config["std"]))
-    spec = BackboneSpec(f"timm/{name}", checksum, ("pooled",), dimension, steps)
-    write_folder(spec, exported, folder)
+    record = Backbone(f"timm/{name}", checksum, ("pooled",), dimension, steps)
+    write_folder(record, exported, folder)
     return folder

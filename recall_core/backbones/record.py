@@ -1,12 +1,19 @@
-"""What a backbone is, apart from the file that runs it."""
+"""The record that holds all that is true of one backbone."""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from recall_core.arrays import Floats
 from recall_core.errors import BackboneError
 
-MAX_BATCH = 8
+# Images travel between nodes at this size, or at the backbone's if that is larger.
+CROP_SIZE = 224
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,44 @@ class Preprocessing:
     resize: str = "whole image, antialiased bicubic"
 
 
+IMAGENET = Preprocessing(224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+
+
 @dataclass(frozen=True)
-class BackboneSpec:
+class Familiarity:
+    """The rule behind `known`. It is calibration, and so lies outside the fingerprint."""
+
+    borderline: float = 0.6  # the cosine to a category's mean at which an image becomes known
+    leading: int | None = None  # the cosine is over so many features; None for all
+
+    def of(self, cosines: Floats) -> Floats:
+        """From 0 to 1, with the borderline at one half."""
+        return np.asarray(np.interp(cosines, [0, self.borderline, 1], [0, 0.5, 1]))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a built-in backbone is made. Its functions import torch, which a robot may lack."""
+
+    repository: str  # on Hugging Face
+    revision: str
+    module: Callable[["Backbone"], Any]  # a torch module, from normalised images to features
+    needs: tuple[str, ...] = ()  # the libraries that `module` imports besides torch
+    int8: Callable[["Backbone"], bytes] | None = None  # gives ONNX
+    int8_ranges: Path | None = None  # when this file changes, the int8 form is built anew
+
+
+@dataclass(frozen=True)
+class Backbone:
     name: str
     weights_sha256: str
     layers: tuple[str, ...]
     dimension: int
-    preprocessing: Preprocessing
+    preprocessing: Preprocessing = IMAGENET
+    familiarity: Familiarity = Familiarity()
+    # A backbone is either built in, or lies in a folder.
+    origin: Origin | None = None
+    folder: Path | None = None
 
     @property
     def id(self) -> BackboneId:
@@ -50,10 +88,11 @@ class BackboneSpec:
         return BackboneId(self.name, digest, self.dimension)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2)
+        described = ("name", "weights_sha256", "layers", "dimension", "preprocessing")
+        return json.dumps({key: getattr(self, key) for key in described}, indent=2, default=asdict)
 
     @classmethod
-    def from_json(cls, text: bytes) -> "BackboneSpec":
+    def from_json(cls, text: bytes) -> "Backbone":
         fields = json.loads(text)
         steps = fields["preprocessing"]
         return cls(
@@ -65,33 +104,3 @@ class BackboneSpec:
                 steps["size"], tuple(steps["mean"]), tuple(steps["deviation"]), steps["resize"]
             ),
         )
-
-
-RESNET50 = BackboneSpec(
-    name="resnet50",
-    weights_sha256="773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
-    layers=("layer4",),
-    dimension=2048,
-    preprocessing=Preprocessing(224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-)
-RESNET50_STAGES = replace(
-    RESNET50, name="resnet50-s34", layers=("layer4", "layer3, centred, times 0.3"), dimension=3072
-)
-DINOV2_SMALL = BackboneSpec(
-    name="dinov2-small",
-    weights_sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-    layers=("class token, unit length", "mean patch token, unit length"),
-    dimension=768,
-    preprocessing=RESNET50.preprocessing,
-)
-DINOV2_BASE = replace(
-    DINOV2_SMALL,
-    name="dinov2-base",
-    weights_sha256="d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
-    dimension=1536,
-)
-RESNETS = (RESNET50, RESNET50_STAGES)
-BUILT_IN = {spec.name: spec for spec in (*RESNETS, DINOV2_SMALL, DINOV2_BASE)}
-DEFAULT_BACKBONE = RESNET50_STAGES.name
-# Images are shrunk to this before they travel between nodes.
-CROP_SIZE = max(spec.preprocessing.size for spec in BUILT_IN.values())

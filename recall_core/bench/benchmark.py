@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recall_core.backbones.engine import DEVICES
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.foreign import adopt
-from recall_core.backbones.record import DEFAULT_BACKBONE, RESNET50
+from recall_core.backbones.resnet50 import RESNET50
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.bench.data.stream import Stream
@@ -22,6 +22,7 @@ from recall_core.bench.running.settings import Preset, parse_sweep
 from recall_core.bench.running.sweep import Experiment, RunFolder
 from recall_core.cir.streams import OFFICIAL, Recipe
 from recall_core.errors import InvalidInputError, StoreError, check_choice
+from recall_core.runtime.network import DEVICES
 from recall_core.terminal import progress_bars
 
 SCRATCH_PRESET = "small"
@@ -109,14 +110,14 @@ def _jobs(
 ) -> tuple[list[Job], list[Job]]:
     """On features, and from scratch. A preset holds for the kinds of method that it names."""
     known = find_methods(plugins)
-    kinds = {name: found.method for name, found in known.items()}
+    kinds = {name: entry.method for name, entry in known.items()}
     chosen = choose_methods(request.methods, known, repetition=recipe is not None)
-    sweep = parse_sweep(request.assignments, [found.method for found in chosen])
+    sweep = parse_sweep(request.assignments, [entry.method for entry in chosen])
     asked = Preset.read(request.preset or dataset.preset, kinds)
     named = {known[name].from_scratch for name in asked.by_method} or {False}
 
     def jobs(from_scratch: bool, usual: str) -> list[Job]:
-        own = [found for found in chosen if found.from_scratch == from_scratch]
+        own = [entry for entry in chosen if entry.from_scratch == from_scratch]
         unusual = request.preset not in (None, usual) and from_scratch in named
         return plan(
             own,

@@ -6,7 +6,7 @@ from torch.nn.functional import cross_entropy
 from recall_core.cir.augment.recipes import crop_and_mirror
 from recall_core.cir.network import Classifier, SlimResNet, Weights, bytes_of, weights_of
 from recall_core.cir.settings import BoundSettings
-from recall_core.cir.strategy import Experience, Shown, Strategy
+from recall_core.cir.strategy import CachedImages, Experience, Strategy
 from recall_core.cir.training import Phase
 
 
@@ -29,12 +29,12 @@ class FineTuning(Strategy[BoundSettings]):
         phase.run(len(experience.labels), prepare, settings)
         return weights_of(network)
 
-    def keep(self, number: int, lesson: Weights) -> None:
-        self.weights = lesson
+    def keep(self, number: int, update: Weights) -> None:
+        self.weights = update
 
-    def logits(self, shown: Shown) -> Tensor:
+    def logits(self, inputs: CachedImages) -> Tensor:
         self.network.load_state_dict(self.weights)
-        return self.outputs(self.network, shown.images).cpu()
+        return self.outputs(self.network, inputs.images).cpu()
 
     def size(self) -> int:
         return bytes_of(self.weights)

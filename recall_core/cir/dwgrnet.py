@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from recall_core.cir.augment.recipes import for_dwgrnet
 from recall_core.cir.network import Classifier, SlimResNet, Weights, bytes_of, weights_of
 from recall_core.cir.settings import DwgrNetSettings
-from recall_core.cir.strategy import Experience, Shown, Strategy
+from recall_core.cir.strategy import CachedImages, Experience, Strategy
 from recall_core.cir.training import Phase
 
 LOWEST_ENTROPY = 1e-12
@@ -82,27 +82,27 @@ class DwgrNet(Strategy[DwgrNetSettings]):
         phase.run(len(experience.labels), prepare, settings)
         return weights_of(network) | {"classes": classes.cpu()}
 
-    def keep(self, number: int, lesson: Weights) -> None:
-        weights = dict(lesson)
+    def keep(self, number: int, update: Weights) -> None:
+        weights = dict(update)
         self.branches.append((weights.pop("classes"), weights))
         if self.settings.start == "previous":
             self.start = weights
 
-    def logits(self, shown: Shown) -> Tensor:
-        return self._decided(shown, Rule(*(getattr(self.settings, key) for key in Rule._fields)))
+    def logits(self, inputs: CachedImages) -> Tensor:
+        return self._decided(inputs, Rule(*(getattr(self.settings, key) for key in Rule._fields)))
 
-    def other_decisions(self, shown: Shown) -> dict[str, Tensor]:
-        return {name: self._decided(shown, rule) for name, rule in ABLATION.items()}
+    def other_decisions(self, inputs: CachedImages) -> dict[str, Tensor]:
+        return {name: self._decided(inputs, rule) for name, rule in ABLATION.items()}
 
     def size(self) -> int:
         return bytes_of(*(weights for _, weights in self.branches))
 
-    def _decided(self, shown: Shown, rule: Rule) -> Tensor:
+    def _decided(self, inputs: CachedImages, rule: Rule) -> Tensor:
         opinions = [
-            shown.once(number, partial(self._opinion, *branch))
+            inputs.once(number, partial(self._opinion, *branch))
             for number, branch in enumerate(self.branches)
         ]
-        return decide(opinions, rule, len(shown.images), self.categories)
+        return decide(opinions, rule, len(inputs.images), self.categories)
 
     def _opinion(self, classes: Tensor, weights: Weights, images: Tensor) -> Opinion:
         self.network.load_state_dict(weights)

@@ -47,7 +47,7 @@ class Experience:
         return torch.searchsorted(self.classes, self.labels)
 
 
-class Shown:
+class CachedImages:
     """Images, and what frozen networks made of them: each needs to look only once."""
 
     def __init__(self, images: Tensor) -> None:
@@ -62,7 +62,7 @@ class Shown:
 
 
 class Strategy(ABC, Generic[Own]):
-    """Only `keep` changes what it knows, so keeping the same lessons again resumes a run."""
+    """Only `keep` changes what it knows, so keeping the same updates again resumes a run."""
 
     def __init__(
         self, settings: Own, categories: int, experiences: int, device: torch.device
@@ -77,21 +77,21 @@ class Strategy(ABC, Generic[Own]):
 
     @abstractmethod
     def learn(self, experience: Experience) -> Weights:
-        """The lesson: the weights that are new. It holds nothing of any single image."""
+        """The update: the weights that are new. It holds nothing of any single image."""
 
     @abstractmethod
-    def keep(self, number: int, lesson: Weights) -> None:
-        """Take in the lesson of this experience, which is not empty."""
+    def keep(self, number: int, update: Weights) -> None:
+        """Take in the update of this experience, which is not empty."""
 
     @abstractmethod
-    def logits(self, shown: Shown) -> Tensor:
+    def logits(self, inputs: CachedImages) -> Tensor:
         """Images x categories, in main memory. Minus infinity for a class that it cannot name."""
 
     @abstractmethod
     def size(self) -> int:
         """The bytes that it must keep."""
 
-    def other_decisions(self, shown: Shown) -> dict[str, Tensor]:
+    def other_decisions(self, inputs: CachedImages) -> dict[str, Tensor]:
         """The logits of other ways to decide with the same networks."""
         return {}
 

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices
 from recall_core.errors import InvalidInputError, LimitError

@@ -5,12 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.cir.streams import OFFICIAL
 from recall_core.cli import stream
 from recall_core.cli.options import DeviceOption
 from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError, UnsupportedError, check_choice
 from recall_core.extras import BENCH_LIBRARIES, require
+from recall_core.learners.registry import DEFAULT_METHOD, METHODS
 from recall_core.terminal import progress_bars
 
 MAX_SEED = 2**31
@@ -26,7 +28,7 @@ def bench(
         list[str] | None,
         Option(
             metavar="M[,M…]",
-            help="analytic (the default), recall, recall-var, recall-reg, recall-var-reg, lwf, "
+            help=f"Default: {DEFAULT_METHOD}. The robot's {', '.join(METHODS)}; the peers lwf, "
             "ewc, si, ar1, agem, icarl, slda, nearest-mean, ranpac, naive, joint; "
             "paper for the RECALL paper's Table II; from scratch hat-cir, horde, dwgrnet, "
             "naive-scratch, joint-scratch, or cir for these five; or all.",
@@ -66,8 +68,8 @@ def bench(
     backbone: Annotated[
         list[str] | None,
         Option(
-            help="resnet50 (the default), resnet50-s34 (the default with repetition), "
-            "dinov2-small, dinov2-base, an exported folder, an ONNX file or a timm name."
+            help=f"{', '.join(BUILT_IN)}, an exported folder, an ONNX file or a timm name. "
+            f"Default: resnet50, or with repetition {DEFAULT_BACKBONE}."
         ),
     ] = None,
     device: DeviceOption = "auto",
@@ -90,7 +92,7 @@ def bench(
         dataset=dataset,
         data=data,
         out=out,
-        methods=method or ["analytic"],
+        methods=method or [DEFAULT_METHOD],
         assignments=assignments or [],
         ablations=ablations,
         preset=preset,

@@ -8,7 +8,6 @@ from typer import Argument, Option
 from recall_core.cli.options import JsonOption, ModelOption
 from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError
-from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 
@@ -62,6 +61,7 @@ def merge(
 ) -> None:
     """Add what other models know to a model, which is created if absent."""
     others = [ModelStore(source).model for source in sources]
-    store = ModelStore(model, Model.empty(DEFAULT_METHOD, others[0].backbone))
+    first = others[0]
+    store = ModelStore(model, Model.empty(first.method, first.backbone, first.backbone_folder))
     merged = store.change(lambda known: known.merged(others))
     print(f"merged {len(others)} model(s); the model has {len(merged.views)} categories")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.folder import copy_backbone
 from recall_core.backbones.foreign import adopt
-from recall_core.backbones.record import DEFAULT_BACKBONE
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,

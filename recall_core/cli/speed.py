@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.record import CROP_SIZE, DEFAULT_BACKBONE
+from recall_core.backbones.record import CROP_SIZE
 from recall_core.cli.options import BackboneOption, DeviceOption, JsonOption, PrecisionOption
 from recall_core.cli.output import print_rows
 from recall_core.cli.timing import percentiles, random_image, random_model, stage_times, throughput
@@ -39,7 +40,6 @@ def speed(
     if model:
         store = ModelStore(model)
         engine, known = engine_for(store, backbone, device, precision), store.model
-        known.backbone.require(engine.id)
     else:
         engine = Engine(backbone or DEFAULT_BACKBONE, device, precision)
         known = random_model(engine.id, categories or CATEGORIES)

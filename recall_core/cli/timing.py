@@ -59,7 +59,7 @@ def random_model(backbone: BackboneId, categories: int, views: int = 2) -> Model
 
 def stage_times(engine: Engine, predictor: Predictor, image: Rgb, runs: int) -> dict[str, Floats]:
     """Each stage is timed in its place, where the one before has emptied the caches."""
-    steps, rows = engine.spec.preprocessing, []
+    steps, rows = engine.backbone.preprocessing, []
     for _ in range(1 + runs):
         moments = [time.perf_counter()]
         fitted = resize(image, steps.size)

@@ -1,4 +1,4 @@
-"""Which cells of a point cloud are objects. Lengths are in metres."""
+"""What stands on the supporting plane, or else before the walls. Lengths are in metres."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 
 from recall_core.arrays import Floats, Mask
+from recall_core.finders.base import MIN_AREA, DepthFinder
 from recall_core.vision.cloud import Cloud, Plane, noise
 
-MIN_AREA = 0.0008  # square metres: a little under 3 x 3 cm
-HELD_DEPTH = 0.15  # from the front of a held object to where the arm is cut off
 MAX_HEIGHT = 0.6  # above the table
 MAX_HIDDEN_BASE = 0.2  # of an object that stands behind another
 OUTLINE_SLACK = 0.03
@@ -24,35 +23,28 @@ MAX_SHARE_BEHIND_WALL = 0.05
 PLANES_TRIED = 5
 
 
-def nearest_object(cloud: Cloud) -> list[Mask]:
-    """The nearest thing of some size, without what lies well behind its front."""
-    clusters = cloud.clusters(cloud.valid, MIN_AREA)
-    if not clusters:
-        return []
-    fronts = [np.percentile(cloud.depth[cells], 5) for cells in clusters]
-    nearest = int(np.argmin(fronts))
-    front = clusters[nearest] & (cloud.depth <= fronts[nearest] + HELD_DEPTH)
-    return cloud.clusters(front, MIN_AREA)[:1]
+class Tabletop(DepthFinder):
+    name = "tabletop"
 
+    def objects(self, cloud: Cloud) -> list[Mask]:
+        surfaces = _surfaces(cloud)
+        support = _support([surface for surface in surfaces if surface.level])
+        if support is None:
+            return cloud.clusters(_before_walls(cloud, surfaces), MIN_AREA)
+        free = _before_walls(
+            cloud, [surface for surface in surfaces if surface.length > WALL_LENGTH]
+        )
+        heights = support.plane.heights(cloud.points)
+        ground = support.plane.flattened(cloud.points)
 
-def standing_objects(cloud: Cloud) -> list[Mask]:
-    """What stands on the supporting plane; with none in view, what is before the walls."""
-    surfaces = _surfaces(cloud)
-    support = _support([surface for surface in surfaces if surface.level])
-    if support is None:
-        return cloud.clusters(_before_walls(cloud, surfaces), MIN_AREA)
-    free = _before_walls(cloud, [surface for surface in surfaces if surface.length > WALL_LENGTH])
-    heights = support.plane.heights(cloud.points)
-    ground = support.plane.flattened(cloud.points)
+        def stands_on_it(cluster: Mask) -> bool:
+            x, y = np.median(ground[cluster], axis=0).tolist()
+            # Objects hide the table behind them, so its outline may fall a little short.
+            over_table = cv2.pointPolygonTest(support.outline, (x, y), True) > -OUTLINE_SLACK
+            return bool(over_table and heights[cluster].min() < MAX_HIDDEN_BASE)
 
-    def stands_on_it(cluster: Mask) -> bool:
-        x, y = np.median(ground[cluster], axis=0).tolist()
-        # Objects hide the table behind them, so its outline may fall a little short.
-        over_table = cv2.pointPolygonTest(support.outline, (x, y), True) > -OUTLINE_SLACK
-        return bool(over_table and heights[cluster].min() < MAX_HIDDEN_BASE)
-
-    free = free & _clear_of(cloud, support.plane) & (heights < MAX_HEIGHT)
-    return list(filter(stands_on_it, cloud.clusters(free, MIN_AREA)))
+        free = free & _clear_of(cloud, support.plane) & (heights < MAX_HEIGHT)
+        return list(filter(stands_on_it, cloud.clusters(free, MIN_AREA)))
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ order and grouping. docs/methods.md has the equations.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from scipy.linalg import blas, cholesky, lapack, solve_triangular
+from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
-from recall_core.learners.base import Learner, Scorer
+from recall_core.learners.base import Learner, LearningMethod, Scorer
 from recall_core.learners.embedding import embed
 
 SHRINKAGE = 0.4
@@ -99,12 +99,9 @@ class AnalyticLearner(Learner):
     freedom: int  # the scatter's degrees of freedom, which outlive a forgotten category
 
     @classmethod
-    def empty(cls, dimension: int) -> Self:
+    def empty(cls, dimension: int, hyperparameters: object = None) -> Self:
         scatter = np.zeros(dimension * (dimension + 1) // 2, np.float32)
         return cls(np.zeros(0, np.int64), np.zeros((0, dimension), np.float32), scatter, 0)
-
-    def check(self, new: Sequence[str], known: Sequence[str]) -> None:
-        """Any sequence can be learned."""
 
     def learn(self, sequence: Mapping[int, Floats], progress: Progress = no_progress) -> Self:
         progress("learning", 0, 1)
@@ -157,3 +154,6 @@ class AnalyticLearner(Learner):
 def _scatter(rows: Floats) -> Floats:
     rows = rows.astype(np.float32, copy=False)
     return pack((rows.T @ rows).T)  # symmetric, and transposed it is in LAPACK's order already
+
+
+ANALYTIC = LearningMethod("analytic", AnalyticLearner, WhitenedCosine)

@@ -2,9 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any
+
+from typing_extensions import Self
 
 from recall_core.arrays import Floats, Progress, Tensors, no_progress
+
+
+def tunable(default: Any, **limits: float) -> Any:
+    """A setting that the benchmark may change, within pydantic's `gt`, `ge`, `lt` and `le`."""
+    return field(default=default, metadata={"limits": limits})
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    def for_run(self, seed: int, rows_per_image: float) -> Self:
+        """As a run of the benchmark uses them."""
+        return self
 
 
 class Scorer(ABC):
@@ -18,6 +33,10 @@ class Scorer(ABC):
         a category at all; it is taken over the `leading` features, or over all.
         """
 
+    def outputs(self, features: Floats) -> Floats:
+        """The logits as the benchmark reports them: before any scaling that serves the score."""
+        return self.score(features)[0]
+
     @abstractmethod
     def tensors(self) -> Tensors: ...
 
@@ -29,7 +48,10 @@ class Scorer(ABC):
 class Learner(ABC):
     """Immutable: a change returns a new learner, so a failed change harms nothing."""
 
+    @classmethod
     @abstractmethod
+    def empty(cls, dimension: int, hyperparameters: Any) -> Self: ...
+
     def check(self, new: Sequence[str], known: Sequence[str]) -> None:
         """Raise `UnsupportedError` if a sequence of these names cannot be learned."""
 
@@ -54,3 +76,19 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, tensors: Tensors) -> Self:
         """A learner of this method, in the state that `tensors()` gave."""
+
+
+@dataclass(frozen=True)
+class LearningMethod:
+    """All that the robot and the benchmark know of a method."""
+
+    name: str
+    learner: type[Learner]
+    scorer: type[Scorer]
+    hyperparameters: Hyperparameters = Hyperparameters()
+    relearns: bool = True  # whether `learn` takes a category that it knows
+    backbone: str = ""  # of a new model; empty for the default
+    needs: tuple[str, ...] = ()  # the modules that learning imports
+
+    def new_learner(self, dimension: int) -> Learner:
+        return self.learner.empty(dimension, self.hyperparameters)

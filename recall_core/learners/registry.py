@@ -1,21 +1,18 @@
-"""The methods by name."""
+"""The methods by name, for the robot and the benchmark alike."""
 
 from recall_core.errors import check_choice
-from recall_core.learners.analytic import AnalyticLearner, WhitenedCosine
-from recall_core.learners.base import Learner, Scorer
-from recall_core.learners.recall.learner import VARIANTS, HeadScorer, RecallLearner
+from recall_core.learners.analytic import ANALYTIC
+from recall_core.learners.base import LearningMethod
+from recall_core.learners.recall.learner import RECALL
 
-DEFAULT_METHOD = "analytic"
-METHODS = (DEFAULT_METHOD, *VARIANTS)
-
-
-def new_learner(method: str, dimension: int) -> Learner:
-    check_choice("method", method, METHODS)
-    if method in VARIANTS:
-        return RecallLearner.empty(VARIANTS[method], dimension)
-    return AnalyticLearner.empty(dimension)
+TABLE = (
+    ANALYTIC,
+    *RECALL,
+)
+METHODS = {method.name: method for method in TABLE}
+DEFAULT_METHOD = ANALYTIC.name
 
 
-def scorer_type(method: str) -> type[Scorer]:
-    check_choice("method", method, METHODS)
-    return HeadScorer if method in VARIANTS else WhitenedCosine
+def find_method(name: str) -> LearningMethod:
+    check_choice("method", name, METHODS)
+    return METHODS[name]

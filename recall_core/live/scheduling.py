@@ -17,6 +17,7 @@ OTHER_OBJECT = 0.6
 CHANGE_PER_SECOND = 0.05  # what waiting counts as, so that every track has its turn
 LEAST_CONTRAST = 10.0  # grey levels; noise on a plain surface is no change
 FORGET_AFTER_SECONDS = 3.0
+FAVOUR_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,12 @@ class TrackScheduler:
         self._clock = clock
         self._described: dict[int, _Described] = {}
         self._seconds_per_crop = 0.0
+        self._favourite = 0, 0.0  # a track, and until when
         self.repeated = 0
+
+    def favour(self, track: int) -> None:
+        """Let the track that is being taught go first, for a while."""
+        self._favourite = track, self._clock() + FAVOUR_SECONDS
 
     def features(
         self, engine: Engine, tracks: list[int], crops: list[Rgb], budget: float
@@ -64,7 +70,8 @@ class TrackScheduler:
         return np.stack([self._described[track].features for track in tracks])
 
     def _need(self, track: int, thumbnail: Floats, now: float) -> float:
-        last = self._described.get(track)
+        favourite, until = self._favourite
+        last = None if track == favourite and now < until else self._described.get(track)
         if last is None or (change := last.change(thumbnail)) >= OTHER_OBJECT:
             return np.inf
         return change + CHANGE_PER_SECOND * (now - last.at)

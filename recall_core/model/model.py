@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
 from recall_core.arrays import Progress, no_progress
+from recall_core.backbones.catalogue import familiarity_of
 from recall_core.backbones.record import BackboneId
 from recall_core.errors import (
     InvalidInputError,
@@ -19,7 +21,7 @@ from recall_core.errors import (
     UnsupportedError,
 )
 from recall_core.learners.base import Learner
-from recall_core.learners.registry import new_learner
+from recall_core.learners.registry import find_method
 from recall_core.model.predictor import Predictor, check_features
 from recall_core.model.views import Views
 from recall_core.names import clean_name, clean_names
@@ -37,17 +39,18 @@ class Model:
     backbone: BackboneId
     views: Mapping[str, int]  # by name, in the learner's order
     learner: Learner
+    backbone_folder: Path | None = None  # where an exported backbone was last given
 
     @classmethod
-    def empty(cls, method: str, backbone: BackboneId) -> "Model":
-        learner = new_learner(method, backbone.dimension)
-        return cls(uuid.uuid4().hex, 0, method, backbone, {}, learner)
+    def empty(cls, method: str, backbone: BackboneId, folder: Path | None = None) -> "Model":
+        learner = find_method(method).new_learner(backbone.dimension)
+        return cls(uuid.uuid4().hex, 0, method, backbone, {}, learner, folder)
 
     @cached_property
     def predictor(self) -> Predictor:
         scorer = self.learner.scorer() if self.views else None
-        names = tuple(self.views)
-        return Predictor(self.id, self.version, self.method, self.backbone, names, scorer)
+        names, rule = tuple(self.views), familiarity_of(self.backbone.name)
+        return Predictor(self.id, self.version, self.method, self.backbone, names, scorer, rule)
 
     def teachable(self, names: Iterable[str]) -> list[str]:
         """The clean names, if they can be taught as one sequence. Ask before gathering views."""
@@ -78,7 +81,7 @@ class Model:
         return replace(self, views=kept, learner=self.learner.keep(positions))
 
     def emptied(self) -> "Model":
-        return replace(self, views={}, learner=new_learner(self.method, self.backbone.dimension))
+        return replace(self, views={}, learner=Model.empty(self.method, self.backbone).learner)
 
     def renamed(self, name: str, new_name: str) -> "Model":
         old, new = self._known(clean_name(name)), clean_name(new_name)

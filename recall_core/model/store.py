@@ -1,4 +1,4 @@
-"""A model's folder: the current version, the undo history and the writer's lock."""
+"""A model's folder: the current version, and how changes reach it."""
 
 import logging
 import threading
@@ -7,21 +7,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from recall_core.atomic import PARTIAL_SUFFIX, make_folder, sync_folder, write_atomically
-from recall_core.backbones.folder import find_spec
-from recall_core.backbones.record import DEFAULT_BACKBONE, RESNET50
+from recall_core.atomic import PARTIAL_SUFFIX, sync_folder, write_atomically
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.backbones.folder import find_backbone
+from recall_core.backbones.record import Backbone, BackboneId
 from recall_core.errors import (
     BusyError,
     InvalidInputError,
-    LimitError,
     NothingToUndoError,
     StoreError,
-    check_choice,
 )
-from recall_core.learners.registry import DEFAULT_METHOD, METHODS
-from recall_core.model.formats.model_file import DamagedError, check_size, decode, encode
+from recall_core.learners.registry import DEFAULT_METHOD, find_method
+from recall_core.model.formats.model_file import DamagedError, decode, encode, read_file
+from recall_core.model.history import HistoryFolder
+from recall_core.model.lock import WriterLock
 from recall_core.model.model import Model
 
 MODEL_FILE = "model.safetensors"
@@ -39,41 +40,48 @@ class ModelStore:
     _content: bytes
 
     def __init__(self, folder: str | Path, first: Model | None = None) -> None:
-        """Open the model in `folder`. Where there is none, `first` is saved as that model."""
+        """Where `folder` has no model, `first` stands in. Only a change or `save` writes it."""
         self.folder = Path(folder).expanduser()
         self._path = self.folder / MODEL_FILE
-        self._lock = FileLock(self.folder / ".lock", LOCK_WAIT_SECONDS, thread_local=False)
-        self._thread_lock = threading.Lock()
-        if first is not None and not self._exists():
-            with self.reserved():
-                if not self._exists():
-                    self._require_no_history()
-                    write_atomically(self._path, encode(first, []))
-        self._load()
+        self._past = HistoryFolder(self.folder / "history")
+        self._lock, self._thread_lock = WriterLock(self.folder), threading.Lock()
+        if self._exists():
+            self._load()
+        elif any(self._past.files()):  # version 0 is empty; others a new model would push out
+            raise StoreError(
+                f"{self._path} is missing; {self._past.way_back()}, "
+                "or delete the folder to start anew"
+            )
+        elif first is None:
+            raise StoreError(f"there is no model in {self.folder}; `recall teach` makes one")
+        else:
+            self.model, self.history, self._content = first, [], encode(first, [])
 
     @classmethod
     def open(
         cls, folder: str | Path, backbone: str | Path | None = None, method: str | None = None
     ) -> "ModelStore":
-        """Open or create. `None` leaves the choice to the model, or else to the default."""
-        if method is not None:
-            check_choice("method", method, METHODS)
-        # The paper's variants are tuned for the paper's features.
-        default = DEFAULT_BACKBONE if method in (None, DEFAULT_METHOD) else RESNET50.name
-        backbone_id = find_spec(backbone or default).id
-        store = cls(folder, Model.empty(method or DEFAULT_METHOD, backbone_id))
+        """Open or begin a model. `None` leaves the choice to the model, or else to the default."""
+        chosen = find_method(DEFAULT_METHOD if method is None else method)
+        record = find_backbone(backbone or chosen.backbone or DEFAULT_BACKBONE)
+        store = cls(folder, Model.empty(chosen.name, record.id, record.folder))
         if backbone:
-            store.model.backbone.require(backbone_id)
+            store._use(record)
         if method not in (None, store.model.method):
-            store.change(lambda model: _with_method(model, str(method)))
+            store.change(lambda model: _with_method(model, chosen.name))
         return store
+
+    def save(self) -> None:
+        """Create the model's file, unless there is one."""
+        if not self._exists():
+            with self._newest():
+                write_atomically(self._path, self._content)
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
         """Keep other writers out, and report the disk's errors as ours."""
         try:
-            make_folder(self.folder)
-            with self._lock:
+            with self._lock.held(LOCK_WAIT_SECONDS):
                 yield
         except Timeout as error:
             raise BusyError(
@@ -86,7 +94,7 @@ class ModelStore:
     def change(self, edit: Callable[[Model], Model]) -> Model:
         with self._newest():
             changed = edit(self.model)
-            write_atomically(self._past(self.model.version), self._content)
+            write_atomically(self._past.path(self.model.version), self._content)
             return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
 
     def erase(self) -> Model:
@@ -102,11 +110,22 @@ class ModelStore:
                 raise NothingToUndoError("there is nothing to undo")
             if steps > len(self.history):
                 raise NothingToUndoError(f"the history holds only {len(self.history)} change(s)")
-            path = self._past(self.history[-steps])
-            earlier, _ = decode(_read(path), path)
-            if earlier.id != self.model.id:
-                raise StoreError(f"{path} belongs to another model")
-            return self._commit(earlier, self.history[:-steps])
+            path = self._past.path(self.history[-steps])
+            return self._commit(decode(read_file(path), path)[0], self.history[:-steps])
+
+    def _use(self, backbone: Backbone) -> None:
+        """Only what a model has learned ties it to a backbone."""
+
+        def is_free() -> bool:
+            return not self.model.views and not self.history
+
+        if is_free() and backbone.id != self.model.backbone:
+            with self._newest():
+                if is_free():
+                    self.model = replace(self.model, backbone_folder=backbone.folder)
+                    self._commit(replace(self.model, backbone=backbone.id).emptied(), [])
+        self.model.backbone.require(backbone.id)
+        self.model = replace(self.model, backbone_folder=backbone.folder)
 
     @contextmanager
     def _newest(self) -> Iterator[None]:
@@ -114,28 +133,30 @@ class ModelStore:
         with self._thread_lock, self.reserved():
             # A file deleted or damaged under a running learner is written anew from memory.
             try:
-                if self._path.exists() and _read(self._path) != self._content:
-                    self._load()
+                if self._path.exists() and read_file(self._path) != self._content:
+                    self._load(self.model.backbone)
             except DamagedError:
-                if any(int(path.stem) >= self.model.version for path in self._past_files()):
+                if any(version >= self.model.version for version in self._past.files()):
                     raise  # another writer has been here
                 log.warning("%s is damaged, and is written anew from memory", self._path)
                 write_atomically(self._path, self._content)
             self._delete(self._partial_files())  # a crash's leftovers may be what fills the disk
+            self.history = self._past.present(self.model.id, self.history)
             yield
 
     def _commit(self, changed: Model, history: list[int]) -> Model:
-        model = replace(changed, version=self.model.version + 1)
+        now = self.model  # an undo does not take back where the backbone is
+        model = replace(changed, version=now.version + 1, backbone_folder=now.backbone_folder)
         content = encode(model, history)
         try:
             write_atomically(self._path, content)
         except OSError:
             with suppress(OSError, StoreError):  # it may have failed only after the rename
-                if _read(self._path) == content:
+                if read_file(self._path) == content:
                     write_atomically(self._path, self._content)
             raise
         self.model, self.history, self._content = model, history, content
-        self._delete([path for path in self._past_files() if int(path.stem) not in history])
+        self._delete([path for old, path in self._past.files().items() if old not in history])
         return model
 
     def _delete(self, leftovers: list[Path]) -> None:
@@ -147,32 +168,16 @@ class ModelStore:
         except OSError as error:
             log.warning("old versions of the model remain: %s", error)
 
-    def _require_no_history(self) -> None:
-        """A new model would push out what is left of the old one."""
-        if self._past_files():
-            raise StoreError(
-                f"{self._path} is missing; {self._way_back()}, or delete the folder to start anew"
-            )
-
-    def _load(self) -> None:
-        if not self._exists():
-            self._require_no_history()
-            raise StoreError(f"there is no model in {self.folder}; `recall teach` makes one")
-        content = _read(self._path)
+    def _load(self, backbone: BackboneId | None = None) -> None:
+        """`backbone` is the one that this store's user has loaded."""
+        content = read_file(self._path)
         try:
-            self.model, self.history = decode(content, self._path)
+            model, history = decode(content, self._path)
         except DamagedError as error:
-            raise DamagedError(f"{error}; {self._way_back()}") from error
-        self._content = content
-
-    def _way_back(self) -> str:
-        for path in sorted(self._past_files(), key=lambda path: -int(path.stem)):
-            try:
-                decode(_read(path), path)
-            except (StoreError, LimitError):
-                continue
-            return f"the last good version is {path.stem}: copy {path} over it"
-        return "restore it from a backup"
+            raise DamagedError(f"{error}; {self._past.way_back()}") from error
+        model.backbone.require(backbone or model.backbone)
+        self.model, self._content = model, content
+        self.history = self._past.present(model.id, history)
 
     def _exists(self) -> bool:
         try:
@@ -180,23 +185,9 @@ class ModelStore:
         except OSError as error:
             raise StoreError(f"cannot open {self.folder}: {error.strerror}") from error
 
-    def _past(self, version: int) -> Path:
-        return self.folder / "history" / f"{version}.safetensors"
-
-    def _past_files(self) -> list[Path]:
-        return [path for path in self.folder.glob("history/*.safetensors") if path.stem.isdecimal()]
-
     def _partial_files(self) -> list[Path]:
-        folders = (self.folder, self.folder / "history")
+        folders = (self.folder, self._past.folder)
         return [path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")]
-
-
-def _read(path: Path) -> bytes:
-    try:
-        check_size(path.stat().st_size, str(path))
-        return path.read_bytes()
-    except OSError as error:
-        raise StoreError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _with_method(model: Model, method: str) -> Model:

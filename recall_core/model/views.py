@@ -1,10 +1,10 @@
 """The views of one category, as features. They live in memory only, until they are learned."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from recall_core.arrays import Floats, unit
 
@@ -32,11 +32,16 @@ class Views:
     features: Floats
     variations: Floats  # of augmented copies; used only to make up MIN_DISTINCT
     seen: int  # before any were skipped
-    track_id: int = 0  # of the latest views from a camera
+    tracks: tuple[int, ...] = (0,)  # where they came from, in order; 0 for given images
 
     @classmethod
     def of(cls, features: Floats) -> Self:
         return cls(features, features[:0], len(features))
+
+    @property
+    def track_id(self) -> int:
+        """Of the latest views from a camera."""
+        return next(filter(None, reversed(self.tracks)), 0)
 
     def __len__(self) -> int:
         return len(self.features)
@@ -47,7 +52,7 @@ class Views:
             np.concatenate([part.features for part in parts]),
             np.concatenate([part.variations for part in parts]),
             sum(part.seen for part in parts),
-            next((part.track_id for part in reversed(parts) if part.track_id), 0),
+            tuple(track for part in parts for track in part.tracks),
         )
 
     def __add__(self, other: "Views") -> "Views":
@@ -62,8 +67,10 @@ class Views:
         have = len(distinct(self.features, MIN_DISTINCT)) + len(self.variations)
         return max(0, MIN_DISTINCT - have)
 
-    def with_variations(self, variations: Floats) -> Self:
-        return replace(self, variations=variations)
+    def filled(self, vary: Callable[[int], Floats], staged: "Views | None" = None) -> Self:
+        """With as many variations as are missing, beside what is `staged` already."""
+        missing = (self if staged is None else staged + self).missing()
+        return replace(self, variations=vary(missing)) if missing else self
 
     def for_learning(self) -> Floats:
         kept = distinct(self.features, MIN_DISTINCT)

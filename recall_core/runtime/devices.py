@@ -1,20 +1,11 @@
-"""Choose where, and at which precision, a backbone runs."""
+"""Choose where, and at which precision, a network runs."""
 
 import logging
-from pathlib import Path
-from typing import Any, NamedTuple
 
-from recall_core.backbones.folder import find_network, has_int8
-from recall_core.backbones.record import BackboneSpec
 from recall_core.errors import DeviceError
+from recall_core.runtime.network import Network, Target
 from recall_core.runtime.processor import has_fast_int8
-from recall_core.runtime.sessions import is_built_in, start_session
-
-
-class Target(NamedTuple):
-    device: str
-    precision: str
-
+from recall_core.runtime.sessions import Session, is_built_in
 
 TARGETS = (  # best first
     Target("tensorrt", "fp16"),
@@ -27,22 +18,18 @@ TARGETS = (  # best first
 log = logging.getLogger(__name__)
 
 
-def start_best(backbone: str | Path, spec: BackboneSpec, asked: Target) -> tuple[Any, Target]:
-    """The first target that fits what was asked for, and that works."""
-
-    def start(target: Target) -> tuple[Any, Target]:
-        return start_session(find_network(backbone, target.precision), spec, *target), target
-
+def start_best(network: Network, asked: Target) -> Session:
+    """On the first target that fits what was asked for, and that works."""
     *better, last = _fitting(asked)
     for target in better:
-        if target.precision == "int8" and not (has_fast_int8() and has_int8(backbone)):
+        if target.precision == "int8" and not (has_fast_int8() and network.has_int8):
             continue
         if is_built_in(target.device):
             try:
-                return start(target)
+                return Session(network, target)
             except DeviceError as error:
                 log.info("%s", error)
-    return start(last)
+    return Session(network, last)
 
 
 def _fitting(asked: Target) -> list[Target]:

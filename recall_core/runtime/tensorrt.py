@@ -10,20 +10,22 @@ from typing import Any
 import onnxruntime
 
 from recall_core.atomic import make_folder
-from recall_core.backbones.folder import cache_folder
-from recall_core.backbones.record import MAX_BATCH
+from recall_core.runtime.cache import cache_folder
+from recall_core.runtime.network import MAX_BATCH
 
 log = logging.getLogger(__name__)
 
 
-def provider_options(network: Path, size: int, precision: str) -> dict[str, Any]:
+def provider_options(network: Path, shape: tuple[int, ...], precision: str) -> dict[str, Any]:
+    """`shape` is that of one item of a batch."""
+    item = "x".join(map(str, shape))
     options = {
         "trt_fp16_enable": precision == "fp16",
         # The squares inside a transformer's normalisation overflow in fp16.
         "trt_layer_norm_fp32_fallback": precision == "fp16",
-        "trt_profile_min_shapes": f"input:1x3x{size}x{size}",
-        "trt_profile_opt_shapes": f"input:1x3x{size}x{size}",
-        "trt_profile_max_shapes": f"input:{MAX_BATCH}x3x{size}x{size}",
+        "trt_profile_min_shapes": f"input:1x{item}",
+        "trt_profile_opt_shapes": f"input:1x{item}",
+        "trt_profile_max_shapes": f"input:{MAX_BATCH}x{item}",
     }
     try:
         folder = engine_folder(network, options, installation())
@@ -43,8 +45,7 @@ def provider_options(network: Path, size: int, precision: str) -> dict[str, Any]
 
 def engine_folder(network: Path, options: dict[str, Any], installed: dict[str, object]) -> Path:
     """ONNX Runtime's own key misses new weights and new versions, so the name covers them."""
-    with network.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
+    digest = hashlib.sha256(network.read_bytes())
     digest.update(json.dumps([options, installed], sort_keys=True).encode())
     return cache_folder() / "tensorrt" / digest.hexdigest()[:32]
 

@@ -1,6 +1,7 @@
 """Gather the views of one track from a camera's frames."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,13 @@ from recall_core.vision.geometry import Box
 BLURRED_BELOW = 0.4  # of the sharpness of this capture's better views
 
 
+class FrameFeatures(NamedTuple):
+    boxes: dict[int, Box]  # by track id
+    size: tuple[int, int]  # the image's width and height
+    features: Floats  # one row per box
+    sharpness: Floats
+
+
 class Capture:
     def __init__(self, track_id: int = 0) -> None:
         """Follow `track_id`; 0 for the most central object of the first frame that has one."""
@@ -19,23 +27,35 @@ class Capture:
         self.frames = 0
         self._features: list[Floats] = []
         self._sharpness: list[float] = []
+        self._last: dict[int, Floats] = {}  # by track
 
     @property
     def seen(self) -> int:
         return len(self._features)
 
-    def offer(
-        self, boxes: dict[int, Box], size: tuple[int, int], features: Floats, sharpness: Floats
-    ) -> None:
-        """One frame: its boxes by track id, its width and height, and one row per box."""
+    def offer(self, frame: FrameFeatures) -> bool:
+        """False if the track is in the frame, but its features may only have been repeated."""
         self.frames += 1
+        boxes, middle = frame.boxes, (frame.size[0] / 2, frame.size[1] / 2)
         if not self.track_id and boxes:
-            middle = (size[0] / 2, size[1] / 2)
             self.track_id = min(boxes, key=lambda track: math.dist(boxes[track].centre, middle))
+        last = self._last.get(self.track_id, ())
+        self.pass_over(frame)
         if self.track_id in boxes:
             row = list(boxes).index(self.track_id)
-            self._features.append(features[row].copy())
-            self._sharpness.append(float(sharpness[row]))
+            # The backbone runs on at least one crop of each frame.
+            if len(boxes) > 1 and np.array_equal(frame.features[row], last):
+                return False
+            self.add(frame.features[row], frame.sharpness[row])
+        return True
+
+    def pass_over(self, frame: FrameFeatures) -> None:
+        """Note a frame that does not count, so that no later repeat of it does."""
+        self._last.update(zip(frame.boxes, frame.features, strict=False))
+
+    def add(self, features: Floats, sharpness: float) -> None:
+        self._features.append(features.copy())
+        self._sharpness.append(float(sharpness))
 
     def require(self, views: int, seconds: float) -> None:
         if self.seen < views:
@@ -51,4 +71,4 @@ class Capture:
         best_first = np.argsort(-sharpness, kind="stable")
         sharp = sharpness[best_first] >= BLURRED_BELOW * np.percentile(sharpness, 75)
         features = np.stack(self._features)[best_first[sharp]]
-        return Views(features[distinct(features)], features[:0], self.seen, self.track_id)
+        return Views(features[distinct(features)], features[:0], self.seen, (self.track_id,))

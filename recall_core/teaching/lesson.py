@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from recall_core.model.predictor import Predictor
+from recall_core.model.predictor import Predictor, judge
 from recall_core.model.views import Views
 
 CONFUSABLE = 0.8  # on validation photos, pairs this similar were mixed up one time in ten
@@ -35,7 +35,7 @@ def describe_lessons(predictor: Predictor, sequence: Mapping[str, Views]) -> lis
     lessons, taught = [], iter(sequence.items())
     while group := list(islice(taught, NAMES_AT_ONCE)):
         samples = [views.features[:: 1 + len(views) // VIEWS_COMPARED] for _, views in group]
-        familiar = predictor.score(np.concatenate(samples))[1]
+        familiar = judge(predictor.scorer, predictor.familiarity, np.concatenate(samples))[1]
         by_name = np.split(familiar, np.cumsum(list(map(len, samples)))[:-1])
         for (name, views), rows in zip(group, by_name, strict=True):
             similarity = rows.mean(axis=0)

@@ -17,4 +17,4 @@ def views_of(images: Iterable[Rgb], engine: Engine) -> Views:
     views = Views.of(engine.extract(chain(first, fitted)))
     if not first:
         return views
-    return views.with_variations(engine.extract(variations(first, views.missing())))
+    return views.filled(lambda count: engine.extract(variations(first, count)))

@@ -68,7 +68,8 @@ def decode_image(encoded: bytes | memoryview) -> Rgb:
 def _check_encoded(encoded: bytes | memoryview) -> None:
     """OpenCV unfolds a small file to gigabytes, and Jazzy's fills a cut-off JPEG up with grey."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             image = Image.open(io.BytesIO(encoded))
         check_pixels(*image.size)
         if bytes(encoded[-2:]) != JPEG_END and image.draft("L", (1, 1)):  # only JPEGs have drafts

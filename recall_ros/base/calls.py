@@ -2,18 +2,18 @@
 
 import math
 import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
-from recall_core.errors import InvalidInputError, LimitError
-from recall_ros.convert.errors import NotReadyError, TimedOutError, error_of
+from recall_core.errors import InvalidInputError, LimitError, TimedOutError
+from recall_ros.base.workers import wait_until
+from recall_ros.convert.errors import NotReadyError, error_of
 
 MAX_VIEWS_PER_REQUEST = 1000
 MAX_TIMEOUT = 3600.0
 DISCOVERY_SECONDS = 5.0
 
-Check = Callable[[], None]  # called each second while waiting; raises if no reply can come
+Check = Callable[[], None]  # called while waiting; raises if no reply can come
 
 
 def _no_check() -> None:
@@ -21,18 +21,22 @@ def _no_check() -> None:
 
 
 def wait_for(future: Any, timeout: float, what: str, check: Check = _no_check) -> Any:
-    done, deadline = threading.Event(), time.monotonic() + timeout
+    done = threading.Event()
     future.add_done_callback(lambda _: done.set())
-    while not done.wait(min(1.0, deadline - time.monotonic())):
-        if time.monotonic() >= deadline:
-            raise TimedOutError(f"{what} did not answer within {timeout:g} s")
-        check()
+
+    def is_done(seconds: float) -> bool:
+        if not done.wait(seconds):
+            check()
+        return done.is_set()
+
+    if not wait_until(is_done, timeout):
+        raise TimedOutError(f"{what} did not answer within {timeout:g} s")
     return future.result()
 
 
 def call(client: Any, request: Any, timeout: float, check: Check = _no_check) -> Any:
     """The reply. A refusal is raised as the error that the other node met."""
-    if not client.wait_for_service(DISCOVERY_SECONDS):
+    if not wait_until(client.wait_for_service, DISCOVERY_SECONDS):
         raise NotReadyError(f"no node offers {client.service_name}")
     future = client.call_async(request)
     try:

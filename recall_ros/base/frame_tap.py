@@ -1,29 +1,30 @@
 """Lets a service's thread wait for the frames that arrive after it asks."""
 
 import queue
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
 class FrameTap:
     def __init__(self) -> None:
-        self._queues: list[queue.SimpleQueue[Any]] = []
-        self._lock = threading.Lock()
+        self._queues: set[queue.SimpleQueue[Any]] = set()
 
     def offer(self, message: Any) -> None:
-        with self._lock:
-            for waiting in self._queues:
-                waiting.put(message)
+        for waiting in self._queues.copy():
+            waiting.put(message)
 
     @contextmanager
-    def opened(self) -> Iterator["queue.SimpleQueue[Any]"]:
+    def opened(self) -> Iterator[Callable[[float], Any]]:
+        """Gives a function that waits up to so many seconds for the next message, or else None."""
         frames: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        with self._lock:
-            self._queues.append(frames)
+
+        def take(seconds: float) -> Any:
+            with suppress(queue.Empty):
+                return frames.get(timeout=seconds)
+
+        self._queues.add(frames)
         try:
-            yield frames
+            yield take
         finally:
-            with self._lock:
-                self._queues.remove(frames)
+            self._queues.remove(frames)

@@ -1,6 +1,5 @@
 """What the four nodes share: the lifecycle, replies and warnings."""
 
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -18,7 +17,9 @@ from rclpy.task import Future
 from recall_core.errors import RecallError
 from recall_ros.base.diagnostics import Report
 from recall_ros.base.parameters import Parameters, Settings
+from recall_ros.base.workers import Item, Worker, join
 from recall_ros.convert.errors import NotReadyError, code_of
+from recall_ros.msg import ErrorCode
 
 NEWEST = QoSProfile(depth=1)
 RESULTS = QoSProfile(depth=10)
@@ -26,12 +27,19 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 WARNING_INTERVAL = 30.0
 WARNING_LIFETIME = 3.0
+CALL_THREADS = 8
+WAITING_CALLS = 256
+CALLS = QoSProfile(depth=CALL_THREADS + WAITING_CALLS)  # on deactivation all are answered at once
+EXIT_SECONDS = 1.0
 
 Handler = Callable[[Any, Any], None]
 
 
 class RecallNode(LifecycleNode, Generic[Settings]):
-    """One thread spins. Whatever blocks runs in another thread, so no call stalls the frames."""
+    """One thread spins. Whatever blocks runs in a worker, so no call stalls the frames."""
+
+    # How long deactivation waits for work that cannot be interrupted, such as building a network.
+    stop_seconds: float | None = 5.0
 
     def __init__(self, name: str, defaults: Settings) -> None:
         super().__init__(name)
@@ -43,6 +51,10 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         self._while_active = ExitStack()
         self._warnings: dict[str, tuple[float, str]] = {}
         self._warned_at: dict[str, float] = {}
+        self._calls = Worker[Callable[[], None]](
+            lambda call: call(), self.warn, CALL_THREADS, WAITING_CALLS
+        )
+        self._workers: list[Worker[Any]] = []
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RESULTS)
         self.every(1.0, self._publish_diagnostics)
 
@@ -64,6 +76,9 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         return _outcome(self.configured)
 
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        for worker in (self._calls, *self._workers):
+            worker.start()
+        self._while_active.callback(self._stop_work, self.stop_seconds)
         self.active = self._attempt(self.start, self._while_active)
         return _outcome(self.active)
 
@@ -86,6 +101,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         shared memory, with the last crops in it, and leaves that behind in /dev/shm.
         """
         self.active = False
+        self._stop_work(EXIT_SECONDS)
         destroy_actions(self)
         super().destroy_node()
         self._state_machine.destroy_when_not_in_use()
@@ -93,6 +109,11 @@ class RecallNode(LifecycleNode, Generic[Settings]):
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer that also runs while simulated time stands still."""
         return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def worker(self, work: Callable[[Item], None]) -> Worker[Item]:
+        """A thread for the newest item, which runs while the node is active."""
+        self._workers.append(worker := Worker(work, self.warn))
+        return worker
 
     def listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         """Receive the newest message of `topic` while the node is active."""
@@ -104,7 +125,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         async def callback(request: Any, reply: Any) -> Any:
             return await self.answer(handler, request, reply)
 
-        self.create_service(kind, name, callback, callback_group=self.concurrent)
+        self.create_service(kind, name, callback, qos_profile=CALLS, callback_group=self.concurrent)
 
     async def answer(self, handler: Handler, request: Any, reply: Any) -> Any:
         """Have `handler` fill `reply`. This is where exceptions become error codes."""
@@ -113,7 +134,8 @@ class RecallNode(LifecycleNode, Generic[Settings]):
 
         def work() -> None:
             try:
-                self.require_active()
+                if not self.active:
+                    raise NotReadyError(f"{self.get_name()} is not active")
                 handler(request, reply)
                 reply.success = True
             except Exception as error:
@@ -121,13 +143,14 @@ class RecallNode(LifecycleNode, Generic[Settings]):
             finished.set_result(None)
             executor.wake()
 
-        threading.Thread(target=work, daemon=True).start()
-        await finished
-        return reply
-
-    def require_active(self) -> None:
         if not self.active:
-            raise NotReadyError(f"{self.get_name()} is not active")
+            work()
+        elif self._calls.full:
+            reply.error_code, reply.message = ErrorCode.BUSY, f"{WAITING_CALLS} calls are waiting"
+        else:
+            self._calls.offer(work)
+            await finished
+        return reply
 
     def warn(self, problem: Exception | str) -> None:
         """Show a problem on /diagnostics while it lasts, and now and then in the log."""
@@ -142,6 +165,14 @@ class RecallNode(LifecycleNode, Generic[Settings]):
             self.get_logger().warning(
                 text if isinstance(problem, str) else self._explained(problem)
             )
+
+    def _stop_work(self, patience: float | None) -> None:
+        for worker in self._workers:
+            worker.cancel()
+        for call in self._calls.cancel():
+            call()  # is refused, as the node is not active
+        if not join([self._calls, *self._workers], patience):
+            self.warn("some work cannot be interrupted; its result will be dropped")
 
     def _explained(self, error: Exception) -> str:
         if isinstance(error, RecallError):

@@ -44,9 +44,9 @@ def run(create: Callable[[], RecallNode[Any]]) -> None:
     except ParameterException as error:
         print(f"error: {error}", file=sys.stderr)
         status = 1
-    except (KeyboardInterrupt, Exception):
+    except (KeyboardInterrupt, Exception) as error:
         # Ctrl-C ends the context at once, and rclpy then raises from wherever it happens to be.
-        if rclpy.ok() and not isinstance(sys.exception(), KeyboardInterrupt):
+        if rclpy.ok() and not isinstance(error, KeyboardInterrupt):
             raise
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)

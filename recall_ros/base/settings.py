@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from recall_core.backbones.engine import DEVICES, PRECISIONS
+from recall_core.finders.registry import FINDERS
 from recall_core.learners.registry import METHODS
-from recall_core.live.scene import CROP_MODES
 from recall_core.model.predictor import DEFAULT_THRESHOLD
+from recall_core.runtime.network import DEVICES, PRECISIONS
 from recall_ros.base.calls import MAX_TIMEOUT, MAX_VIEWS_PER_REQUEST
 
 
@@ -40,7 +40,7 @@ class CameraSettings(NodeSettings):
     source: str = setting("", "Instead of topics: a webcam, a video, a folder of images or a bag")
     source_rate: float = setting(10.0, "Images per second from a folder", within=(0.01, 120.0))
     source_frame_id: str = setting("camera", "frame_id for a webcam, a video or a folder")
-    crop_mode: str = setting("center", "How objects are found", choices=CROP_MODES, live=True)
+    crop_mode: str = setting("center", "How objects are found", choices=(*FINDERS,), live=True)
     center_fraction: float = setting(
         1.0, "Side of the centre crop, over the image's shorter side", within=(0.05, 1.0), live=True
     )

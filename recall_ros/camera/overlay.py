@@ -9,7 +9,6 @@ from recall_core.arrays import Rgb
 from recall_core.vision.drawing import draw_tags
 from recall_ros.base.node import NEWEST, RecallNode
 from recall_ros.base.settings import CameraSettings
-from recall_ros.base.workers import Worker
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import LabelArray
@@ -22,7 +21,7 @@ class Overlay:
         self._node = node
         self._frames: deque[tuple[int, Rgb]] = deque(maxlen=KEPT_FRAMES)
         self._publisher = node.create_publisher(Image, "overlay", NEWEST)
-        node.listen(LabelArray, "labels", Worker(self._draw, node.warn).offer)
+        node.listen(LabelArray, "labels", node.worker(self._draw).offer)
 
     def remember(self, header: Any, image: Rgb) -> None:
         if self._publisher.get_subscription_count():

@@ -1,6 +1,5 @@
 """The camera node's `source`, played in a thread as if its messages came from topics."""
 
-import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -10,6 +9,7 @@ from typing import Any
 from recall_core.vision.sources import Frames, open_frames
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings
+from recall_ros.base.workers import check_stopped, pause
 from recall_ros.camera.bags import Events, is_bag, open_bag
 from recall_ros.convert.images import from_rgb
 
@@ -20,20 +20,17 @@ class Playback:
     def __init__(
         self,
         node: RecallNode[CameraSettings],
-        topics: Mapping[str, list[str]],
         kinds: Mapping[str, list[type]],
         receive: Callable[[str, Any], None],
     ) -> None:
-        self._node, self._topics, self._kinds, self._receive = node, topics, kinds, receive
-        self._path = Path(node.settings.source).expanduser()
-        self._recorded = is_bag(self._path)
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(self._open(),), daemon=True)
-        self._thread.start()
+        self._node, self._kinds, self._receive = node, kinds, receive
+        self._player = node.worker(self._run)
 
-    def stop(self) -> None:
-        self._stopped.set()
-        self._thread.join(1.0)  # a webcam must be free before it can be opened again
+    def start(self, topics: Mapping[str, list[str]]) -> None:
+        """A source that cannot be opened is refused now. It plays until the node is deactivated."""
+        self._topics, self._path = topics, Path(self._node.settings.source).expanduser()
+        self._recorded = is_bag(self._path)
+        self._player.offer(self._open())
 
     def _open(self) -> Events:
         settings = self._node.settings
@@ -47,21 +44,21 @@ class Playback:
                 yield "image", from_rgb(image), interval
 
     def _run(self, events: Events | None) -> None:
-        while not self._stopped.is_set():
+        while True:
             try:
                 self._play(events or self._open())
             except Exception as error:  # an unplugged webcam may come back
+                check_stopped()
                 self._node.warn(error)
-                self._stopped.wait(RETRY_SECONDS)
+                pause(RETRY_SECONDS)
             events = None
 
     def _play(self, events: Events) -> None:
         due = time.monotonic()
         with closing(events):
-            for kind, message, pause in events:
-                due = max(due + pause, time.monotonic())
-                if self._stopped.wait(due - time.monotonic()):
-                    return
+            for kind, message, interval in events:
+                due = max(due + interval, time.monotonic())
+                pause(due - time.monotonic())
                 if not self._recorded:
                     message.header.stamp = self._node.get_clock().now().to_msg()
                     message.header.frame_id = self._node.settings.source_frame_id

@@ -4,10 +4,6 @@ from recall_core import errors
 from recall_ros.msg import ErrorCode
 
 
-class TimedOutError(errors.RecallError):
-    """No frame came, or another node did not answer."""
-
-
 class NotReadyError(errors.RecallError):
     """A node is absent or not active."""
 
@@ -27,16 +23,10 @@ CODES: dict[type[Exception], int] = {
     errors.BackboneError: ErrorCode.WRONG_BACKBONE,
     errors.StoreError: ErrorCode.STORE_FAILED,
     errors.BusyError: ErrorCode.BUSY,
-    TimedOutError: ErrorCode.TIMEOUT,
+    errors.TimedOutError: ErrorCode.TIMEOUT,
     NotReadyError: ErrorCode.NOT_READY,
     CanceledError: ErrorCode.CANCELED,
 }
-
-
-def no_frame_error(seconds: float) -> TimedOutError:
-    return TimedOutError(
-        f"no camera frame came within {seconds:g} s; check image_topic and /diagnostics"
-    )
 
 
 def code_of(error: Exception) -> int:

@@ -64,7 +64,7 @@ def to_metres(message: Image) -> Floats:
         raise InvalidInputError(f"depth must be 16UC1 or 32FC1, not {message.encoding!r}")
     kind, unit = DEPTH_ENCODINGS[message.encoding.lower()]
     metres = _pixels(message, kind, 1)[..., 0].astype(np.float32) * np.float32(unit)
-    return np.where(np.isfinite(metres) & (metres > 0), metres, np.float32(0))
+    return np.asarray(np.where(np.isfinite(metres) & (metres > 0), metres, np.float32(0)))
 
 
 def from_rgb(image: Rgb) -> Image:

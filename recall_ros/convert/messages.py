@@ -9,12 +9,17 @@ from geometry_msgs.msg import Point
 from sensor_msgs.msg import RegionOfInterest
 
 from recall_core.arrays import Floats
-from recall_core.backbones.record import BackboneId
+from recall_core.backbones.record import CROP_SIZE, BackboneId
 from recall_core.errors import InvalidInputError
 from recall_core.model.predictor import check_features
+from recall_core.model.views import Views
+from recall_core.teaching.capture import FrameFeatures
+from recall_core.teaching.lesson import Lesson
 from recall_core.vision.drawing import Tag
 from recall_core.vision.geometry import Box
-from recall_ros.msg import Category, FeatureArray, Label, Region
+from recall_ros.msg import BackboneInfo, Category, FeatureArray, Label, LearnedCategory, Region
+
+MAX_CROP_SIZE = 2048
 
 
 def nanoseconds(header: Any) -> int:
@@ -41,6 +46,11 @@ def tag_of(label: Label) -> Tag:
     return Tag(box_of(label.region), label.region.track_id, label.name, label.score, label.known)
 
 
+def crop_size(backbone: BackboneInfo) -> int:
+    """The side at which images travel to that backbone."""
+    return min(max(CROP_SIZE, int(backbone.image_size)), MAX_CROP_SIZE)
+
+
 def feature_array(features: Floats, backbone: BackboneId) -> FeatureArray:
     return FeatureArray(
         backbone=backbone.name,
@@ -59,6 +69,26 @@ def features_of(message: FeatureArray, backbone: BackboneId) -> Floats:
     features = np.frombuffer(message.values, np.float32).reshape(rows, backbone.dimension)
     check_features(features, backbone)
     return features
+
+
+def frame_features(message: FeatureArray, backbone: BackboneId) -> FrameFeatures:
+    features, sharpness = features_of(message, backbone), np.asarray(message.sharpness)
+    if len(sharpness) != len(features) or not np.isfinite(sharpness).all():
+        raise InvalidInputError("the features need one finite sharpness per region")
+    boxes = {region.track_id: box_of(region) for region in message.regions}
+    return FrameFeatures(boxes, (message.image_width, message.image_height), features, sharpness)
+
+
+def learned_category(lesson: Lesson, views: Views) -> LearnedCategory:
+    return LearnedCategory(
+        name=lesson.name,
+        track_id=views.track_id,
+        views_seen=views.seen,
+        views_kept=lesson.views,
+        most_like=lesson.most_like,
+        similarity=lesson.similarity,
+        confusable=lesson.confusable,
+    )
 
 
 def categories(views: Mapping[str, int]) -> list[Category]:

@@ -2,6 +2,7 @@
 
 import time
 from collections import OrderedDict
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
 from recall_core.arrays import Floats, Rgb
@@ -16,7 +17,7 @@ from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.node import NEWEST, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import FeatureSettings
-from recall_ros.base.workers import Worker
+from recall_ros.base.workers import check_stopped
 from recall_ros.convert import messages
 from recall_ros.convert.images import request_images, to_rgb
 from recall_ros.feature.backbone_follower import BackboneFollower
@@ -31,12 +32,12 @@ class FeatureNode(RecallNode[FeatureSettings]):
         super().__init__("feature_node", FeatureSettings())
         self._rate = Rate()
         self._seconds_per_frame = 0.0
-        # The learner asks for variations of these when an object was held still.
+        # While it captures, the learner asks for these again, or for variations of them.
         self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
         self._backbone = BackboneFollower(self)
         self._scheduler = TrackScheduler()
         self._features = self.create_publisher(FeatureArray, "features", NEWEST)
-        self._worker = Worker(self._describe_frame, self.warn)
+        self._worker = self.worker(self._describe_frame)
         self.listen(CropArray, "crops", self._worker.offer)
         self.serve(ExtractFeatures, "extract_features", self._extract_features)
 
@@ -44,6 +45,9 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._backbone.load()
         undo.callback(self._backbone.unload)
         undo.callback(self._newest_crops.clear)
+
+    def start(self, undo: ExitStack) -> None:
+        self._backbone.catch_up()
 
     def report(self) -> Report:
         engine = self._backbone.loaded
@@ -69,13 +73,13 @@ class FeatureNode(RecallNode[FeatureSettings]):
         message = _message(engine, features, images, regions)
         message.header, message.tracked = frame.header, frame.tracked
         message.image_width, message.image_height = frame.image_width, frame.image_height
+        check_stopped()
         for crop, image in zip(frame.crops, images, strict=True):
             self._newest_crops[crop.region.track_id] = image
             self._newest_crops.move_to_end(crop.region.track_id)
         while len(self._newest_crops) > REMEMBERED_TRACKS:
             self._newest_crops.popitem(last=False)
-        if self.active:
-            self._features.publish(message)
+        self._features.publish(message)
         self._seconds_per_frame = time.monotonic() - started
         self._rate.tick()
 
@@ -87,16 +91,24 @@ class FeatureNode(RecallNode[FeatureSettings]):
             given = request_images(request)
         elif (crop := self._newest_crops.get(request.track_id)) is not None:
             given = iter([crop])
+            if not request.variations:  # it is being taught
+                self._scheduler.favour(request.track_id)
         else:
             raise InvalidInputError(f"no images given, and no crop of the track {request.track_id}")
         engine, images, regions = self._backbone.engine(), [], []
-        for image in given:
+        for image in _until_stopped(given):
             images.append(engine.fit(image))
             regions.append(messages.region(Box.whole(image)))
-        reply.features = _message(engine, engine.extract(images), images, regions)
+        reply.features = _message(engine, engine.extract(_until_stopped(images)), images, regions)
         varied = variations(images, request.variations)
         nowhere = [Region()] * len(varied)
-        reply.variations = _message(engine, engine.extract(varied), varied, nowhere)
+        reply.variations = _message(engine, engine.extract(_until_stopped(varied)), varied, nowhere)
+
+
+def _until_stopped(images: Iterable[Rgb]) -> Iterator[Rgb]:
+    for image in images:
+        check_stopped()
+        yield image
 
 
 def _message(

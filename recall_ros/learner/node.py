@@ -1,175 +1,149 @@
-"""Features in, a model out. The only node that writes to the disk."""
+"""Features in, a model out. The only node that writes a model."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import BusyError, InvalidInputError, StoreError
+from recall_core.backbones.whereabouts import note_folder
+from recall_core.errors import InvalidInputError, StoreError
 from recall_core.model.store import ModelStore
 from recall_core.names import clean_name
-from recall_core.teaching.lesson import describe_lessons
-from recall_core.teaching.staging import Staging
+from recall_core.teaching.teacher import Taught, Teacher
 from recall_ros import srv
 from recall_ros.base.calls import image_count
 from recall_ros.base.diagnostics import Report
-from recall_ros.base.node import LATCHED, Handler, RecallNode
+from recall_ros.base.node import LATCHED, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import LearnerSettings
+from recall_ros.base.workers import check_stopped
 from recall_ros.convert import messages
 from recall_ros.learner.model_offer import ModelOffer
 from recall_ros.learner.teach_action import serve_teach
 from recall_ros.learner.view_source import ViewSource
-from recall_ros.msg import LearnedCategory, ModelInfo
+from recall_ros.msg import ModelInfo
 
 
 class LearnerNode(RecallNode[LearnerSettings]):
+    stop_seconds = None  # no change may land after deactivation
+
     def __init__(self) -> None:
         super().__init__("learner_node", LearnerSettings())
-        self._busy = threading.Lock()
-        self._staging = Staging()
-        self._views = ViewSource(self, lambda: self._store.model.backbone)
+        self._views = ViewSource(self, lambda: self._teacher.store.model.backbone)
         self._info = self.create_publisher(ModelInfo, "model_info", LATCHED)
         self._teach = serve_teach(self, self._learn)
         self.serve(srv.LearnNewCategories, "learn_new_categories", self._learn)
         self.serve(srv.AddViews, "add_views", self._add_views)
         self.serve(srv.ClearViews, "clear_views", self._clear_views)
-        self.serve(srv.GetModel, "get_model", self._get_model)
-        self.serve(srv.ForgetCategories, "forget_categories", self._changing(self._forget))
-        self.serve(srv.RenameCategory, "rename_category", self._changing(self._rename))
-        self.serve(srv.Undo, "undo", self._changing(self._undo))
-        self.every(1.0, self._expire_staged)
+        self.serve(srv.UploadViews, "upload_views", self._upload_views)
+        self.serve(srv.LearnUpload, "learn_upload", self._learn_upload)
+        self.serve(srv.ForgetCategories, "forget_categories", self._forget)
+        self.serve(srv.RenameCategory, "rename_category", self._rename)
+        self.serve(srv.Undo, "undo", self._undo)
+        self.serve(srv.GetModel, "get_model", lambda *call: self._offer.fill(*call))
+        self.every(1.0, self._expire)
 
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
-        self._store = ModelStore.open(
+        store = ModelStore.open(
             settings.model_dir, settings.backbone or None, settings.method or None
         )
+        store.save()
         try:
-            undo.enter_context(self._store.reserved())
+            undo.enter_context(store.reserved())
         except StoreError as error:
             self.warn(f"{error}; what is known is still served")
-        undo.callback(self._staging.clear)
+        try:
+            note_folder(store.model.id, store.model.backbone_folder)
+        except OSError as error:
+            self.warn(f"the feature node must be given the backbone's folder: {error}")
+        self._offer = ModelOffer(store.model.predictor)
+        self._teacher = Teacher(store, self._announce, check_stopped)
+        undo.callback(self._teacher.drop_views)
 
     def start(self, undo: ExitStack) -> None:
-        self._announce_model()
-        model = self._store.model
+        self._announce()
+        store = self._teacher.store
         self.get_logger().info(
-            f"{self._store.folder}: {len(model.views)} categories, method {model.method}"
+            f"{store.folder}: {len(store.model.views)} categories, method {store.model.method}"
         )
 
     def report(self) -> Report:
-        model = self._store.model
+        model = self._teacher.store.model
         return Report(
             {
                 "method": model.method,
                 "model_version": model.version,
                 "categories": len(model.views),
-                "staged_views": sum(self._staging.counts().values()),
+                "staged_views": sum(self._teacher.staging.counts().values()),
             },
-            summary="busy" if self._busy.locked() else "ready",
+            summary="busy" if self._teacher.busy else "ready",
         )
 
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        if not self._busy.acquire(blocking=False):
-            raise BusyError("the learner is busy with another call; try again when it ends")
-        try:
-            yield
-        finally:
-            self._busy.release()
-
     def _learn(self, request: Any, reply: Any, progress: Progress = no_progress) -> None:
-        with self._alone():
-            names = self._store.model.teachable(request.names)
-            if len(names) == 1 and self._staging.sample(names[0]) is None:
-                sequence = {names[0]: self._views.from_camera(request, None, progress)}
-            else:
-                sequence = self._staging.sequence(names)
-            model = self._store.change(lambda model: model.taught(sequence, progress))
-            self._staging.clear(names)
-            self._announce_model()
-        lessons = describe_lessons(model.predictor, sequence)
-        reply.categories = [
-            LearnedCategory(
-                name=lesson.name,
-                track_id=sequence[lesson.name].track_id,
-                views_seen=sequence[lesson.name].seen,
-                views_kept=lesson.views,
-                most_like=lesson.most_like,
-                similarity=lesson.similarity,
-                confusable=lesson.confusable,
-            )
-            for lesson in lessons
-        ]
-        reply.model_version, reply.message = model.version, "; ".join(map(str, lessons))
-        self.get_logger().info(reply.message)
+        gather = partial(self._views.from_camera, request)
+        self._learned(reply, self._teacher.learn(request.names, gather, progress))
 
     def _add_views(self, request: Any, reply: Any) -> None:
-        with self._alone():
-            name = clean_name(request.name)
-            staged, given = self._staging.sample(name), image_count(request)
-            self._staging.check_room(given or request.views)
-            if given:
-                views = self._views.from_images(request, staged)
-            else:
-                views = self._views.from_camera(request, staged, no_progress)
-            reply.views_kept, reply.views_staged = len(views), self._staging.add(name, views)
-            reply.track_id = views.track_id
-            reply.message = f"{reply.views_staged} view(s) staged for {name!r}"
-            self._publish_info()
+        given = image_count(request)
+        gather = partial(self._views.from_images if given else self._views.from_camera, request)
+        views, reply.views_staged = self._teacher.stage(
+            request.name, given or request.views, gather
+        )
+        reply.views_kept, reply.track_id = len(views), views.track_id
+        reply.message = f"{reply.views_staged} view(s) staged for {clean_name(request.name)!r}"
 
     def _clear_views(self, request: Any, reply: Any) -> None:
-        with self._alone():
-            dropped = self._staging.clear([clean_name(name) for name in request.names] or None)
-            reply.message = f"dropped {dropped} staged view(s)"
-            self._publish_info()
+        reply.message = f"dropped {self._teacher.clear(request.names)} staged view(s)"
 
-    def _get_model(self, request: Any, reply: Any) -> None:
-        self._offer.fill(request, reply)
+    def _upload_views(self, request: Any, reply: Any) -> None:
+        if not (given := image_count(request)):
+            raise InvalidInputError("give at least one image")
+        reply.upload_id, reply.views_uploaded = self._teacher.upload(
+            request.upload_id, request.name, given, partial(self._views.from_images, request)
+        )
+        reply.message = f"{reply.views_uploaded} view(s) uploaded for {clean_name(request.name)!r}"
 
-    def _changing(self, change: Handler) -> Handler:
-        def handler(request: Any, reply: Any) -> None:
-            with self._alone():
-                change(request, reply)
-                self._announce_model()
-                reply.model_version = self._store.model.version
-            self.get_logger().info(reply.message)
-
-        return handler
+    def _learn_upload(self, request: Any, reply: Any) -> None:
+        self._learned(reply, self._teacher.learn_upload(request.upload_id))
 
     def _forget(self, request: Any, reply: Any) -> None:
         if request.all and request.names:
             raise InvalidInputError("give either names or `all`, not both")
         if request.all:
-            self._store.erase()
-            self._staging.clear()
-            reply.message = "erased every category and the undo history"
+            model, said = self._teacher.forget_all(), "erased every category and the undo history"
         else:
-            self._store.change(lambda model: model.without(request.names))
-            reply.message = f"forgot {', '.join(map(repr, request.names))}"
+            model = self._teacher.forget(request.names)
+            said = f"forgot {', '.join(map(repr, request.names))}"
+        self._changed(reply, model.version, said)
 
     def _rename(self, request: Any, reply: Any) -> None:
-        self._store.change(lambda model: model.renamed(request.name, request.new_name))
-        reply.message = f"renamed {request.name!r} to {request.new_name!r}"
+        model = self._teacher.rename(request.name, request.new_name)
+        self._changed(reply, model.version, f"renamed {request.name!r} to {request.new_name!r}")
 
     def _undo(self, request: Any, reply: Any) -> None:
         steps = request.steps or 1
-        self._store.undo(steps)
-        reply.message = f"undid {steps} change(s)"
+        self._changed(reply, self._teacher.undo(steps).version, f"undid {steps} change(s)")
 
-    def _expire_staged(self) -> None:
-        if self._staging.expired(self.settings.staging_lifetime) and not self._busy.locked():
-            self.get_logger().info(f"{self._staging.clear()} staged view(s) expired")
-            self._publish_info()
+    def _learned(self, reply: Any, taught: Taught) -> None:
+        reply.categories = [
+            messages.learned_category(lesson, taught.sequence[lesson.name])
+            for lesson in taught.lessons
+        ]
+        self._changed(reply, taught.version, str(taught))
 
-    def _announce_model(self) -> None:
-        self._offer = ModelOffer(self._store.model.predictor)
-        self._publish_info()
+    def _changed(self, reply: Any, version: int, message: str) -> None:
+        reply.model_version, reply.message = version, message
+        self.get_logger().info(message)
 
-    def _publish_info(self) -> None:
-        model = self._store.model
+    def _expire(self) -> None:
+        if self.configured and (dropped := self._teacher.expire(self.settings.staging_lifetime)):
+            self.get_logger().info(f"{dropped} staged view(s) expired")
+
+    def _announce(self) -> None:
+        store, model = self._teacher.store, self._teacher.store.model
+        if self._offer.predictor is not model.predictor:
+            self._offer = ModelOffer(model.predictor)
         self._info.publish(
             ModelInfo(
                 model_id=model.id,
@@ -178,8 +152,8 @@ class LearnerNode(RecallNode[LearnerSettings]):
                 backbone=model.backbone.name,
                 fingerprint=model.backbone.fingerprint,
                 categories=messages.categories(model.views),
-                staged=messages.categories(self._staging.counts()),
-                undo_steps=len(self._store.history),
+                staged=messages.categories(self._teacher.staging.counts()),
+                undo_steps=len(store.history),
             )
         )
 

@@ -7,8 +7,10 @@ from features import load
 from measures import accuracy, auroc, known, labels, samples, teach
 from real_data import dataset
 
-from recall_core.backbones.record import DEFAULT_BACKBONE
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
+
+pytestmark = pytest.mark.weights
 
 
 @pytest.fixture(scope="module")

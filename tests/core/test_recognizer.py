@@ -12,6 +12,7 @@ def recognizer(tmp_path, engine):
     return Recognizer(ModelStore.open(tmp_path / "model", engine.id.name), engine)
 
 
+@pytest.mark.weights
 def test_teach_reopen_classify_and_manage(tmp_path, photos):
     book, soap = photos["book"], photos["soap"]
     recognizer = Recognizer.open(tmp_path / "a" / "model", device="cpu")
@@ -74,6 +75,7 @@ def test_what_is_no_list_of_images_is_refused(recognizer, images):
     assert recognizer.categories == []
 
 
+@pytest.mark.weights
 def test_a_file_in_place_of_the_folder_is_a_clear_error(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(RecallError, match="cannot write the model"):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from recall_core.cli.main import app
@@ -19,6 +20,7 @@ def files(package):
     return {path.relative_to(package) for path in found if path.suffix != ".pyc"}
 
 
+@pytest.mark.weights
 def test_the_wheel_is_whole_and_teaches_with_an_exported_backbone_alone(photos, tmp_path):
     for folder in ("recall_core", "config"):  # pip would build inside the checkout
         shutil.copytree(ROOT / folder, tmp_path / "source" / folder, symlinks=True)

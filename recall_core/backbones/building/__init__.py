@@ -1,1 +1,1 @@
-"""From published weights to ONNX. A robot with an exported backbone imports none of this."""
+"""From published weights to ONNX. A robot with an exported backbone runs none of this."""

@@ -7,8 +7,8 @@ import onnx
 import onnx.compose
 from onnx import TensorProto, helper
 
-from recall_core.backbones.record import RESNET50
-from recall_core.errors import BackboneError
+from recall_core.backbones.record import IMAGENET
+from recall_core.errors import BackboneError, one_line
 from recall_core.extras import require
 
 TO_CHANNELS_FIRST, TO_CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
@@ -25,8 +25,7 @@ def adapted(path: Path) -> tuple[bytes, int, int]:
         _, dimension = _output_shape(model, size)
         return model.SerializeToString(), size, dimension
     except Exception as error:  # neither onnx's errors nor ONNX Runtime's share a base class
-        cause = " ".join(str(error).split())
-        raise BackboneError(f"cannot use {path} as a backbone: {cause}") from error
+        raise BackboneError(f"cannot use {path} as a backbone: {one_line(error)}") from error
 
 
 def _add_input(graph: onnx.GraphProto) -> tuple[int, bool]:
@@ -39,7 +38,7 @@ def _add_input(graph: onnx.GraphProto) -> tuple[int, bool]:
     height, width = shape[1:3] if channels_last else shape[2:]
     if height != width:
         raise ValueError(f"its images must be square, not {height} by {width}")
-    size = height or RESNET50.preprocessing.size
+    size = height or IMAGENET.size
     order = TO_CHANNELS_LAST if channels_last else [0, 1, 2, 3]
     graph.node.insert(0, helper.make_node("Transpose", ["input"], [inputs[0].name], perm=order))
     graph.input.remove(inputs[0])

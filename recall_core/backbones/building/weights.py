@@ -2,38 +2,30 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import hf_hub_download
-
-from recall_core.backbones.record import DINOV2_BASE, DINOV2_SMALL, RESNET50, BackboneSpec
+from recall_core.backbones.record import Backbone
 from recall_core.errors import BackboneError, DownloadError
 
-SOURCES = {  # by checksum: the repository and its revision
-    RESNET50.weights_sha256: ("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef"),
-    DINOV2_SMALL.weights_sha256: (
-        "facebook/dinov2-small",
-        "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    ),
-    DINOV2_BASE.weights_sha256: (
-        "facebook/dinov2-base",
-        "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
-    ),
-}
 
+def download(backbone: Backbone, file: str) -> Path:
+    from huggingface_hub import hf_hub_download
 
-def download(spec: BackboneSpec, file: str) -> Path:
-    repository, revision = SOURCES[spec.weights_sha256]
+    origin = backbone.origin
+    assert origin is not None
     try:
-        return Path(hf_hub_download(repository, file, revision=revision))
+        return Path(hf_hub_download(origin.repository, file, revision=origin.revision))
     except Exception as error:  # the hub client passes on whatever its HTTP library raises
         raise DownloadError(
-            f"cannot download {repository} from huggingface.co ({type(error).__name__})"
+            f"cannot download {origin.repository} from huggingface.co ({type(error).__name__})"
         ) from error
 
 
-def download_weights(spec: BackboneSpec) -> bytes:
-    path = download(spec, "model.safetensors")
+def load_weights(backbone: Backbone) -> dict[str, Any]:
+    import safetensors.torch
+
+    path = download(backbone, "model.safetensors")
     weights = path.read_bytes()
-    if hashlib.sha256(weights).hexdigest() != spec.weights_sha256:
+    if hashlib.sha256(weights).hexdigest() != backbone.weights_sha256:
         raise BackboneError(f"{path} has the wrong checksum; delete it and try again")
-    return weights
+    return safetensors.torch.load(weights)

@@ -12,14 +12,12 @@ from torchvision.models.resnet import Bottleneck
 
 from recall_core.arrays import Floats, Tensors
 
-SHIPPED = Path(__file__).with_name("resnet50-ranges.safetensors")
 COVERED_IMAGES = 0.99  # the share of photos in which a channel stays inside its range
 
 
-def shipped_ranges() -> Tensors:
-    return {
-        name: rows.astype(np.float32) for name, rows in safetensors.numpy.load_file(SHIPPED).items()
-    }
+def load_ranges(path: Path) -> Tensors:
+    stored = safetensors.numpy.load_file(path)
+    return {name: rows.astype(np.float32) for name, rows in stored.items()}
 
 
 def measure_ranges(resnet: Any, inputs: Iterable[Floats]) -> Tensors:

@@ -9,22 +9,23 @@ from torch.nn.utils import fuse_conv_bn_eval
 from recall_core.arrays import Floats, Tensors
 from recall_core.backbones.int8.graph import Graph, Maps
 from recall_core.backbones.int8.rounding import Grid, profile_of
-from recall_core.backbones.record import RESNET50_STAGES, BackboneSpec, Preprocessing
-from recall_core.backbones.resnet50 import THIRD_STAGE_WEIGHT, third_stage_mean
+from recall_core.backbones.record import Backbone, Preprocessing
 
 
-def to_int8(resnet: Any, ranges: Tensors, spec: BackboneSpec) -> bytes:
-    """With the same input and output as the fp32 network."""
+def to_int8(
+    resnet: Any, ranges: Tensors, backbone: Backbone, third_stage: tuple[float, Floats] | None
+) -> bytes:
+    """With the input and output of the fp32 network. `third_stage` is its weight and its mean."""
     writer = _Writer(resnet, ranges)
-    graph, maps = writer.graph, writer.stem(spec.preprocessing)
+    graph, maps = writer.graph, writer.stem(backbone.preprocessing)
     for stage in ("layer1", "layer2", "layer3"):
         maps = writer.stage(maps, stage)
     features = writer.pooled_last_stage(maps, "layer4")
-    if spec == RESNET50_STAGES:
-        third = writer.pooled(graph.dequantize(maps), THIRD_STAGE_WEIGHT * maps.grid.profile)
-        third = graph.node("Sub", third, THIRD_STAGE_WEIGHT * third_stage_mean(resnet).numpy())
-        features = graph.node("Concat", features, third, axis=1)
-    return graph.finish(features, spec.preprocessing.size, spec.dimension)
+    if third_stage:
+        weight, mean = third_stage
+        third = writer.pooled(graph.dequantize(maps), weight * maps.grid.profile)
+        features = graph.node("Concat", features, graph.node("Sub", third, weight * mean), axis=1)
+    return graph.finish(features, backbone.preprocessing.size, backbone.dimension)
 
 
 class _Writer:

@@ -69,7 +69,9 @@ def _fetch(address: str, path: Path, limit: int, progress: Progress) -> None:
 
 
 def _check(path: Path, md5: str) -> None:
+    digest = hashlib.md5()
     with path.open("rb") as file:
-        found = hashlib.file_digest(file, "md5").hexdigest()
-    if found != md5:
+        while chunk := file.read(CHUNK):
+            digest.update(chunk)
+    if (found := digest.hexdigest()) != md5:
         raise DatasetError(f"{path} has the MD5 {found}, not {md5}; delete it and try again")

@@ -14,23 +14,30 @@ import numpy as np
 from recall_core.arrays import Floats, Progress, no_progress
 from recall_core.atomic import make_folder
 from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import cache_folder, find_spec
+from recall_core.backbones.folder import find_backbone, find_network
 from recall_core.bench.data.dataset import Split
 from recall_core.errors import DatasetError
+from recall_core.runtime.cache import cache_folder, digest
 
 IMAGES_PER_SAVE = 64  # the most that an interruption loses
 
 
 class FeatureCache:
-    def __init__(self, backbone: str | Path, device: str = "auto", precision: str = "fp32") -> None:
-        self._backbone, self._device, self._precision = backbone, device, precision
-        self.backbone = find_spec(backbone).id
+    def __init__(self, given: str | Path, device: str = "auto", precision: str = "fp32") -> None:
+        self._given, self._device, self._precision = given, device, precision
+        self.backbone = find_backbone(given)
         self.label = self.backbone.name + ("" if precision == "fp32" else f" in {precision}")
-        self.path = cache_folder() / "features" / f"{self.backbone.fingerprint}-{precision}.sqlite"
+
+    @cached_property
+    def path(self) -> Path:
+        name = f"{self.backbone.id.fingerprint}-{self._precision}"
+        if self._precision == "int8":  # other ranges round otherwise, under the same fingerprint
+            name += f"-{digest(find_network(self.backbone, 'int8'))[:16]}"
+        return cache_folder() / "features" / f"{name}.sqlite"
 
     @cached_property
     def engine(self) -> Engine:
-        return Engine(self._backbone, self._device, self._precision)
+        return Engine(self._given, self._device, self._precision)
 
     def features(
         self, split: Split, progress: Progress = no_progress, stage: str = "features"

@@ -48,7 +48,7 @@ def _bytes(content: str | bytes, *_: object) -> bytes:
 
 
 def _from_buffer(content: str | bytes, dtype: _Dtype, shape: Any, order: Any) -> NDArray[Any]:
-    return np.frombuffer(_bytes(content), dtype.dtype).reshape(shape, order=order)
+    return np.asarray(np.frombuffer(_bytes(content), dtype.dtype).reshape(shape, order=order))
 
 
 def _buffered_array(*arguments: Any) -> _Array:

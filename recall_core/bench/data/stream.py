@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
 from recall_core.arrays import Indices, Progress
 from recall_core.backbones.preprocess import resize
+from recall_core.backbones.record import Familiarity
 from recall_core.bench.data.dataset import Dataset, Split
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cir.settings import SIDE
@@ -33,11 +35,12 @@ class Stream:
     sequences: list[list[int]]
     rows_per_image: float
     counts: list[list[int]] | None = None  # with repetition: images per entry of `sequences`
+    familiarity: Familiarity = Familiarity()  # the backbone's
 
     @classmethod
     def of(cls, dataset: Dataset, cache: FeatureCache | None, progress: Progress) -> Self:
         """Without a cache, the dataset brings finished features."""
-        backbone = cache.backbone.name if cache else OWN_FEATURES
+        backbone = cache.label if cache else OWN_FEATURES
 
         def features(split: Split, part: str) -> NDArray[Any]:
             if cache:
@@ -48,7 +51,8 @@ class Stream:
                 raise DatasetError(f"the {part} features ({backbone}) hold NaN or infinite values")
             return rows
 
-        return cls._with(dataset, cache.label if cache else backbone, features)
+        stream = cls._with(dataset, backbone, features)
+        return replace(stream, familiarity=cache.backbone.familiarity) if cache else stream
 
     @classmethod
     def of_images(cls, dataset: Dataset, progress: Progress) -> Self:

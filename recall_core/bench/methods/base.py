@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from recall_core.arrays import Floats, Indices
+from recall_core.backbones.record import Familiarity
+from recall_core.bench.data.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Task:
     sequence_sizes: tuple[int, ...]  # in new categories; with repetition, some may be 0
     seed: int
     rows_per_image: float = 1.0
+    familiarity: Familiarity = Familiarity()  # how the robot would judge these features
 
     @property
     def categories(self) -> int:
@@ -27,7 +30,7 @@ class MethodSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Entrant:
+class BaseMethod:
     """What the benchmark knows of a method before it runs."""
 
     name: ClassVar[str]
@@ -37,14 +40,19 @@ class Entrant:
     needs: ClassVar[tuple[str, ...]] = ()  # modules, which are imported before the clock starts
 
 
-class ScratchMethod(Entrant):
+class ScratchMethod(BaseMethod):
     """Trains on the images themselves, with no pretrained backbone."""
 
     strategy: ClassVar[str]  # `module:class`, as importing it takes torch
     needs = ("torch", "torchvision", "torch._dynamo")
 
+    @staticmethod
+    def arrange(scenario: Scenario) -> Scenario:
+        """The experiences that it is given."""
+        return scenario
 
-class Method(Entrant, ABC):
+
+class Method(BaseMethod, ABC):
     """Learns from features. Labels count up as the categories arrive, and may come again."""
 
     def __init__(self, task: Task, settings: Any) -> None:

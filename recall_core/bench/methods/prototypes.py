@@ -23,7 +23,7 @@ class NearestMean(Method):
             self.sums[label] += unit(features[labels == label]).sum(axis=0)
 
     def logits(self, features: Floats) -> Floats:
-        return unit(features) @ unit(self.sums).T
+        return np.asarray(unit(features) @ unit(self.sums).T)
 
     def size(self) -> int:
         return self.sums.nbytes

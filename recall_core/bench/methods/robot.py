@@ -1,113 +1,61 @@
-"""The methods that the robot runs, through the very same learners."""
+"""Every method of the robot's registry, through the very same learners and the same `known`."""
 
-from dataclasses import replace
-from typing import Literal
+from dataclasses import fields, replace
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, create_model
+from pydantic import Field, create_model
 
 from recall_core.arrays import Floats, Indices
 from recall_core.bench.methods.base import Method, MethodSettings, Task
-from recall_core.learners.analytic import AnalyticLearner
-from recall_core.learners.base import Learner
-from recall_core.learners.embedding import familiarity
-from recall_core.learners.recall.head import Variant
-from recall_core.learners.recall.learner import VARIANTS, HeadScorer, RecallLearner
-from recall_core.model.predictor import winners_scores
+from recall_core.learners.base import LearningMethod
+from recall_core.learners.registry import TABLE
+from recall_core.model.predictor import judge, winners_scores
 
 
-class _OnRobot(Method):
-    learner: Learner
+class OnRobot(Method):
+    method: ClassVar[LearningMethod]
+
+    def __init__(self, task: Task, settings: MethodSettings) -> None:
+        super().__init__(task, settings)
+        own = replace(self.method.hyperparameters, **settings.model_dump())
+        own = own.for_run(task.seed, task.rows_per_image)
+        self.learner = self.method.learner.empty(task.dimension, own)
+        self.output_labels: list[int] = []
 
     def learn(self, features: Floats, labels: Indices) -> None:
+        """Where a method cannot learn a category again, each appearance gets its own output."""
+        present = np.unique(labels).tolist()
+        known = set(self.output_labels) if self.method.relearns else set()
+        self.output_labels += [label for label in present if label not in known]
+        positions = {label: position for position, label in enumerate(self.output_labels)}
         # Unlike a robot, we do not ask `check`: how badly a lone category goes is a result too.
-        sequence = {int(label): features[labels == label] for label in np.unique(labels)}
-        self.learner = self.learner.learn(sequence)
+        self.learner = self.learner.learn({positions[n]: features[labels == n] for n in present})
         self.scorer = self.learner.scorer()
 
     def logits(self, features: Floats) -> Floats:
-        return self.scorer.score(features)[0]
+        """Of a category's several outputs, the highest."""
+        outputs, labels = self.scorer.outputs(features), np.array(self.output_labels)
+        return np.column_stack([outputs[:, labels == label].max(1) for label in np.unique(labels)])
 
     def confidence(self, features: Floats, learned: int) -> Floats:
-        logits, cosines = self.scorer.score(features)
-        return winners_scores(logits, familiarity(cosines))
+        return winners_scores(*judge(self.scorer, self.task.familiarity, features))
 
     def size(self) -> int:
         return sum(tensor.nbytes for tensor in self.learner.tensors().values())
 
 
-class Analytic(_OnRobot):
-    name = "analytic"
-
-    def __init__(self, task: Task, settings: MethodSettings) -> None:
-        self.learner = AnalyticLearner.empty(task.dimension)
-
-
-class _RecallSettings(MethodSettings):
-    omega: PositiveFloat = Variant.omega
-    width: PositiveInt = Variant.width
-    epochs: PositiveInt = Variant.epochs
-    min_steps: NonNegativeInt = Variant.min_steps
-    batch_size: PositiveInt = Variant.batch_size
-    first_learning_rate: PositiveFloat | None = Variant.first_learning_rate
-    first_epochs: PositiveInt | None = Variant.first_epochs
-    passes_per_epoch: PositiveFloat = Variant.passes_per_epoch
-    copy_first_head: bool = Variant.copy_first_head
-    clamp_passes_gradient: bool = Variant.clamp_passes_gradient
-    activation: Literal["siren", "relu"] = Variant.activation
-    layers: int = Field(Variant.layers, ge=1, le=4)
-    growth: Literal["head", "wider"] = Variant.growth
+def _adapted(method: LearningMethod) -> type[OnRobot]:
+    """Its settings are its tunable hyperparameters, with the robot's values as defaults."""
+    own = method.hyperparameters
+    tunable: dict[str, Any] = {
+        field.name: (field.type, Field(getattr(own, field.name), **field.metadata["limits"]))
+        for field in fields(own)
+        if "limits" in field.metadata
+    }
+    settings = create_model("Settings", __base__=MethodSettings, **tunable)
+    described = {"name": method.name, "needs": method.needs, "Settings": settings}
+    return type(method.name, (OnRobot,), {"method": method, **described})
 
 
-def _settings_of(name: str) -> type[MethodSettings]:
-    """The defaults are the robot's."""
-    return create_model(
-        "Settings",
-        __base__=_RecallSettings,
-        learning_rate=(PositiveFloat, VARIANTS[name].learning_rate),
-        loss_over_all=(bool, VARIANTS[name].loss_over_all),
-    )
-
-
-class Recall(_OnRobot):
-    name = "recall"
-    needs = ("torch", "torch._dynamo")  # the optimisers import the latter on first use
-    Settings = _settings_of(name)
-
-    def __init__(self, task: Task, settings: _RecallSettings) -> None:
-        fields = settings.model_dump()
-        fields["passes_per_epoch"] /= task.rows_per_image
-        self.learner = RecallLearner.empty(
-            replace(VARIANTS[self.name], seed=task.seed, **fields), task.dimension
-        )
-        self.output_labels = np.zeros(0, np.int64)
-
-    def learn(self, features: Floats, labels: Indices) -> None:
-        """RECALL cannot learn a category again, so each appearance gets an output of its own."""
-        present, positions = np.unique(labels, return_inverse=True)
-        super().learn(features, len(self.output_labels) + positions)
-        self.output_labels = np.concatenate([self.output_labels, present])
-
-    def logits(self, features: Floats) -> Floats:
-        """The heads' own outputs, whose variance the paper plots; of several, the highest."""
-        assert isinstance(self.scorer, HeadScorer)
-        outputs, labels = self.scorer.outputs(features), self.output_labels
-        return np.column_stack([outputs[:, labels == label].max(1) for label in np.unique(labels)])
-
-
-class RecallVar(Recall):
-    name = "recall-var"
-    Settings = _settings_of(name)
-
-
-class RecallReg(Recall):
-    name = "recall-reg"
-    Settings = _settings_of(name)
-
-
-class RecallVarReg(Recall):
-    name = "recall-var-reg"
-    Settings = _settings_of(name)
-
-
-METHODS = [Analytic, Recall, RecallVar, RecallReg, RecallVarReg]
+METHODS = [_adapted(method) for method in TABLE]

@@ -1,5 +1,6 @@
 """The CLVision 2023 finalists and their bounds, each on Slim-ResNet-18s of its own."""
 
+from recall_core.bench.data.scenario import Scenario
 from recall_core.bench.methods.base import ScratchMethod
 from recall_core.cir import settings
 
@@ -35,6 +36,10 @@ class JointScratch(NaiveScratch):
     name = "joint-scratch"
     note = "One network, trained on all the stream's images at once: the upper bound."
     rehearsal = True
+
+    @staticmethod
+    def arrange(scenario: Scenario) -> Scenario:
+        return scenario.joint()
 
 
 METHODS = [HatCir, Horde, DwgrNet, NaiveScratch, JointScratch]

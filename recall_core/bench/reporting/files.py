@@ -11,14 +11,14 @@ from recall_core.bench.reporting.published import published_for
 from recall_core.bench.reporting.report import render
 from recall_core.bench.reporting.stream_plot import appearances
 from recall_core.bench.reporting.summary import MEASURES, Group, grouped_runs
-from recall_core.bench.running.runner import Run
+from recall_core.bench.running.result import Result
 from recall_core.bench.running.sweep import Experiment
 
 REPORT_FILE = "report.html"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_results(out: Path, experiment: Experiment, runs: list[Run]) -> list[Group]:
+def write_results(out: Path, experiment: Experiment, runs: list[Result]) -> list[Group]:
     groups = grouped_runs(runs)
     write_atomically(out / "results.json", _json(experiment, groups).encode())
     write_atomically(out / "results.csv", _csv(groups).encode(errors="replace"))
@@ -41,11 +41,11 @@ def write_results(out: Path, experiment: Experiment, runs: list[Run]) -> list[Gr
 
 def _json(experiment: Experiment, groups: list[Group]) -> str:
     summary = [
-        {"label": group.label, "method": group.first["method"], "seeds": len(group.runs)}
+        {"label": group.label, "method": group.first.method, "seeds": len(group.runs)}
         | {measure: group.spread(measure) for measure in MEASURES}
         for group in groups
     ]
-    runs = [run for group in groups for run in group.runs]
+    runs = [run.to_json() for group in groups for run in group.runs]
     return json.dumps({**experiment.fields(), "summary": summary, "runs": runs}, allow_nan=False)
 
 
@@ -55,8 +55,8 @@ def _csv(groups: list[Group]) -> str:
     writer = csv.writer(text)
     writer.writerow([*columns, "settings", "pretrained"])
     for run in (run for group in groups for run in group.runs):
-        cells = [_cell(run[name]) for name in columns]
-        writer.writerow([*cells, json.dumps(run["settings"]), run["pretrained"]])
+        cells = [_cell(getattr(run, name)) for name in columns]
+        writer.writerow([*cells, json.dumps(run.settings), run.pretrained])
     return text.getvalue()
 
 

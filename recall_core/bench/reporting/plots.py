@@ -34,7 +34,7 @@ def accuracy_curves(groups: list[Group], published: dict[str, Published]) -> Fig
     for number, group in enumerate(groups[:MAX_CURVES]):
         curves = group.curves("sequence_mean_curve" if published else "accuracy_curve")
         style = _style(number, group)
-        colours.setdefault(group.first["method"], style)
+        colours.setdefault(group.first.method, style)
         tested, means = _measured(curves.mean(axis=0))
         ours.plot(tested, means, label=_legend_entry(group), **style)
         span = tested, curves.min(axis=0)[tested], curves.max(axis=0)[tested]
@@ -58,7 +58,7 @@ def logit_variance(groups: list[Group]) -> Figure:
     figure = Figure(figsize=(9, 4), layout="constrained")
     axes = figure.subplots()
     numbered = list(enumerate(groups))
-    variants = [(number, group) for number, group in numbered if group.first["method"] in VARIANTS]
+    variants = [(number, group) for number, group in numbered if group.first.method in VARIANTS]
     for number, group in (variants or numbered)[:MAX_CURVES]:
         variance = group.curves("logit_variance").mean(axis=0)
         style = _style(number, group)
@@ -73,19 +73,16 @@ def accuracy_matrices(groups: list[Group]) -> Figure:
     """With repetition, a category counts for the sequence that first brought it."""
     shown = groups[:MAX_CURVES]
     tested = [
-        s
-        for group in shown
-        for s, a in enumerate(group.first["accuracy_matrix"][-1])
-        if a is not None
+        s for group in shown for s, a in enumerate(group.first.accuracy_matrix[-1]) if a is not None
     ]
     columns = min(len(shown), 4)
     rows = math.ceil(len(shown) / columns)
     figure = Figure(figsize=(2.6 * columns + 1.6, 2.5 * rows + 0.6), layout="constrained")
     for number, group in enumerate(shown, 1):
-        count = len(group.first["accuracy_matrix"])
+        count = len(group.first.accuracy_matrix)
         matrices = np.full((len(group.runs), count, count), np.nan)
         for matrix, run in zip(matrices, group.runs, strict=True):
-            for after, row in enumerate(run["accuracy_matrix"]):
+            for after, row in enumerate(run.accuracy_matrix):
                 matrix[after, : len(row)] = np.array(row, float)
         axes = figure.add_subplot(rows, columns, number)
         means = matrices.mean(axis=0)[:, : max(tested) + 1]
@@ -102,7 +99,7 @@ def confusion(group: Group, experiment: Experiment) -> Figure:
     count = len(experiment.categories)
     counts = np.zeros((count, count), np.float32)
     for run in group.runs:
-        truth, guessed, images = np.array(run["confusion"]).T
+        truth, guessed, images = np.array(run.confusion).T
         counts[truth, guessed] += images
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = float(np.clip(0.11 * count + 2, 6, 13))
@@ -122,7 +119,8 @@ def confusion(group: Group, experiment: Experiment) -> Figure:
 def encoded(figure: Figure, kind: str) -> bytes:
     content = io.BytesIO()
     # The SVG keeps its text, which a browser can draw in scripts that our font lacks.
-    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         figure.savefig(content, format=kind, dpi=100)
     figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
     return content.getvalue()
@@ -137,7 +135,7 @@ def _measured(curve: Floats) -> tuple[Indices, Floats]:
 def _style(number: int, group: Group) -> dict[str, Any]:
     return {
         "color": PALETTE((2 * number + number // 10) % PALETTE.N),  # the ten strong colours first
-        "linestyle": "--" if group.first["rehearsal"] else "-",
+        "linestyle": "--" if group.first.rehearsal else "-",
         "marker": "os^Dv"[number % 5],
         "markersize": 4 if np.isfinite(group.curves("accuracy_curve")[0]).sum() <= 20 else 0,
     }

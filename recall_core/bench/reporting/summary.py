@@ -2,15 +2,14 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from recall_core.arrays import Floats
-from recall_core.bench.data.stream import NO_BACKBONE
-from recall_core.bench.running.limits import LIMITS
-from recall_core.bench.running.runner import Run
+from recall_core.bench.running.limits import LIMITS, Usage
+from recall_core.bench.running.result import Result
 
 Spread = dict[str, float | None]
 Rows = list[dict[str, object]]
@@ -37,45 +36,47 @@ MEASURES = {
 @dataclass(frozen=True)
 class Group:
     label: str
-    runs: list[Run]  # by seed
+    runs: list[Result]  # by seed
 
     @property
-    def first(self) -> Run:
+    def first(self) -> Result:
         return self.runs[0]
 
     def spread(self, measure: str) -> Spread:
-        return _spread([run[measure] for run in self.runs])
+        return _spread([getattr(run, measure) for run in self.runs])
 
     def text(self, measure: str) -> str:
         return _text(self.spread(measure), MEASURES[measure].decimals)
 
     def decisions(self) -> dict[str, str]:
         """The final accuracy of each way in which the same networks can decide."""
-        return {
-            name: _text(_spread([run["decisions"][name] for run in self.runs]), 1)
-            for name in self.first.get("decisions", ())
-        }
+        by_run = [run.challenge.decisions for run in self.runs if run.challenge]
+        names = by_run[0] if by_run else ()
+        return {name: _text(_spread([each[name] for each in by_run]), 1) for name in names}
+
+    def usages(self, limit: str) -> list[Usage]:
+        return [run.challenge.limits[limit] for run in self.runs if run.challenge]
 
     def most_used(self, limit: str) -> str:
-        used = [run["limits"][limit]["used"] for run in self.runs]
+        used = [usage["used"] for usage in self.usages(limit)]
         return (
             "no GPU" if used == [None] * len(used) else f"{max(filter(None, used), default=0):.0f}"
         )
 
     def verdict(self) -> str:
         """Whether every run kept the CLVision challenge's rules."""
-        if self.first["pretrained"]:
+        if self.first.pretrained:
             return "broken: pretrained"
         broken = [
             limit.title.partition(",")[0]
             for name, limit in LIMITS.items()
-            if any(run["limits"][name]["kept"] is False for run in self.runs)
+            if any(usage["kept"] is False for usage in self.usages(name))
         ]
         return f"broken: {', '.join(broken)}" if broken else "kept"
 
     def curves(self, name: str) -> Floats:
         """Seeds x sequences, with NaN where there was nothing to test."""
-        return np.array([run[name] for run in self.runs], float)
+        return np.array([getattr(run, name) for run in self.runs], float)
 
 
 def _spread(figures: list[float | None]) -> Spread:
@@ -92,26 +93,23 @@ def _text(spread: Spread, decimals: int) -> str:
     return " ± ".join(f"{value:.{decimals}f}" for value in numbers) or "n/a"
 
 
-def grouped_runs(runs: list[Run]) -> list[Group]:
+def grouped_runs(runs: list[Result]) -> list[Group]:
     """The most accurate first. No two groups share a label."""
-    by_configuration: dict[str, list[Run]] = {}
+    by_configuration: dict[str, list[Result]] = {}
     for run in runs:
-        key = json.dumps([run["method"], run["settings"], run["backbone"]], sort_keys=True)
+        key = json.dumps([run.method, run.settings, run.backbone], sort_keys=True)
         by_configuration.setdefault(key, []).append(run)
-    several_backbones = len({run["backbone"] for run in runs} - {NO_BACKBONE}) > 1
+    several_backbones = len({run.backbone for run in runs if run.pretrained}) > 1
     groups, used = [], Counter[str]()
     for members in by_configuration.values():
-        label = members[-1]["label"]
-        pretrained = members[0]["backbone"] != NO_BACKBONE
-        if several_backbones and pretrained:
-            label += f" on {members[0]['backbone']}"
+        label = members[-1].label
+        if several_backbones and members[0].pretrained:
+            label += f" on {members[0].backbone}"
         used[label] += 1
         if used[label] > 1:  # a preset was edited between two commands
             label += f" #{used[label]}"
-        by_seed = sorted(members, key=lambda run: run["seed"])
-        groups.append(
-            Group(label, [run | {"label": label, "pretrained": pretrained} for run in by_seed])
-        )
+        by_seed = sorted(members, key=lambda run: run.seed)
+        groups.append(Group(label, [replace(run, label=label) for run in by_seed]))
     return sorted(groups, key=lambda g: (-(g.spread("final_accuracy")["mean"] or 0), g.label))
 
 

@@ -1,9 +1,8 @@
 """One file for each finished experience of a run that trains from scratch."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,22 +21,22 @@ RECORD = "record"
 class Checkpoints:
     folder: Path
 
-    def save(self, number: int, lesson: Weights, record: dict[str, Any]) -> None:
+    def save(self, number: int, update: Weights, record: dict[str, Any]) -> None:
         text = torch.frombuffer(bytearray(json.dumps(record).encode()), dtype=torch.uint8)
         try:
-            write_atomically(self._path(number), safetensors.torch.save(lesson | {RECORD: text}))
+            write_atomically(self._path(number), safetensors.torch.save(update | {RECORD: text}))
         except OSError as error:
             raise StoreError(f"cannot write a checkpoint to {self.folder}: {error}") from error
 
-    def saved(self) -> Iterator[tuple[Weights, dict[str, Any]]]:
+    def saved(self, numbers: Iterable[int]) -> Iterator[tuple[int, Weights, dict[str, Any]]]:
         """Up to the first that is missing or damaged, which is then learned again."""
-        for number in count():
+        for number in numbers:
             try:
-                lesson = safetensors.torch.load(self._path(number).read_bytes())
-                record = json.loads(lesson.pop(RECORD).numpy().tobytes())
+                update = safetensors.torch.load(self._path(number).read_bytes())
+                record = json.loads(update.pop(RECORD).numpy().tobytes())
             except (OSError, SafetensorError, KeyError, ValueError):
                 return
-            yield lesson, record
+            yield number, update, record
 
     def _path(self, number: int) -> Path:
         return self.folder / f"{number}.safetensors"

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from recall_core.bench.data.stream import Stream
-from recall_core.bench.running.runner import Job, Run, run
-from recall_core.errors import ClusterError, RecallError
+from recall_core.bench.running.result import Result
+from recall_core.bench.running.runner import Job, run
+from recall_core.errors import ClusterError, RecallError, one_line
 from recall_core.extras import require
 
 CONNECT_SECONDS = 5
@@ -29,14 +30,14 @@ def connected(address: str) -> Iterator[None]:
             socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
-        raise ClusterError(f"cannot reach Ray at {address}: {_one_line(error)}") from error
+        raise ClusterError(f"cannot reach Ray at {address}: {one_line(error)}") from error
     try:
         yield
     finally:
         ray.shutdown()
 
 
-def run_all(jobs: Sequence[Job], stream: Stream) -> Iterator[tuple[Job, Run]]:
+def run_all(jobs: Sequence[Job], stream: Stream) -> Iterator[tuple[Job, Result]]:
     """As they finish. A failed run is reported only after the others are in."""
     import ray
 
@@ -49,11 +50,7 @@ def run_all(jobs: Sequence[Job], stream: Stream) -> Iterator[tuple[Job, Run]]:
         try:
             yield job, ray.get(finished)
         except ray.exceptions.RayError as error:
-            cause = _one_line(getattr(error, "cause", error))
+            cause = one_line(getattr(error, "cause", error))
             failure = ClusterError(f"{job.label}, seed {job.seed}, failed on Ray: {cause}")
     if failure:
         raise failure
-
-
-def _one_line(error: BaseException) -> str:
-    return " ".join(str(error).split())

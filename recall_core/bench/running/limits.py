@@ -1,6 +1,6 @@
 """The CLVision 2023 challenge's limits, and whether a run kept them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class Limit(NamedTuple):
@@ -16,11 +16,19 @@ LIMITS = {
 }
 
 
-def judged(**used: float | None) -> dict[str, Any]:
-    """Without a GPU, there is no GPU memory to judge."""
-    limits = {
-        name: {"used": value, "limit": most, "kept": None if value is None else value <= most}
+class Usage(TypedDict):
+    used: float | None
+    limit: float
+    kept: bool | None  # None for GPU memory without a GPU
+
+
+def judged(**used: float | None) -> dict[str, Usage]:
+    return {
+        name: Usage(used=value, limit=most, kept=None if value is None else value <= most)
         for name, (_, most) in LIMITS.items()
         for value in [used[name]]
     }
-    return {"limits": limits, "kept_limits": all(v["kept"] is not False for v in limits.values())}
+
+
+def all_kept(limits: dict[str, Usage]) -> bool:
+    return all(usage["kept"] is not False for usage in limits.values())

@@ -3,9 +3,9 @@
 import ctypes
 import gc
 import threading
-from typing import Self
 
 import psutil
+from typing_extensions import Self
 
 MEGABYTE = 1e6
 SAMPLE_SECONDS = 0.02

@@ -1,6 +1,5 @@
 """From right and wrong answers to the figures of a run. Accuracies are in %."""
 
-import logging
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -8,10 +7,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from recall_core.arrays import Floats, Indices, Mask
+from recall_core.bench.data.scenario import Scenario
 
 Matrix = list[list[float | None]]  # [t][s]: on sequence s after sequence t; None without images
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,25 +31,44 @@ class Step:
         )
 
     @classmethod
-    def untested(cls) -> "Step":
-        return cls(None, [], None)
+    def after(cls, number: int, scenario: Scenario, logits: Floats) -> "Step":
+        """`logits` are of the `known` images. A category belongs to its first sequence."""
+        labels = scenario.test_labels[scenario.known(number)]
+        sequences = np.searchsorted(scenario.learned, labels, side="right")
+        return cls.of(logits, labels, sequences, number + 1)
 
 
-def figures(steps: list[Step]) -> dict[str, object]:
+UNTESTED = Step(None, [], None)
+
+
+@dataclass(frozen=True)
+class Accuracies:
+    final_accuracy: float | None
+    final_sequence_mean: float | None
+    average_accuracy: float | None
+    average_sequence_mean: float | None
+    forgetting: float | None
+    accuracy_curve: list[float | None]
+    sequence_mean_curve: list[float | None]
+    accuracy_matrix: Matrix
+    logit_variance: list[float | None]
+
+
+def accuracies(steps: list[Step]) -> Accuracies:
     pooled, matrix = [step.pooled for step in steps], [step.by_sequence for step in steps]
     by_sequence = [_mean(row) for row in matrix]
     all_tested = all(matrix)
-    return {
-        "final_accuracy": pooled[-1],
-        "final_sequence_mean": by_sequence[-1],
-        "average_accuracy": _mean(pooled) if all_tested else None,
-        "average_sequence_mean": _mean(by_sequence) if all_tested else None,
-        "forgetting": forgetting(matrix) if all_tested else None,
-        "accuracy_curve": pooled,
-        "sequence_mean_curve": by_sequence,
-        "accuracy_matrix": matrix,
-        "logit_variance": [step.logit_variance for step in steps],
-    }
+    return Accuracies(
+        final_accuracy=pooled[-1],
+        final_sequence_mean=by_sequence[-1],
+        average_accuracy=_mean(pooled) if all_tested else None,
+        average_sequence_mean=_mean(by_sequence) if all_tested else None,
+        forgetting=forgetting(matrix) if all_tested else None,
+        accuracy_curve=pooled,
+        sequence_mean_curve=by_sequence,
+        accuracy_matrix=matrix,
+        logit_variance=[step.logit_variance for step in steps],
+    )
 
 
 def forgetting(matrix: Matrix) -> float | None:
@@ -79,11 +96,6 @@ def confusion(truth: Indices, guessed: Indices) -> list[list[int]]:
     pairs, counts = np.unique(np.column_stack([truth, guessed]), axis=0, return_counts=True)
     rows: list[list[int]] = np.column_stack([pairs, counts]).tolist()
     return rows
-
-
-def warn_if_diverged(logits: Floats, stage: str) -> None:
-    if not np.isfinite(logits).all():
-        log.warning("%s diverged: its logits are NaN or infinite", stage)
 
 
 def _percent(right: Mask) -> float | None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from itertools import product
 
-from recall_core.bench.methods.base import Entrant
-from recall_core.bench.running.registry import Found
+from recall_core.bench.methods.base import BaseMethod
+from recall_core.bench.running.registry import RegisteredMethod
 from recall_core.bench.running.runner import Job
 from recall_core.bench.running.settings import Preset, Values, comma_separated
 from recall_core.errors import LimitError, UnsupportedError, check_choice
@@ -27,13 +27,13 @@ log = logging.getLogger(__name__)
 
 
 def choose_methods(
-    asked: Sequence[str], methods: Mapping[str, Found], repetition: bool
-) -> list[Found]:
+    asked: Sequence[str], methods: Mapping[str, RegisteredMethod], repetition: bool
+) -> list[RegisteredMethod]:
     """`all` leaves out, with a warning, what is not installed."""
     groups = {
         "paper": TABLE_II,
         "cir": CHALLENGE,
-        "all": [name for name, found in methods.items() if repetition or not found.from_scratch],
+        "all": [name for name, entry in methods.items() if repetition or not entry.from_scratch],
     }
     groups = {name: [name] for name in methods} | groups
     by_lower_case = {name.casefold(): name for name in groups}
@@ -52,7 +52,7 @@ def choose_methods(
 
 
 def plan(
-    methods: Sequence[Found],
+    methods: Sequence[RegisteredMethod],
     preset: Preset,
     sweep: Mapping[str, list[str]],
     *,
@@ -64,30 +64,30 @@ def plan(
 ) -> list[Job]:
     """Every method gets its first seed before any gets its second."""
     count = len(seeds) * sum(
-        math.prod(map(len, _own(found.method, sweep).values())) for found in methods
+        math.prod(map(len, _own(entry.method, sweep).values())) for entry in methods
     )
     if count > MAX_RUNS:
         raise LimitError(f"a sweep has at most {MAX_RUNS} runs, and this one has {count}")
     configurations = {}
-    for found in methods:
-        usual = preset.settings(found.method, {})
-        for changes in _changes(found.method, sweep, ablations):
-            settings = preset.settings(found.method, changes)
+    for entry in methods:
+        usual = preset.settings(entry.method, {})
+        for changes in _changes(entry.method, sweep, ablations):
+            settings = preset.settings(entry.method, changes)
             unusual = [f"{key}={value}" for key, value in settings.items() if value != usual[key]]
-            configurations[" ".join([found.method.name, *tags, *unusual])] = found, settings
+            configurations[" ".join([entry.method.name, *tags, *unusual])] = entry, settings
     return [
-        Job(found.method.name, label, settings, seed, shuffle, found.plugin, device)
+        Job(entry.method.name, label, settings, seed, shuffle, entry.plugin, device)
         for seed in seeds
-        for label, (found, settings) in configurations.items()
+        for label, (entry, settings) in configurations.items()
     ]
 
 
-def _own(method: type[Entrant], sweep: Mapping[str, list[str]]) -> dict[str, list[str]]:
+def _own(method: type[BaseMethod], sweep: Mapping[str, list[str]]) -> dict[str, list[str]]:
     return {name: values for name, values in sweep.items() if name in method.Settings.model_fields}
 
 
 def _changes(
-    method: type[Entrant], sweep: Mapping[str, list[str]], ablations: bool
+    method: type[BaseMethod], sweep: Mapping[str, list[str]], ablations: bool
 ) -> Iterator[Values]:
     own = _own(method, sweep)
     for values in product(*own.values()):
@@ -97,7 +97,7 @@ def _changes(
             yield from (changes | ablation for ablation in ABLATIONS)
 
 
-def _lack(method: type[Entrant]) -> str:
+def _lack(method: type[BaseMethod]) -> str:
     for module in method.needs:
         package = module.partition(".")[0]
         if find_spec(package) is None:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Self
+
+from typing_extensions import Self
 
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.methods.base import Method, ScratchMethod
@@ -40,7 +41,7 @@ class Plugin:
 
 
 @dataclass(frozen=True)
-class Found:
+class RegisteredMethod:
     method: type[Method] | type[ScratchMethod]
     plugin: Plugin | None
 
@@ -49,9 +50,9 @@ class Found:
         return issubclass(self.method, ScratchMethod)
 
 
-def find_methods(plugins: Sequence[Plugin] = ()) -> dict[str, Found]:
+def find_methods(plugins: Sequence[Plugin] = ()) -> dict[str, RegisteredMethod]:
     return {
-        method.name: Found(method, plugin)
+        method.name: RegisteredMethod(method, plugin)
         for module, plugin in _modules("methods", plugins)
         for method in getattr(module, "METHODS", ())
     }

@@ -1,27 +1,27 @@
 """One method, with one set of settings and one seed, through one stream."""
 
 import importlib
+import logging
 import os
 import platform
 import random
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from recall_core.arrays import Progress, no_progress
-from recall_core.bench.data.scenario import Course
+from recall_core.arrays import Floats, Progress, no_progress
 from recall_core.bench.data.stream import Stream
-from recall_core.bench.methods.base import Method, ScratchMethod, Task
-from recall_core.bench.running import metrics
+from recall_core.bench.methods.base import Method, ScratchMethod
 from recall_core.bench.running.memory import MEGABYTE, PeakMemory
+from recall_core.bench.running.metrics import UNTESTED, Step, accuracies, auroc, confusion
 from recall_core.bench.running.registry import Plugin, find_methods
-from recall_core.errors import InvalidInputError
+from recall_core.bench.running.result import Result
+from recall_core.bench.running.trainer import FeatureTrainer, Record, Trainer
 
-Run = dict[str, Any]  # one entry of `runs` in results.json
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,72 +37,72 @@ class Job:
 
 def run(
     job: Job, stream: Stream, progress: Progress = no_progress, checkpoints: Path | None = None
-) -> Run:
+) -> Result:
     kind = find_methods([job.plugin] if job.plugin else [])[job.method].method
     for module in kind.needs:
         importlib.import_module(module)
-    if job.shuffle:
-        stream = stream.shuffled(job.seed)
-    settings: Any = kind.Settings.model_validate(job.settings)
-    stage = f"{job.label}, seed {job.seed}"
+    stream = stream.shuffled(job.seed) if job.shuffle else stream
     _seed_everything(job.seed)
     with PeakMemory() as memory:
-        if issubclass(kind, ScratchMethod):
-            from recall_core.bench.running.strategy_trainer import ScratchRun
+        trainer = _trainer(kind, job, stream, checkpoints)
+        records, logits = _learn_and_test(trainer, f"{job.label}, seed {job.seed}", progress)
+        challenge = trainer.challenge(list(records.values()))
+    order, labels = trainer.scenario.order, trainer.scenario.test_labels
+    steps = [records[n].step if n in records else UNTESTED for n in range(len(stream.sequences))]
+    halfway = (r.unknown_auroc for r in records.values() if r.unknown_auroc is not None)
+    return Result(
+        **vars(accuracies(steps)),
+        method=job.method,
+        label=job.label,
+        backbone=stream.backbone,
+        seed=job.seed,
+        settings=job.settings,
+        rehearsal=kind.rehearsal,
+        note=kind.note,
+        unknown_auroc=next(halfway, None),
+        learn_seconds=sum(record.seconds for record in records.values()),
+        confusion=confusion(order[labels], order[logits.argmax(axis=1)]),
+        model_size_mb=trainer.size() / MEGABYTE,
+        peak_memory_mb=memory.bytes / MEGABYTE,
+        machine=f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores",
+        challenge=challenge,
+    )
 
-            training = ScratchRun(kind, settings, stream, job.seed, job.device)
-            figures = training.figures(checkpoints, stage, progress)
-        else:
-            course = Course.of(stream, job.seed)
-            sizes = tuple(np.diff(course.learned, prepend=0).tolist())
-            task = Task(stream.train_inputs.shape[1], sizes, job.seed, stream.rows_per_image)
-            figures = _teach_and_test(kind(task, settings), stream, course, stage, progress)
-    return {
-        "method": job.method,
-        "label": job.label,
-        "backbone": stream.backbone,
-        "seed": job.seed,
-        "settings": job.settings,
-        "rehearsal": kind.rehearsal,
-        "note": kind.note,
-        **figures,
-        "peak_memory_mb": memory.bytes / MEGABYTE,
-        "machine": f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores",
-    }
+
+def _trainer(
+    kind: type[Method] | type[ScratchMethod], job: Job, stream: Stream, checkpoints: Path | None
+) -> Trainer:
+    settings: Any = kind.Settings.model_validate(job.settings)
+    if not issubclass(kind, ScratchMethod):
+        return FeatureTrainer(kind, settings, stream, job.seed)
+    from recall_core.bench.running.strategy_trainer import StrategyTrainer  # takes torch
+
+    return StrategyTrainer(kind, settings, stream, job.seed, job.device, checkpoints)
 
 
-def _teach_and_test(
-    method: Method, stream: Stream, course: Course, stage: str, progress: Progress
-) -> Run:
-    steps, seconds, unknown_auroc = [], 0.0, None
-    for number, (rows, learned) in enumerate(zip(course.rows, course.learned, strict=True)):
-        progress(stage, number, len(course.rows))
-        features, labels = stream.train_inputs[rows], course.train_labels[rows]
-        started = time.perf_counter()
-        method.learn(features, labels)
-        seconds += time.perf_counter() - started
-
-        known = course.known(number)
-        logits = np.zeros((0, learned), np.float32)
-        if known.any():
-            logits = np.asarray(method.logits(stream.test_inputs[known]))[..., :learned]
-        if logits.shape != (known.sum(), learned):
-            raise InvalidInputError(
-                f"{method.name} gave logits of shape {logits.shape} for {known.sum()} images "
-                f"and {learned} categories"
-            )
-        steps.append(course.step(number, logits))
-        if course.is_halfway(number):
-            unknown_auroc = metrics.auroc(method.confidence(stream.test_inputs, learned), known)
-    progress(stage, len(course.rows), len(course.rows))
-    metrics.warn_if_diverged(logits, stage)
-    return {
-        **metrics.figures(steps),
-        "unknown_auroc": unknown_auroc,
-        "learn_seconds": seconds,
-        "confusion": course.confusion(logits),
-        "model_size_mb": method.size() / MEGABYTE,
-    }
+def _learn_and_test(
+    trainer: Trainer, stage: str, progress: Progress
+) -> tuple[dict[int, Record], Floats]:
+    """Each experience's record, and the final logits."""
+    scenario, records = trainer.scenario, trainer.resume()
+    last, total = scenario.last, len(scenario.experiences)
+    if records:
+        log.info("%s resumes after %d of %d experiences", stage, len(records), total)
+    for number in list(scenario.experiences)[len(records) :]:
+        progress(stage, len(records), total)
+        records[number] = record = trainer.learn(number)
+        # The last test may take long, so it comes after the last save.
+        if number < last and (number + 1) % trainer.test_every == 0:
+            record.step = Step.after(number, scenario, trainer.logits(number))
+            if scenario.is_halfway(number):
+                record.unknown_auroc = auroc(trainer.confidence(number), scenario.known(number))
+        trainer.save(number, record)
+    logits = trainer.logits(last)
+    records[last].step = Step.after(last, scenario, logits)
+    if not np.isfinite(logits).all():
+        log.warning("%s diverged: its logits are NaN or infinite", stage)
+    progress(stage, total, total)
+    return records, logits
 
 
 def _seed_everything(seed: int) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
+from typing_extensions import Self
 
-from recall_core.bench.methods.base import Entrant
-from recall_core.errors import InvalidInputError
+from recall_core.bench.methods.base import BaseMethod
+from recall_core.errors import InvalidInputError, one_line
 
 PRESETS = Path(__file__).parents[1] / "presets"  # a link to config/bench, so that wheels have them
 
@@ -23,7 +24,7 @@ class Preset:
     by_method: Mapping[str, Values]
 
     @classmethod
-    def read(cls, name: str, methods: Mapping[str, type[Entrant]]) -> Self:
+    def read(cls, name: str, methods: Mapping[str, type[BaseMethod]]) -> Self:
         shipped = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
         path = shipped.get(name, Path(name).expanduser())
         if not path.is_file():
@@ -31,9 +32,7 @@ class Preset:
         try:
             content = yaml.safe_load(path.read_bytes()) or {}
         except (OSError, yaml.YAMLError) as error:
-            raise InvalidInputError(
-                f"cannot read {path}: {' '.join(str(error).split())}"
-            ) from error
+            raise InvalidInputError(f"cannot read {path}: {one_line(error)}") from error
         if not isinstance(content, dict) or not all(
             isinstance(values or {}, dict) for values in content.values()
         ):
@@ -47,11 +46,11 @@ class Preset:
             checked(methods[method], values, f"{path}: ")
         return cls(path, by_method)
 
-    def settings(self, method: type[Entrant], changes: Values) -> Values:
+    def settings(self, method: type[BaseMethod], changes: Values) -> Values:
         return checked(method, {**self.by_method.get(method.name, {}), **changes})
 
 
-def checked(method: type[Entrant], values: Values, where: str = "") -> Values:
+def checked(method: type[BaseMethod], values: Values, where: str = "") -> Values:
     """All of the method's settings, in their proper types."""
     names = list(method.Settings.model_fields)
     if unknown := [str(name) for name in values if name not in names]:
@@ -67,7 +66,7 @@ def checked(method: type[Entrant], values: Values, where: str = "") -> Values:
 
 
 def parse_sweep(
-    assignments: Sequence[str], methods: Sequence[type[Entrant]]
+    assignments: Sequence[str], methods: Sequence[type[BaseMethod]]
 ) -> dict[str, list[str]]:
     """From `NAME=VALUE,VALUE…` to the values by name."""
     names = sorted({name for method in methods for name in method.Settings.model_fields})

@@ -14,10 +14,12 @@ from typing import Any
 
 from recall_core.arrays import Progress
 from recall_core.atomic import make_folder, write_atomically
+from recall_core.backbones.record import Familiarity
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.data.stream import Stream
 from recall_core.bench.running import cluster
-from recall_core.bench.running.runner import Job, Run, run
+from recall_core.bench.running.result import Result
+from recall_core.bench.running.runner import Job, run
 from recall_core.cir.streams import Planned, Recipe
 from recall_core.errors import StoreError
 
@@ -83,13 +85,14 @@ class RunFolder:
         todo = [job for job in jobs if again or not self._is_done(job, stream)]
         if len(todo) < len(jobs):
             log.info("skipping %d finished runs of %d", len(jobs) - len(todo), len(jobs))
-        finished: Iterable[tuple[Job, Run]] = (
+        finished: Iterable[tuple[Job, Result]] = (
             (job, run(job, stream, progress, self._checkpoints(job, stream))) for job in todo
         )
         if on_ray:
             finished = cluster.run_all(todo, stream)
         for count, (job, result) in enumerate(finished, 1):
-            stored = {"made_from": _made_from(job, stream), "finished": time.time(), "run": result}
+            made_from, finished_at = _made_from(job, stream), time.time()
+            stored = {"made_from": made_from, "finished": finished_at, "run": result.to_json()}
             try:
                 write_atomically(self._path(job, stream), json.dumps(stored).encode())
             except OSError as error:
@@ -97,11 +100,11 @@ class RunFolder:
             shutil.rmtree(self._checkpoints(job, stream).parent, ignore_errors=True)
             progress("runs", count, len(todo))
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[Result]:
         """In the order in which they finished, without those on images that have since changed."""
         found = filter(None, map(_read, self._folder.glob("*.json")))
         return [
-            stored["run"]
+            Result.from_json(stored["run"])
             for stored in sorted(found, key=lambda stored: stored["finished"])
             if self._newest_features.get(stored["run"]["backbone"])
             in (None, stored["made_from"]["features"])
@@ -121,7 +124,10 @@ class RunFolder:
 
 def _made_from(job: Job, stream: Stream) -> dict[str, str | None]:
     plugin = _digest(job.plugin.source.hex()) if job.plugin else None
-    return {"features": stream.digest, "plugin": plugin, "version": version("recall_core")}
+    made_from = {"features": stream.digest, "plugin": plugin, "version": version("recall_core")}
+    if stream.familiarity != Familiarity():  # runs that name no rule were made with the usual one
+        made_from["familiarity"] = _digest(asdict(stream.familiarity))
+    return made_from
 
 
 def _read(path: Path) -> dict[str, Any] | None:

@@ -14,7 +14,7 @@ from recall_core.cir.hat_cir.gates import GatedEnsemble, penalty_weight, scale_a
 from recall_core.cir.losses import supervised_contrastive
 from recall_core.cir.network import FEATURES, Classifier, Weights, bytes_of, weights_of
 from recall_core.cir.settings import HatCirSettings
-from recall_core.cir.strategy import Experience, Shown, Strategy
+from recall_core.cir.strategy import CachedImages, Experience, Strategy
 from recall_core.cir.training import Phase
 
 PROJECTION = 256
@@ -52,19 +52,19 @@ class HatCir(Strategy[HatCirSettings]):
         own = {"classes": experience.classes.cpu(), "mean": mean, "variance": variance.clone()}
         return weights_of(self.network) | own
 
-    def keep(self, number: int, lesson: Weights) -> None:
-        self.newest = dict(lesson)
+    def keep(self, number: int, update: Weights) -> None:
+        self.newest = dict(update)
         about_classes = [self.newest.pop(key) for key in ("classes", "mean", "variance")]
         shared = {name: tensor for name, tensor in self.newest.items() if ".conv." in name}
         own = {name: tensor for name, tensor in self.newest.items() if name not in shared}
         self.convolutions[number // self.per_fragment] = shared
         self.snapshots.append(Snapshot(number // self.per_fragment, own, *about_classes))
 
-    def logits(self, shown: Shown) -> Tensor:
-        return self._decided(shown, self.settings.statistics)
+    def logits(self, inputs: CachedImages) -> Tensor:
+        return self._decided(inputs, self.settings.statistics)
 
-    def other_decisions(self, shown: Shown) -> dict[str, Tensor]:
-        return {name: self._decided(shown, statistics) for statistics, name in DECISIONS.items()}
+    def other_decisions(self, inputs: CachedImages) -> dict[str, Tensor]:
+        return {name: self._decided(inputs, statistics) for statistics, name in DECISIONS.items()}
 
     def size(self) -> int:
         return bytes_of(*self.convolutions.values(), *(own.weights for own in self.snapshots))
@@ -120,28 +120,28 @@ class HatCir(Strategy[HatCirSettings]):
         ).run(len(experience.labels), prepare, settings)
         return statistics
 
-    def _decided(self, shown: Shown, statistics: str) -> Tensor:
+    def _decided(self, inputs: CachedImages, statistics: str) -> Tensor:
         appearances: dict[int, list[tuple[int, int]]] = {}
         for number, snapshot in enumerate(self.snapshots):
             for column, label in enumerate(snapshot.classes.tolist()):
                 appearances.setdefault(label, []).append((number, column))
-        scores = torch.full((len(shown.images), self.categories), -torch.inf)
+        scores = torch.full((len(inputs.images), self.categories), -torch.inf)
         for label, places in appearances.items():
             votes = []
             for number, column in places[-self.settings.momentum :]:
-                logits = self._standardised(shown, number, statistics)
+                logits = self._standardised(inputs, number, statistics)
                 votes.append((logits[:, :, column], logits.shape[2]))
             by_view = decision.with_momentum(votes, self.settings.momentum)
             scores[:, label] = decision.over_views(by_view)
         return scores
 
-    def _standardised(self, shown: Shown, number: int, statistics: str) -> Tensor:
+    def _standardised(self, inputs: CachedImages, number: int, statistics: str) -> Tensor:
         """Views x images x the experience's classes. Later ones cannot change them."""
         snapshot = self.snapshots[number]
-        raw = shown.once(number, partial(self.raw_logits, snapshot))
+        raw = inputs.once(number, partial(self.raw_logits, snapshot))
         if statistics == "test":
-            return shown.once((number, statistics), lambda _: decision.by_test_statistics(raw))
-        return shown.once(
+            return inputs.once((number, statistics), lambda _: decision.by_test_statistics(raw))
+        return inputs.once(
             (number, statistics),
             lambda _: decision.standardised(raw, snapshot.logit_mean, snapshot.logit_variance),
         )

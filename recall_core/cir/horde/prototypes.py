@@ -1,9 +1,10 @@
 """Each class's mean and deviation in each extractor, and the pseudo-features made from them."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from typing_extensions import Self
 
 from recall_core.cir.network import FEATURES
 

@@ -12,7 +12,7 @@ from recall_core.cir.horde import extractor
 from recall_core.cir.horde.prototypes import Prototypes
 from recall_core.cir.network import FEATURES, SlimResNet, Weights, bytes_of, weights_of
 from recall_core.cir.settings import HordeSettings
-from recall_core.cir.strategy import Experience, Shown, Strategy
+from recall_core.cir.strategy import CachedImages, Experience, Strategy
 from recall_core.cir.training import Phase
 
 EMPTY_SLOT_NOISE = 0.01
@@ -39,31 +39,31 @@ class Horde(Strategy[HordeSettings]):
         self.model = Model({}, trained, prototypes, weights_of(self.head))
 
     def learn(self, experience: Experience) -> Weights:
-        old, new, lesson = self.model, self.model, {}
+        old, new, update = self.model, self.model, {}
         slot = extractor.slot_to_train(old.trained, experience.classes.cpu(), experience.seen)
         if slot is not None:
             new = self._with_extractor(old, slot, experience)
-            lesson = {EXTRACTOR + name: part for name, part in new.extractors[slot][1].items()}
-            lesson["slot"] = torch.tensor(slot)
+            update = {EXTRACTOR + name: part for name, part in new.extractors[slot][1].items()}
+            update["slot"] = torch.tensor(slot)
         first = self._augmented(experience)
         new = self._with_head(new, first, experience)
         if old.extractors and self._score(new, first, experience) <= self._score(
             old, first, experience
         ):
             return {}
-        return lesson | new.head | new.prototypes._asdict() | {"trained": new.trained}
+        return update | new.head | new.prototypes._asdict() | {"trained": new.trained}
 
-    def keep(self, number: int, lesson: Weights) -> None:
+    def keep(self, number: int, update: Weights) -> None:
         extractors = dict(self.model.extractors)
-        if "slot" in lesson:
-            weights = {name: lesson[EXTRACTOR + name] for name in self.untrained}
-            extractors[int(lesson["slot"])] = number, weights
-        prototypes = Prototypes(*(lesson[name] for name in Prototypes._fields))
-        head = {name: lesson[name] for name in self.model.head}
-        self.model = Model(extractors, lesson["trained"], prototypes, head)
+        if "slot" in update:
+            weights = {name: update[EXTRACTOR + name] for name in self.untrained}
+            extractors[int(update["slot"])] = number, weights
+        prototypes = Prototypes(*(update[name] for name in Prototypes._fields))
+        head = {name: update[name] for name in self.model.head}
+        self.model = Model(extractors, update["trained"], prototypes, head)
 
-    def logits(self, shown: Shown) -> Tensor:
-        return self._logits(self.model, shown).cpu()
+    def logits(self, inputs: CachedImages) -> Tensor:
+        return self._logits(self.model, inputs).cpu()
 
     def size(self) -> int:
         extractors = (weights for _, weights in self.model.extractors.values())
@@ -92,7 +92,7 @@ class Horde(Strategy[HordeSettings]):
         extractors = model.extractors | {slot: (experience.number, weights_of(network))}
         return Model(extractors, trained, model.prototypes.without(slot), model.head)
 
-    def _with_head(self, model: Model, first: Shown, experience: Experience) -> Model:
+    def _with_head(self, model: Model, first: CachedImages, experience: Experience) -> Model:
         settings, labels = self.settings, experience.labels
         passes = [self._features(model, first)]
         for _ in range(1, min(settings.passes, settings.head_epochs)):
@@ -117,26 +117,26 @@ class Horde(Strategy[HordeSettings]):
         kept = Prototypes(*(tensor.cpu() for tensor in prototypes))
         return replace(model, prototypes=kept, head=weights_of(self.head))
 
-    def _augmented(self, experience: Experience) -> Shown:
+    def _augmented(self, experience: Experience) -> CachedImages:
         order = torch.randperm(len(experience.labels), device=self.device)
         images = partly(for_horde, self.settings.augmented, experience.images[order])
-        return Shown(images[order.argsort()])
+        return CachedImages(images[order.argsort()])
 
-    def _score(self, model: Model, shown: Shown, experience: Experience) -> float:
+    def _score(self, model: Model, inputs: CachedImages, experience: Experience) -> float:
         """The mean over the classes, on the training images."""
-        right = self._logits(model, shown).argmax(dim=1) == experience.labels
+        right = self._logits(model, inputs).argmax(dim=1) == experience.labels
         positions = experience.positions
         return float((positions.bincount(right.float()) / positions.bincount()).mean())
 
-    def _logits(self, model: Model, shown: Shown) -> Tensor:
+    def _logits(self, model: Model, inputs: CachedImages) -> Tensor:
         # Always the same noise, so that two scores differ only by their models.
         noise = torch.Generator(self.device).manual_seed(0)
-        features = self._filled(self._features(model, shown), noise).flatten(1)
+        features = self._filled(self._features(model, inputs), noise).flatten(1)
         return linear(features, *(model.head[name].to(self.device) for name in ("weight", "bias")))
 
-    def _features(self, model: Model, shown: Shown) -> Tensor:
+    def _features(self, model: Model, inputs: CachedImages) -> Tensor:
         """Images x filled slots x 160."""
-        looks = [shown.once(n, partial(self._extract, w)) for n, w in model.extractors.values()]
+        looks = [inputs.once(n, partial(self._extract, w)) for n, w in model.extractors.values()]
         return torch.stack(looks, dim=1)
 
     def _extract(self, weights: Weights, images: Tensor) -> Tensor:

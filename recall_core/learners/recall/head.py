@@ -1,11 +1,13 @@
 """One head of RECALL, and the settings that train it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from recall_core.arrays import Floats, Mask, Tensors
+from recall_core.learners.base import Hyperparameters, tunable
 
 
 class Layer(NamedTuple):
@@ -26,7 +28,7 @@ class Head:
         for weights, biases in hidden:
             summed = features @ weights.T + biases
             features = np.maximum(summed, 0) if self.omega is None else np.sin(self.omega * summed)
-        return features @ last.weights.T + last.biases
+        return np.asarray(features @ last.weights.T + last.biases)
 
     def keep(self, outputs: Mask) -> Self:
         *hidden, last = self.layers
@@ -46,25 +48,28 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Variant:
+class Variant(Hyperparameters):
     name: str
     variance: bool  # Eq. 6 and 7
     regression: bool  # Eq. 8 to 10
-    omega: float = 0.1
-    learning_rate: float = 5e-4
-    loss_over_all: bool = False  # Eq. 4 or 10
-    width: int = 128
-    epochs: int = 30
-    min_steps: int = 100  # a robot's few views fill only one batch
-    batch_size: int = 512
     seed: int = 0
-    # What the authors' released settings need besides.
-    first_learning_rate: float | None = None
-    first_epochs: int | None = None
-    passes_per_epoch: float = 1.0
-    copy_first_head: bool = False
-    clamp_passes_gradient: bool = True
-    # The paper's ablations.
-    activation: Literal["siren", "relu"] = "siren"
-    layers: int = 1  # hidden ones
-    growth: Literal["head", "wider"] = "head"
+    omega: float = tunable(0.1, gt=0)
+    width: int = tunable(128, gt=0)
+    epochs: int = tunable(30, gt=0)
+    min_steps: int = tunable(100, ge=0)  # a robot's few views fill only one batch
+    batch_size: int = tunable(512, gt=0)
+    # The authors' released settings need the next five.
+    first_learning_rate: float | None = tunable(None, gt=0)
+    first_epochs: int | None = tunable(None, gt=0)
+    passes_per_epoch: float = tunable(1.0, gt=0)
+    copy_first_head: bool = tunable(False)
+    clamp_passes_gradient: bool = tunable(True)
+    # The paper's ablations change the next three.
+    activation: Literal["siren", "relu"] = tunable("siren")
+    layers: int = tunable(1, ge=1, le=4)  # hidden ones
+    growth: Literal["head", "wider"] = tunable("head")
+    learning_rate: float = tunable(5e-4, gt=0)
+    loss_over_all: bool = tunable(False)  # Eq. 4 or 10
+
+    def for_run(self, seed: int, rows_per_image: float) -> Self:
+        return replace(self, seed=seed, passes_per_epoch=self.passes_per_epoch / rows_per_image)

@@ -1,18 +1,15 @@
-"""RECALL (Knauer, Denninger and Triebel, IROS 2022): one SIREN head per sequence.
-
-Inference is here, in NumPy. Only training needs torch.
-"""
+"""RECALL's variants and its inference, in NumPy. Only training needs torch."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from recall_core.arrays import Floats, Progress, Tensors, no_progress, unit
 from recall_core.errors import UnsupportedError
 from recall_core.extras import require
-from recall_core.learners.base import Learner, Scorer
+from recall_core.learners.base import Learner, LearningMethod, Scorer
 from recall_core.learners.embedding import embed
 from recall_core.learners.recall.head import Head, Variant
 
@@ -67,8 +64,8 @@ class RecallLearner(Learner):
     means: Floats
 
     @classmethod
-    def empty(cls, variant: Variant, dimension: int) -> Self:
-        return cls(variant, (), np.zeros((0, dimension), np.float32))
+    def empty(cls, dimension: int, hyperparameters: Variant) -> Self:
+        return cls(hyperparameters, (), np.zeros((0, dimension), np.float32))
 
     def check(self, new: Sequence[str], known: Sequence[str]) -> None:
         method = self.variant.name
@@ -115,3 +112,17 @@ class RecallLearner(Learner):
     def restore(self, tensors: Tensors) -> Self:
         stored = HeadScorer.from_tensors(tensors)
         return replace(self, heads=stored.heads, means=stored.means)
+
+
+RECALL = [
+    LearningMethod(
+        variant.name,
+        RecallLearner,
+        HeadScorer,
+        variant,
+        relearns=False,
+        backbone="resnet50",  # they are tuned for the paper's features
+        needs=("torch", "torch._dynamo"),  # the optimisers import the latter on first use
+    )
+    for variant in VARIANTS.values()
+]

@@ -1,22 +1,27 @@
-"""One version of a model as one safetensors file. docs/models.md describes the format."""
+"""One version of a model as one safetensors file: what all formats share, and their table."""
 
 import hashlib
 import json
-from dataclasses import asdict
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 
 from recall_core.arrays import Tensors
-from recall_core.backbones.record import BackboneId
 from recall_core.errors import LimitError, StoreError
-from recall_core.learners.registry import METHODS, new_learner
+from recall_core.learners.registry import METHODS
+from recall_core.model.formats import format1
 from recall_core.model.model import Model
 
-FORMAT = 1
+# A released format keeps its reader for ever.
+READERS: dict[int, Callable[[dict[str, Any], Tensors], Model]] = {
+    1: format1.read,
+}
+FORMAT, WRITER = 1, format1.write
 MAX_MODEL_BYTES = 2 * 10**9
+UNREADABLE = (SafetensorError, KeyError, ValueError, TypeError, RecursionError)
 
 
 class DamagedError(StoreError):
@@ -28,20 +33,18 @@ def check_size(size: int, what: str) -> None:
         raise LimitError(f"{what} has {size} bytes, and a model may have {MAX_MODEL_BYTES}")
 
 
+def read_file(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size, str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise StoreError(f"cannot read {path}: {error.strerror}") from error
+
+
 def encode(model: Model, history: list[int]) -> bytes:
-    description = json.dumps(
-        {
-            "id": model.id,
-            "version": model.version,
-            "method": model.method,
-            "backbone": asdict(model.backbone),
-            "names": list(model.views),
-            "history": history,
-        }
-    )
-    # Counts are a tensor, so that more views never make the file longer.
-    views = np.array(list(model.views.values()), np.int64)
-    tensors = {**model.learner.tensors(), "views": views}
+    fields, tensors = WRITER(model)
+    shared = {"id": model.id, "version": model.version, "method": model.method}
+    description = json.dumps({**shared, **fields, "history": history})
     metadata = {
         "format": str(FORMAT),
         "model": description,
@@ -58,26 +61,30 @@ def decode(content: bytes, path: Path) -> tuple[Model, list[int]]:
         # The library reads metadata only from a path, where the file may have been replaced since.
         header = content[8 : 8 + int.from_bytes(content[:8], "little")]
         metadata = json.loads(header)["__metadata__"]
-        if int(metadata["format"]) > FORMAT:
+        if (number := int(metadata["format"])) > max(READERS):
             raise StoreError(
-                f"{path} has the format {metadata['format']}, and this recall_ros reads up to "
-                f"{FORMAT}; upgrade it"
+                f"{path} has the format {number}, and this recall_ros reads up to "
+                f"{max(READERS)}; upgrade it"
             )
-        tensors = safetensors.numpy.load(content)
+        read, tensors = READERS[number], safetensors.numpy.load(content)
         intact = metadata["sha256"] == _checksum(metadata["model"], tensors)
-        intact &= metadata["format"] == str(FORMAT)
-    except (SafetensorError, KeyError, ValueError, TypeError, RecursionError) as error:
+    except UNREADABLE as error:
         raise DamagedError(f"{path} is damaged ({type(error).__name__})") from error
     if not intact:
         raise DamagedError(f"{path} is damaged (wrong checksum)")
     fields = json.loads(metadata["model"])
-    method, backbone = fields["method"], BackboneId(**fields["backbone"])
-    if method not in METHODS:
+    if (method := fields["method"]) not in METHODS:
         raise StoreError(f"{path} uses the method {method}, which needs a newer recall_ros")
-    views = dict(zip(fields["names"], tensors.pop("views").tolist(), strict=True))
-    learner = new_learner(method, backbone.dimension).restore(tensors)
-    model = Model(fields["id"], fields["version"], method, backbone, views, learner)
-    return model, fields["history"]
+    return read(fields, tensors), fields["history"]
+
+
+def model_id_in(path: Path) -> str | None:
+    """From the header alone. None if the file is absent or cut off."""
+    try:
+        with safe_open(path, "numpy") as file:
+            return str(json.loads(file.metadata()["model"])["id"])
+    except (OSError, *UNREADABLE):
+        return None
 
 
 def _checksum(description: str, tensors: Tensors) -> str:

@@ -12,18 +12,13 @@ from transformers import Dinov2Model
 
 from recall_core import BackboneError, InvalidInputError
 from recall_core.arrays import unit
-from recall_core.backbones.building.from_torch import build_network
-from recall_core.backbones.building.weights import SOURCES, download
+from recall_core.backbones.building.weights import download
+from recall_core.backbones.dinov2 import DINOV2_BASE, DINOV2_SMALL
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.record import (
-    DINOV2_BASE,
-    DINOV2_SMALL,
-    RESNET50,
-    RESNET50_STAGES,
-    BackboneSpec,
-)
-from recall_core.learners.embedding import BORDERLINE_COSINE, embed
+from recall_core.backbones.record import Backbone, Familiarity
+from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES, last_stage
+from recall_core.learners.embedding import embed
 
 
 def test_the_fingerprint_of_resnet50_never_changes():
@@ -31,7 +26,7 @@ def test_the_fingerprint_of_resnet50_never_changes():
         RESNET50.id.fingerprint
         == "d76208d06eafd293d084cae1f80fab552b9b99c205e53d023ba5e354fd7aa53f"
     )
-    assert BackboneSpec.from_json(RESNET50.to_json().encode()).id == RESNET50.id
+    assert Backbone.from_json(RESNET50.to_json().encode()).id == RESNET50.id
 
 
 @pytest.mark.parametrize(
@@ -52,7 +47,7 @@ def test_the_features_are_torchvisions(engine, photos):
         torch.tensor([0.229, 0.224, 0.225])
     )
     with torch.inference_mode():
-        expected = build_network(RESNET50)(batch.permute(0, 3, 1, 2)).numpy()
+        expected = last_stage(RESNET50)(batch.permute(0, 3, 1, 2)).numpy()
     np.testing.assert_allclose(engine.extract(images), expected, atol=1e-3)
 
 
@@ -61,14 +56,14 @@ def test_resnet50_s34_adds_the_third_stage_and_views_stay_distinct(engine, photo
     images = [views.taught[0] for views in photos.values()]
     features = Engine("resnet50-s34", "cpu", "fp32").extract(images)
     np.testing.assert_allclose(features[:, :2048], engine.extract(images), atol=1e-3)
-    network, stages = build_network(RESNET50), []
+    network, stages = last_stage(RESNET50), []
     network.layer3.register_forward_hook(lambda _, __, maps: stages.append(maps.mean((2, 3))))
     with torch.inference_mode():
         network(torch.tensor(np.stack([preprocess(i, RESNET50.preprocessing) for i in images])))
     third, pooled = features[:, 2048:], stages[0].numpy()
     np.testing.assert_allclose(third - third[0], 0.3 * (pooled - pooled[0]), atol=1e-3)
     cosines = embed(features) @ embed(features).T
-    assert cosines[np.triu_indices(len(images), 1)].mean() < BORDERLINE_COSINE
+    assert cosines[np.triu_indices(len(images), 1)].mean() < Familiarity().borderline
 
 
 def test_shrinking_an_image_beforehand_changes_nothing(engine):
@@ -77,6 +72,7 @@ def test_shrinking_an_image_beforehand_changes_nothing(engine):
     np.testing.assert_equal(preprocess(engine.fit(image), steps), preprocess(image, steps))
 
 
+@pytest.mark.weights
 def test_dinov2s_features_are_those_of_transformers(photos):
     assert DINOV2_SMALL.id.fingerprint.startswith("51472b02257ee053")
     assert DINOV2_BASE.id.fingerprint.startswith("7e75df032c966c61")
@@ -105,7 +101,7 @@ def test_unknown_choices_are_named(tmp_path):
     [(200, "wrong checksum"), (404, "recall export FOLDER --backbone resnet50-s34`")],
 )
 def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said):
-    _, revision = SOURCES[RESNET50.weights_sha256]
+    revision = RESNET50.origin.revision
 
     class Hub(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -122,6 +118,7 @@ def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said)
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         elsewhere = {
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path),
             "HF_HUB_CACHE": str(tmp_path / "hub"),
             "HF_HUB_DISABLE_TELEMETRY": "1",
             "XDG_CACHE_HOME": str(tmp_path),

@@ -14,8 +14,9 @@ from recall_core import BackboneError, DeviceError, Recognizer
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import INT8_FILE, copy_backbone
 from recall_core.backbones.int8.graph import Graph, Maps
-from recall_core.backbones.int8.ranges import shipped_ranges
+from recall_core.backbones.int8.ranges import load_ranges
 from recall_core.backbones.int8.rounding import Grid, round_weights
+from recall_core.backbones.resnet50 import RANGES
 from recall_core.learners.embedding import embed
 from recall_core.runtime import devices
 
@@ -47,6 +48,7 @@ def test_this_processor_does_not_saturate_on_the_brightest_input(seed, channels,
 
 
 @pytest.mark.parametrize("backbone", ["resnet50", "resnet50-s34"])
+@pytest.mark.weights
 def test_the_features_are_nearly_those_of_fp32(backbone, photos):
     images = [views.asked[0] for views in photos.values()]
     stripes = np.tile(np.repeat(np.uint8([0, 255]), 7), (224, 16))
@@ -58,6 +60,7 @@ def test_the_features_are_nearly_those_of_fp32(backbone, photos):
 
 
 @pytest.mark.parametrize(("taught_in", "asked_in"), [("fp32", "int8"), ("int8", "fp32")])
+@pytest.mark.weights
 def test_a_model_moves_between_precisions(tmp_path, photos, taught_in, asked_in):
     teacher = Recognizer.open(tmp_path, device="cpu", precision=taught_in)
     teacher.teach({name: views.taught[:8] for name, views in photos.items()})
@@ -68,11 +71,13 @@ def test_a_model_moves_between_precisions(tmp_path, photos, taught_in, asked_in)
 
 
 @pytest.mark.parametrize(("fast", "chosen"), [(True, "int8"), (False, "fp32")])
+@pytest.mark.weights
 def test_auto_follows_the_processor(monkeypatch, fast, chosen):
     monkeypatch.setattr(devices, "has_fast_int8", lambda: fast)
     assert Engine("resnet50", "cpu").precision == chosen
 
 
+@pytest.mark.weights
 def test_an_exported_folder_has_int8_only_from_its_own_backbone(tmp_path):
     copy_backbone("resnet50", tmp_path)
     assert Engine(tmp_path, "cpu", "int8").precision == "int8"
@@ -88,12 +93,13 @@ def test_a_precision_that_is_not_offered_is_named():
         Engine("resnet50", "cpu", "fp16")
 
 
+@pytest.mark.weights
 def test_the_calibration_command_gives_ranges_like_the_shipped(tmp_path, photos):
     for name, views in photos.items():
         Image.fromarray(views.taught[0]).save(tmp_path / f"{name}.png")
     script = Path(__file__).parents[3] / "tools" / "calibrate.py"
     subprocess.run([sys.executable, script, tmp_path, "--out", tmp_path / "ranges"], check=True)
-    measured, shipped = safetensors.numpy.load_file(tmp_path / "ranges"), shipped_ranges()
+    measured, shipped = safetensors.numpy.load_file(tmp_path / "ranges"), load_ranges(RANGES)
     assert measured.keys() == shipped.keys()
     for name, (_, high, _) in measured.items():
         assert 0.2 < high.max() / shipped[name][1].max() < 2, name

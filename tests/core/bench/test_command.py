@@ -6,6 +6,7 @@ import secrets
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,6 +15,9 @@ import numpy as np
 import pytest
 
 from recall_core import RecallError
+from recall_core.backbones.catalogue import BUILT_IN
+from recall_core.backbones.folder import find_backbone
+from recall_core.backbones.record import Familiarity
 from recall_core.bench.running.registry import find_methods
 from recall_core.bench.running.settings import Preset
 
@@ -71,6 +75,24 @@ def test_finished_runs_are_skipped_until_their_images_change(bench, data, square
     (data / "test/杯子/5.png").write_bytes((data / "test/=1+1/5.png").read_bytes())
     [run] = bench("folder", data, *options)["runs"]
     assert run["final_accuracy"] == 87.5
+
+
+def test_unknowns_are_scored_by_the_backbones_rule_and_again_when_it_changes(
+    bench, data, exported, monkeypatch
+):
+    def unknown_auroc():
+        options = ["--backbone", exported, "--sequence-size", "2"]
+        return bench("folder", data, *options)["runs"][0]["unknown_auroc"]
+
+    assert unknown_auroc() == 1
+
+    class AllAlike(Familiarity):
+        def of(self, cosines):
+            return 0 * cosines
+
+    record = find_backbone(exported)
+    monkeypatch.setitem(BUILT_IN, record.name, replace(record, familiarity=AllAlike()))
+    assert unknown_auroc() == 0.5
 
 
 def test_one_file_adds_a_method_and_a_dataset(bench, plugin, tmp_path):

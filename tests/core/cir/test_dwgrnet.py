@@ -7,7 +7,7 @@ from torch.distributions import Categorical
 
 from recall_core.cir.dwgrnet import DwgrNet, Opinion, Rule, decide
 from recall_core.cir.settings import DwgrNetSettings
-from recall_core.cir.strategy import Shown
+from recall_core.cir.strategy import CachedImages
 
 
 @pytest.mark.parametrize("rule", list(product(["max", "mean"], *[[False, True]] * 3)), ids=str)
@@ -31,9 +31,9 @@ def test_a_branch_never_changes_and_a_lone_class_gets_none(objects):
     net = built(DwgrNet, DwgrNetSettings, epochs=1, entropy=False)
     taught = experience(objects, 0, [0, 1])
     teach(net, taught)
-    before = net.logits(Shown(taught.images))
+    before = net.logits(CachedImages(taught.images))
     for number, classes in enumerate(([2, 3], [4]), 1):
         teach(net, experience(objects, number, classes))
-    after = net.logits(Shown(taught.images))
+    after = net.logits(CachedImages(taught.images))
     assert torch.equal(after[:, :2], before[:, :2])
     assert after.isfinite().all(dim=0).tolist() == [True] * 4 + [False] * 4

@@ -9,7 +9,7 @@ from recall_core.cir.hat_cir import decision, gates
 from recall_core.cir.hat_cir.strategy import HatCir
 from recall_core.cir.losses import supervised_contrastive
 from recall_core.cir.settings import HatCirSettings
-from recall_core.cir.strategy import Shown
+from recall_core.cir.strategy import CachedImages
 
 SHORT = {"ensembles": 1, "contrastive_epochs": 1, "epochs": 1, "views": 0}
 
@@ -79,7 +79,7 @@ def test_only_the_published_form_depends_on_the_other_test_images(objects):
     hat = built(HatCir, HatCirSettings, **SHORT | {"views": 3})
     taught = experience(objects, 0, [0, 1, 2])
     teach(hat, taught)
-    together, apart = (hat.other_decisions(Shown(taught.images[:n])) for n in (18, 1))
+    together, apart = (hat.other_decisions(CachedImages(taught.images[:n])) for n in (18, 1))
     assert_close(apart["one image alone"], together["one image alone"][:1])
     assert not torch.allclose(apart["test-set statistics"], together["test-set statistics"][:1])
 

@@ -10,7 +10,7 @@ from recall_core.cir.dwgrnet import DwgrNet
 from recall_core.cir.hat_cir.strategy import HatCir
 from recall_core.cir.horde.strategy import Horde
 from recall_core.cir.network import Classifier, SlimResNet
-from recall_core.cir.strategy import Experience, Shown
+from recall_core.cir.strategy import CachedImages, Experience
 from recall_core.cir.training import Phase
 
 HAT = {"fragments": 1, "ensembles": 1, "contrastive_epochs": 1, "contrastive_batch_size": 12}
@@ -52,7 +52,7 @@ def test_an_epoch_shows_each_image_once_and_the_rate_is_annealed():
 def test_an_experience_of_one_image_does_no_harm(objects, kind, own, changes):
     strategy, lone = built(kind, own, **changes), experience(objects[:, :1], 0, [0])
     teach(strategy, lone)
-    assert not strategy.logits(Shown(lone.images)).isnan().any()
+    assert not strategy.logits(CachedImages(lone.images)).isnan().any()
 
 
 class Operations(TorchDispatchMode):
@@ -100,7 +100,7 @@ def test_a_cuda_graph_learns_what_plain_steps_do(objects, kind, own, changes):
         chosen = own(**QUICK | changes | {"epochs": 30, "cuda_graphs": graphs})
         strategy = kind(chosen, 8, 3, torch.device("cuda"))
         teach(strategy, taught)
-        guesses = strategy.logits(Shown(taught.images)).argmax(dim=1)
+        guesses = strategy.logits(CachedImages(taught.images)).argmax(dim=1)
         results.append((guesses == taught.labels.cpu()).float().mean().item())
     assert results[1] == pytest.approx(results[0], abs=0.15)
     assert results[1] > 0.3

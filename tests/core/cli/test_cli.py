@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+pytestmark = pytest.mark.weights
+
 NAMES = {"[red]Äpfel :smile:": "book", "007": "scissors"}
 
 

@@ -45,7 +45,7 @@ TISSUES = [
 
 @pytest.fixture(scope="module")
 def found():
-    return [SceneReader().read(frame, "tabletop").sightings for frame in scene("ycb_posecnn")]
+    return [SceneReader().read(frame, "tabletop").detections for frame in scene("ycb_posecnn")]
 
 
 def best(sightings, box):
@@ -62,6 +62,7 @@ def test_tabletop_boxes_the_objects_that_stand_apart(found):
             assert 0.7 < seen.position[2] < 1.2, name
 
 
+@pytest.mark.weights
 def test_the_drill_and_the_mustard_are_named_where_they_recur(found, tmp_path):
     recognizer = Recognizer.open(tmp_path)
     for name in ("drill", "mustard"):
@@ -81,7 +82,7 @@ def test_the_free_standing_box_keeps_its_track_while_the_camera_moves():
     reader, ids = SceneReader(), set()
     for frame, centre in zip(scene("apc_shelf"), TISSUES, strict=True):
         box = Box.around(*centre, 125, 135)
-        seen = best(reader.read(frame, "tabletop").sightings, box)
+        seen = best(reader.read(frame, "tabletop").detections, box)
         assert seen.box.overlap(box) > 0.35  # its reflection in the shelf gets boxed with it
         ids.add(seen.track_id)
     assert len(ids) == 1
@@ -92,6 +93,6 @@ def test_a_detectors_boxes_keep_their_tracks_in_any_order():
     for number, (frame, (x, y)) in enumerate(zip(scene("apc_shelf"), TISSUES, strict=True)):
         boxes = [Box.around(x, y, 125, 135), Box.around(x + 115, y + 120, 150, 100)]
         order = -1 if number % 2 else 1
-        found = reader.read(replace(frame, boxes=boxes[::order]), "boxes").sightings
+        found = reader.read(replace(frame, boxes=boxes[::order]), "boxes").detections
         ids.add(tuple(seen.track_id for seen in found[::order]))
     assert len(ids) == 1

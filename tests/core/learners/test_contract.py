@@ -1,16 +1,19 @@
 """What every method promises, on real ResNet50 features."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from shifts import blank_walls
 
 from recall_core import Guess, InvalidInputError
-from recall_core.backbones.record import RESNET50
-from recall_core.errors import TooFewViewsError
+from recall_core.backbones.catalogue import BUILT_IN
+from recall_core.backbones.resnet50 import RESNET50
+from recall_core.errors import TooFewViewsError, UnsupportedError
 from recall_core.learners.registry import METHODS
 from recall_core.model.formats.model_file import decode, encode
+from recall_core.model.formats.transfer import from_bytes, to_bytes
 from recall_core.model.model import Model
-from recall_core.model.predictor import Predictor
 from recall_core.model.views import Views
 
 FIRST, SECOND = ["book", "scissors"], ["spoons", "tray"]
@@ -53,6 +56,14 @@ def test_an_empty_model_knows_nothing(empty, asked):
     assert empty.predictor.predict(asked[:1]) == [Guess("", 0.0, False)]
 
 
+def test_its_record_is_true(first, taught):
+    method = METHODS[first.method]
+    assert method.backbone in ("", *BUILT_IN)
+    assert isinstance(first.predictor.scorer, method.scorer)
+    with nullcontext() if method.relearns else pytest.raises(UnsupportedError, match="again"):
+        assert first.taught(views(taught, FIRST)).views == dict.fromkeys(FIRST, 20)
+
+
 def test_new_views_of_both_sequences_are_known(model, asked):
     guesses = model.predictor.predict(asked)
     assert [guess.label for guess in guesses] == FIRST + SECOND
@@ -84,7 +95,7 @@ def test_learning_repeats_and_changes_neither_its_input_nor_the_old_model(first,
 def test_the_file_and_the_classifiers_copy_give_the_same_guesses(model, asked, tmp_path):
     expected = model.predictor.predict(asked)
     assert decode(encode(model, []), tmp_path)[0].predictor.predict(asked) == expected
-    assert Predictor.from_bytes(model.predictor.to_bytes()).predict(asked) == expected
+    assert from_bytes(to_bytes(model.predictor)).predict(asked) == expected
 
 
 def test_ten_times_the_views_take_no_more_room(empty, first, taught):

@@ -52,6 +52,17 @@ def test_new_and_changed_tracks_come_first(crops):
     assert frame(crops | {6: np.roll(crops[6], 8, axis=1)}) == {6, 8}
 
 
+def test_the_track_being_taught_goes_first_for_a_while(crops):
+    engine = Stopwatch()
+    scheduler, turns = TrackScheduler(lambda: engine.now), []
+    scheduler.favour(5)
+    for _ in range(120):
+        scheduler.features(engine, list(crops), list(crops.values()), 0.001)
+        turns.append(any(seen is crops[5] for seen in engine.seen))
+    assert all(turns[:90])  # 3 s
+    assert sum(turns[-16:]) == 2
+
+
 def test_a_track_that_shows_another_object_never_waits(crops):
     frame, _ = scheduled()
     frame(crops)

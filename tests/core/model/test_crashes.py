@@ -27,6 +27,7 @@ from recall_core.model.store import ModelStore, StoreError
 disk = Path(sys.argv[1])
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=256k", "none", disk], check=True)
 store = ModelStore(disk / "model", model_of("a"))
+store.save()
 
 def attempt(name):
     try:

@@ -24,6 +24,7 @@ class AnyRunOfChanges(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.store = ModelStore(tempfile.mkdtemp(), Model.empty("analytic", TINY))
+        self.store.save()
         self.states, self.version = [{}], 0
 
     def teardown(self):

@@ -8,8 +8,8 @@ from made_up import TINY, features, sequence
 
 from recall_core import BackboneError, BusyError, InvalidInputError, StoreError
 from recall_core.errors import InvalidNameError
-from recall_core.learners.registry import METHODS
 from recall_core.model import store as model_store
+from recall_core.model.formats.transfer import FIRST_METHODS
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 
@@ -32,7 +32,7 @@ def store(tmp_path):
     return store
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", FIRST_METHODS)
 def test_format_1_still_opens_and_goes_on_learning(method, tmp_path):
     store = ModelStore(shutil.copytree(FIXTURES / "format-1" / method, tmp_path / "model"))
     queries = safetensors.numpy.load_file(FIXTURES / "format-1" / "queries.safetensors")

@@ -3,11 +3,11 @@ import onnxruntime
 import pytest
 
 from recall_core import DeviceError
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import find_network
-from recall_core.backbones.record import MAX_BATCH, RESNET50
+from recall_core.backbones.engine import Engine, as_network
+from recall_core.backbones.resnet50 import RESNET50
 from recall_core.learners.embedding import embed
 from recall_core.runtime import sessions, tensorrt
+from recall_core.runtime.network import MAX_BATCH
 
 INSTALLED = {"gpu": "Orin", "driver": 12060, "tensorrt": 100300, "onnxruntime": "1.23.0"}
 
@@ -23,6 +23,7 @@ def on_gpu(*arguments):
 
 @pytest.mark.parametrize("backbone", ["resnet50-s34", "dinov2-small"])
 @pytest.mark.parametrize("target", [("cuda", "fp32"), ("tensorrt", "fp32"), ("tensorrt", "fp16")])
+@pytest.mark.weights
 def test_a_gpu_gives_the_features_of_the_cpu_at_every_batch_size(backbone, target, photos):
     gpu, images = on_gpu(backbone, *target), photos["book"].taught[:MAX_BATCH]
     assert (gpu.device, gpu.precision) == target
@@ -31,6 +32,7 @@ def test_a_gpu_gives_the_features_of_the_cpu_at_every_batch_size(backbone, targe
         assert (embed(gpu.extract(images[:count])) * exact[:count]).sum(axis=1).min() > 0.99
 
 
+@pytest.mark.weights
 def test_tensorrt_builds_its_engine_once(tmp_path, monkeypatch):
     monkeypatch.setattr(tensorrt, "cache_folder", lambda: tmp_path)
     on_gpu("resnet50-s34", "tensorrt")
@@ -46,7 +48,7 @@ def test_whatever_invalidates_an_engine_gives_another_cache_folder(tmp_path, mon
     def folder(weights=b"weights", size=224, precision="fp16", **installed):
         monkeypatch.setattr(tensorrt, "installation", lambda: INSTALLED | installed)
         (tmp_path / "network").write_bytes(weights)
-        options = tensorrt.provider_options(tmp_path / "network", size, precision)
+        options = tensorrt.provider_options(tmp_path / "network", (3, size, size), precision)
         assert options["trt_fp16_enable"] == (precision == "fp16")
         assert options["trt_timing_cache_path"] == options["trt_engine_cache_path"]
         return options["trt_engine_cache_path"]
@@ -60,18 +62,20 @@ def test_tensorrt_goes_without_a_cache_that_cannot_be_written(tmp_path, monkeypa
     (tmp_path / "file").touch()
     monkeypatch.setattr(tensorrt, "cache_folder", lambda: tmp_path / "file")
     monkeypatch.setattr(tensorrt, "installation", lambda: INSTALLED)
-    options = tensorrt.provider_options(tmp_path / "file", 224, "fp16")
+    options = tensorrt.provider_options(tmp_path / "file", (3, 224, 224), "fp16")
     assert options["trt_fp16_enable"] and "trt_engine_cache_enable" not in options
 
 
 @pytest.mark.parametrize("wrong", [np.nan, np.inf, 1.0])
 @pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.weights
 def test_features_that_fp16_has_ruined_are_noticed(wrong):
     with pytest.raises(DeviceError, match="choose the precision fp32"):
-        sessions.require_like_fp32(np.full((1, 2048), wrong), find_network("resnet50"), RESNET50)
+        sessions.require_like_fp32(np.full((1, 2048), wrong), as_network(RESNET50))
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.weights
 def test_a_provider_that_is_missing_or_does_not_load_is_noticed(monkeypatch):
     if sessions.is_built_in("cuda"):
         pytest.skip("the GPU wheel is installed, so there is nothing to pretend")

@@ -8,7 +8,7 @@ from made_up import features
 from recall_core.errors import LimitError, TooFewViewsError
 from recall_core.live.smoothing import TrackSmoother
 from recall_core.model.views import MIN_DISTINCT, Views
-from recall_core.teaching.capture import Capture
+from recall_core.teaching.capture import Capture, FrameFeatures
 from recall_core.teaching.staging import MAX_STAGED_VIEWS, Staging
 from recall_core.vision.geometry import Box
 from recall_core.vision.images import sharpness
@@ -20,10 +20,10 @@ MIDDLE, CORNER = Box(300, 220, 40, 40), Box(0, 0, 200, 200)
 @pytest.mark.parametrize(("asked", "followed"), [(0, "b"), (7, "a")])
 def test_a_capture_stays_with_its_track_when_the_objects_swap_places(asked, followed):
     capture = Capture(asked)
-    capture.offer({}, SIZE, np.zeros((0, 48)), [])
+    capture.offer(FrameFeatures({}, SIZE, np.zeros((0, 48)), []))
     for frame, (a, b) in enumerate(zip(features("a", 6), features("b", 6), strict=True)):
         boxes = {7: MIDDLE, 9: CORNER} if frame else {7: CORNER, 9: MIDDLE}
-        capture.offer(boxes, SIZE, np.stack([a, b]), [1.0, 1.0])
+        capture.offer(FrameFeatures(boxes, SIZE, np.stack([a, b]), [1.0, 1.0]))
     assert capture.seen == 6
     assert np.isin(capture.views().features, features(followed, 6)).all()
     with pytest.raises(TooFewViewsError, match="in 6 of the 7 frame"):
@@ -38,7 +38,7 @@ def test_blurred_and_repeated_frames_are_skipped_but_dim_ones_are_not(engine, ph
     frames = [*blurred, *good, *(frame.astype(np.uint8) for frame in noisy)]
     capture, rows = Capture(), engine.extract(frames)
     for frame, row in zip(frames, rows, strict=True):
-        capture.offer({1: MIDDLE}, SIZE, row[None], [sharpness(frame)])
+        capture.offer(FrameFeatures({1: MIDDLE}, SIZE, row[None], [sharpness(frame)]))
     kept = capture.views()
     assert (len(kept), kept.seen) == (4, 8)
     assert not any((row == kept.features).all(axis=1).any() for row in rows[:2])
@@ -47,7 +47,7 @@ def test_blurred_and_repeated_frames_are_skipped_but_dim_ones_are_not(engine, ph
 def test_variations_only_fill_up():
     few = Views.of(np.eye(48)[:3])
     assert few.missing() == MIN_DISTINCT - 3
-    filled = few.with_variations(-np.eye(48)[: few.missing()])
+    filled = few.filled(lambda count: -np.eye(48)[:count])
     assert (len(filled), len(filled.for_learning()), filled.missing()) == (3, MIN_DISTINCT, 0)
     assert (filled + Views.of(np.eye(48)[3:20])).for_learning().min() == 0
 

@@ -9,7 +9,9 @@ import psutil
 from filelock import FileLock
 from PIL import Image
 from probe import until
+from rclpy.qos import QoSProfile
 
+from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.backbones.folder import find_network
 from recall_core.model.store import ModelStore
 from recall_ros import srv
@@ -37,7 +39,7 @@ def test_a_teach_that_is_still_training_is_not_committed(running, exported, phot
 
 
 def test_a_backbone_that_is_still_loading_does_not_undo_the_unload(running, tmp_path, monkeypatch):
-    ready, slow = (find_network(name).parent for name in ("resnet50-s34", "dinov2-small"))
+    ready, slow = (find_network(BUILT_IN[name]).parent for name in ("resnet50-s34", "dinov2-small"))
     cache = tmp_path / "recall_ros" / "backbones"
     (cache / slow.name).mkdir(parents=True)
     (cache / ready.name).symlink_to(ready)
@@ -82,7 +84,9 @@ def test_a_flood_of_calls_takes_few_threads_and_the_excess_is_refused(running):
     with running(["classifier"]) as robot:
         robot.status("classifier", "waiting")
         resting = threads(robot, "classifier")
-        client = robot.probe.node.create_client(srv.Classify, "classify")
+        client = robot.probe.node.create_client(
+            srv.Classify, "classify", qos_profile=QoSProfile(depth=400)
+        )
         until(client.service_is_ready, "classify")
         calls = []
         while len(calls) < 400 and not any(call.done() for call in calls):
@@ -91,4 +95,4 @@ def test_a_flood_of_calls_takes_few_threads_and_the_excess_is_refused(running):
         assert threads(robot, "classifier") <= resting + 8
         assert {call.result().error_code for call in calls if call.done()} == {ErrorCode.BUSY}
         robot.move("classifier", "deactivate")
-        until(lambda: sum(call.done() for call in calls) >= 0.9 * len(calls), "the replies")
+        until(lambda: all(call.done() for call in calls), "the replies")

@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_typestore
 from recall_core import InvalidInputError
 from recall_ros.camera.bags import open_bag
 from recall_ros.camera.inputs import type_name
-from recall_ros.camera.node import INPUT_KINDS
+from recall_ros.camera.intake import INPUT_KINDS
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.msg import CropArray
 

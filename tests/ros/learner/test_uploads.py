@@ -7,7 +7,9 @@ from graph import executable
 from PIL import Image
 from probe import until
 
+from recall_core.errors import InvalidInputError
 from recall_ros import srv
+from recall_ros.msg import ErrorCode
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +43,19 @@ def test_a_killed_upload_is_not_learned_in_place_of_the_camera(robot, photos, tm
         reply = learn(robot, "book")
     assert [(got.track_id, got.views_seen) for got in reply.categories] == [(1, 5)]
     assert reply.message.endswith("(from the camera's track 1)")
+
+
+def test_an_upload_is_learned_whole_or_not_at_all_and_leaves_staged_views_alone(robot, photos):
+    robot.client.add_views("book", photos["book"].taught[:2])
+    images = {"book": photos["book"].taught[:3], "tray": []}
+    with pytest.raises(InvalidInputError, match="no photo of 'tray'"):
+        robot.client.teach_photos(images)
+    assert robot.client.categories == []
+    learned = robot.client.teach_photos(images | {"tray": photos["tray"].taught[:1]})
+    assert [(got.name, got.views_kept) for got in learned] == [("book", 3), ("tray", 1)]
+    assert robot.client.learn("book")[0].views_kept == 2
+    for kind, name in {srv.LearnUpload: "learn_upload", srv.UploadViews: "upload_views"}.items():
+        assert robot.probe.call(kind, name, upload_id="x").error_code == ErrorCode.INVALID_REQUEST
 
 
 def test_the_reply_says_that_the_views_were_staged(robot, photos):

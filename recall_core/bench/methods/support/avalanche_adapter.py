@@ -10,7 +10,8 @@ from recall_core.arrays import Floats, Indices
 from recall_core.bench.methods.base import Task
 from recall_core.bench.methods.support.network import new_network
 
-with warnings.catch_warnings(action="ignore"):  # about solvers that only GEM needs
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # about solvers that only GEM needs
     from avalanche import training
     from avalanche.benchmarks.scenarios import DatasetExperience
     from avalanche.benchmarks.utils import classification_dataset
@@ -104,7 +105,8 @@ def deep_slda(task: Task, settings: Any) -> Any:
 def train(strategy: Any, task: Task, features: Floats, labels: Indices) -> None:
     if hasattr(strategy.model, "arrived"):
         strategy.model.arrived.count = max(strategy.model.arrived.count, int(labels.max()) + 1)
-    with warnings.catch_warnings(action="ignore"):  # Avalanche calls its own deprecated code
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Avalanche calls its own deprecated code
         # iCaRL makes its memory with this function, and cannot join it to other kinds of dataset.
         dataset = classification_dataset._make_taskaware_tensor_classification_dataset(
             torch.tensor(features), torch.tensor(labels), task_labels=0
@@ -131,5 +133,6 @@ def _training(network: torch.nn.Module, settings: Any) -> dict[str, Any]:
 
 
 def _no_evaluator() -> Any:
-    with warnings.catch_warnings(action="ignore"):  # that it has no logger
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that it has no logger
         return plugins.EvaluationPlugin(loggers=[])

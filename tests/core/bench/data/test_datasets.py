@@ -33,6 +33,7 @@ def core50(tmp_path_factory):
     return bench_data.core50(tmp_path_factory.mktemp("core50"), lists=True)
 
 
+@pytest.mark.weights
 def test_cifar_from_its_files_to_the_results(bench, tmp_path, photos):
     train = {name: shown.taught[:4] for name, shown in photos.items()}
     test = {name: shown.asked[:1] for name, shown in photos.items()}

@@ -66,7 +66,7 @@ def test_only_new_and_changed_images_are_computed(tmp_path, squares):
 def test_an_onnx_files_output_is_pooled(graph, tmp_path, own_cache):
     engine = Engine(adopt(onnx_file(tmp_path / "net.ONNX", graph)), "cpu")
     images = [bench_data.pattern(number) for number in range(3)]
-    means = [preprocess(image, engine.spec.preprocessing).mean(axis=(1, 2)) for image in images]
+    means = [preprocess(image, engine.backbone.preprocessing).mean(axis=(1, 2)) for image in images]
     assert engine.extract(images) == pytest.approx(np.array(means), abs=1e-4)
 
 
@@ -82,10 +82,10 @@ def test_a_timm_model_gives_timms_features(tmp_path, own_cache, monkeypatch, pho
     )
     engine = Engine(adopt("timm/test_resnet"), "cpu")
     image = photos["book"].asked[0]
-    assert engine.spec.preprocessing.mean == network.pretrained_cfg["mean"]
+    assert engine.backbone.preprocessing.mean == network.pretrained_cfg["mean"]
     network.reset_classifier(0)
     with torch.no_grad():
-        expected = network(torch.from_numpy(preprocess(image, engine.spec.preprocessing))[None])
+        expected = network(torch.from_numpy(preprocess(image, engine.backbone.preprocessing))[None])
     assert engine.extract([image]) == pytest.approx(expected.numpy(), abs=1e-4)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import made_up
 import numpy as np
 import pytest
@@ -5,8 +7,10 @@ from bench_data import stream
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recall_core.backbones.record import Familiarity
 from recall_core.bench import Task
-from recall_core.bench.data.scenario import Course
+from recall_core.bench.data.scenario import Scenario
+from recall_core.bench.methods.base import MethodSettings
 from recall_core.bench.running import metrics
 from recall_core.bench.running.plan import ABLATIONS, choose_methods
 from recall_core.bench.running.registry import find_methods
@@ -28,22 +32,30 @@ def job(name, seed=0, shuffle=False, **changes):
 
 
 def repeatable(result):
-    return {key: value for key, value in result.items() if key not in MEASURED_IN_TIME}
+    return {key: value for key, value in result.to_json().items() if key not in MEASURED_IN_TIME}
 
 
 @pytest.mark.parametrize("name", ON_FEATURES)
-def test_each_method_learns_and_the_same_seed_gives_the_same_numbers(name):
+def test_each_method_learns_and_the_same_seed_gives_the_same_numbers(name, monkeypatch):
+    confidence, scores = METHODS[name].confidence, []
+
+    def recorded(*arguments):
+        scores.append(confidence(*arguments))
+        return scores[-1]
+
+    monkeypatch.setattr(METHODS[name], "confidence", recorded)
     first, second = (run(job(name, seed=3), stream()) for _ in range(2))
     assert repeatable(first) == repeatable(second)
-    assert first["accuracy_curve"][0] >= 90
-    assert [len(row) for row in first["accuracy_matrix"]] == [1, 2, 3]
-    assert first["model_size_mb"] > 0
-    assert 0 <= first["unknown_auroc"] <= 1
+    assert first.accuracy_curve[0] >= 90
+    assert [len(row) for row in first.accuracy_matrix] == [1, 2, 3]
+    assert first.model_size_mb >= 6 * 48 * 4 / 1e6  # one row of floats per category
+    known, unknown = scores[0][:20, None], scores[0][20:]  # after the first of three sequences
+    assert first.unknown_auroc == pytest.approx(np.mean((np.sign(known - unknown) + 1) / 2))
 
 
 @pytest.mark.parametrize("name", ON_FEATURES)
 def test_each_method_gets_through_sequences_of_one_category(name):
-    assert len(run(job(name), stream(3, 1))["accuracy_curve"]) == 3
+    assert len(run(job(name), stream(3, 1)).accuracy_curve) == 3
 
 
 @pytest.mark.parametrize("name", ON_FEATURES)
@@ -51,15 +63,15 @@ def test_each_method_learns_when_categories_come_again(name):
     classes = [[4], [1, 4, 5], [1], [0, 2], [4, 5], list(range(6))]
     repeating = stream().repeating([Planned(labels, [20] * len(labels)) for labels in classes])
     result = run(job(name), repeating)
-    assert [a is not None for a in result["accuracy_matrix"][-1]] == [1, 1, 0, 1, 0, 1]
-    assert result["final_accuracy"] >= 60
+    assert [a is not None for a in result.accuracy_matrix[-1]] == [1, 1, 0, 1, 0, 1]
+    assert result.final_accuracy >= 60
 
 
 def test_each_seed_draws_its_own_images_and_shuffling_keeps_the_pattern():
     repeating = stream(3).repeating([Planned([1, 2], [5, 99]), Planned([0, 2], [5, 5])])
-    first, second = (Course.of(repeating, seed) for seed in (0, 1))
-    assert np.bincount(first.train_labels[first.rows[0]]).tolist() == [5, 30]
-    assert set(first.rows[1]) != set(second.rows[1])
+    first, second = (Scenario.of(repeating, seed) for seed in (0, 1))
+    assert np.bincount(first.train_labels[first.experiences[0]]).tolist() == [5, 30]
+    assert set(first.experiences[1]) != set(second.experiences[1])
     (a, b), (c, again) = repeating.shuffled(3).sequences
     assert again == b
     assert [a, b, c] != [1, 2, 0] and {a, b, c} == {0, 1, 2}
@@ -73,8 +85,8 @@ def test_all_trains_from_scratch_only_with_repetition():
 
 def test_the_bounds_are_bounds():
     naive, joint = (run(job(name, learning_rate=0.05), stream()) for name in ("naive", "joint"))
-    assert naive["final_accuracy"] < 70 < naive["forgetting"] + 30
-    assert joint["final_accuracy"] == 100
+    assert naive.final_accuracy < 70 < naive.forgetting + 30
+    assert joint.final_accuracy == 100
 
 
 @pytest.mark.parametrize("name", ["naive", "ewc"])
@@ -90,24 +102,25 @@ def test_categories_still_to_come_are_not_trained_to_lose(name):
 @pytest.mark.parametrize("name", ["lwf", "ewc", "si", "ar1"])
 def test_avalanches_penalties_take_effect(name):
     without, strong = (run(job(name, strength=value), stream()) for value in (0, 20))
-    assert without["logit_variance"][0] == strong["logit_variance"][0]
-    assert without["logit_variance"][-1] != strong["logit_variance"][-1]
+    assert without.logit_variance[0] == strong.logit_variance[0]
+    assert without.logit_variance[-1] != strong.logit_variance[-1]
 
 
 def test_seeds_differ_and_shuffling_keeps_the_names():
-    assert len({run(job("recall", seed), stream())["logit_variance"][0] for seed in (0, 1)}) == 2
+    assert len({run(job("recall", seed), stream()).logit_variance[0] for seed in (0, 1)}) == 2
     assert stream().shuffled(1).sequences != stream().sequences
     shuffled = run(job("analytic", seed=1, shuffle=True), stream())
-    assert shuffled["confusion"] == [[label, label, 10] for label in range(6)]
+    assert shuffled.confusion == [[label, label, 10] for label in range(6)]
 
 
-def test_analytic_is_the_robots_model():
-    method = METHODS["analytic"](Task(made_up.TINY.dimension, (3,), 0), None)
+@pytest.mark.parametrize("rule", [Familiarity(), Familiarity(0.3, leading=20)])
+def test_analytic_is_the_robots_model_with_the_robots_rule(rule):
+    method = METHODS["analytic"](Task(made_up.TINY.dimension, (3,), 0, 1, rule), MethodSettings())
     method.learn(
         np.concatenate([made_up.features(name) for name in "abc"]), np.repeat(range(3), 12)
     )
     shown = made_up.features("b", seed=1)
-    guesses = made_up.model_of("abc").predictor.predict(shown)
+    guesses = replace(made_up.model_of("abc").predictor, familiarity=rule).predict(shown)
     assert method.confidence(shown, 3) == pytest.approx([guess.score for guess in guesses])
 
 
@@ -126,9 +139,9 @@ def test_ranpac_is_ridge_regression_on_all_sequences():
 @pytest.mark.parametrize("ablation", ABLATIONS, ids=str)
 def test_each_ablation_changes_the_network_and_still_learns(ablation):
     usual, changed = (run(job("recall", learning_rate=0.01, **a), stream()) for a in ({}, ablation))
-    assert changed["accuracy_curve"][0] >= 90
-    assert changed["logit_variance"] != usual["logit_variance"]
-    growth = np.sign(changed["model_size_mb"] - usual["model_size_mb"])
+    assert changed.accuracy_curve[0] >= 90
+    assert changed.logit_variance != usual.logit_variance
+    growth = np.sign(changed.model_size_mb - usual.model_size_mb)
     assert growth == (1 if "layers" in ablation else -1)
 
 
@@ -143,7 +156,7 @@ def test_the_figures_of_a_worked_example():
         metrics.Step.of(np.eye(2)[[0, 0, 0, 1]], labels[:4], sequences[:4], 1),
         metrics.Step.of(np.eye(3)[[0, 2, 2, 2, 2]], labels, sequences, 2),
     ]
-    assert metrics.figures(steps) == {
+    assert vars(metrics.accuracies(steps)) == {
         "final_accuracy": 40,
         "final_sequence_mean": 62.5,
         "average_accuracy": 70,

@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 
 import numpy as np
@@ -12,6 +13,7 @@ from recall_core.bench.data.stream import NO_BACKBONE, Stream
 from recall_core.bench.running import limits
 from recall_core.bench.running.plan import CHALLENGE
 from recall_core.bench.running.registry import find_methods
+from recall_core.bench.running.result import Result
 from recall_core.bench.running.runner import Job, run
 from recall_core.bench.running.settings import checked
 
@@ -47,11 +49,13 @@ def stopping_at(experience):
 
 def figures(result):
     return {
-        k: v for k, v in result.items() if k not in ("learn_seconds", "peak_memory_mb", "limits")
+        k: v
+        for k, v in result.to_json().items()
+        if k not in ("learn_seconds", "peak_memory_mb", "limits")
     }
 
 
-@pytest.mark.parametrize("name", CHALLENGE)
+@pytest.mark.parametrize("name", [name for name in CHALLENGE if name != "joint-scratch"])
 def test_a_resumed_run_ends_like_an_unbroken_one(stream, tmp_path, name):
     with suppress(KeyboardInterrupt):
         run(job(name), stream, stopping_at(3), tmp_path)
@@ -65,15 +69,32 @@ def test_a_resumed_run_ends_like_an_unbroken_one(stream, tmp_path, name):
     resumed = run(job(name), stream, lambda _, done, __: started.append(done), tmp_path)
     assert started == [2, 3, 4]
     assert figures(resumed) == figures(run(job(name), stream))
-    assert resumed["kept_limits"] == (name != "joint-scratch")
-    assert resumed["limits"]["stored_images"]["used"] == (16 if name == "joint-scratch" else 0)
+    assert resumed.to_json()["kept_limits"]
+    assert resumed.challenge.limits["stored_images"]["used"] == 0
+    assert Result.from_json(json.loads(json.dumps(resumed.to_json()))) == resumed
+
+
+def test_joint_training_is_one_experience_of_every_image(stream, tmp_path):
+    def attempt():
+        started = []
+        result = run(job("joint-scratch"), stream, lambda _, *step: started.append(step), tmp_path)
+        return result, started
+
+    (first, started), (resumed, started_again) = attempt(), attempt()
+    assert (started, started_again) == ([(0, 1), (1, 1)], [(1, 1)])
+    [saved] = tmp_path.iterdir()
+    assert all(16 not in tensor.shape for tensor in safetensors.numpy.load_file(saved).values())
+    assert figures(resumed) == figures(first) == figures(run(job("joint-scratch"), stream))
+    assert [accuracy is None for accuracy in first.accuracy_curve] == [True, True, True, False]
+    assert not resumed.to_json()["kept_limits"]
+    assert resumed.challenge.limits["stored_images"]["used"] == 16
 
 
 def test_a_limit_is_kept_up_to_its_value():
     used = {"gpu_memory_mb": None, "stored_images": 0, "stored_representations": 200}
-    assert limits.judged(**used, training_minutes=500)["kept_limits"]
-    assert not limits.judged(**used, training_minutes=501)["kept_limits"]
-    assert limits.judged(**used, training_minutes=1)["limits"]["gpu_memory_mb"]["kept"] is None
+    assert limits.all_kept(limits.judged(**used, training_minutes=500))
+    assert not limits.all_kept(limits.judged(**used, training_minutes=501))
+    assert limits.judged(**used, training_minutes=1)["gpu_memory_mb"]["kept"] is None
 
 
 @pytest.fixture

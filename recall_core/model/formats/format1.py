@@ -1,0 +1,29 @@
+"""Format 1, which docs/models.md describes."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recall_core.arrays import Tensors
+from recall_core.backbones.record import BackboneId
+from recall_core.learners.registry import find_method
+from recall_core.model.model import Model
+
+
+def write(model: Model) -> tuple[dict[str, Any], Tensors]:
+    fields: dict[str, Any] = {"backbone": asdict(model.backbone), "names": list(model.views)}
+    if model.backbone_folder:
+        fields["backbone_folder"] = str(model.backbone_folder)
+    # Counts are a tensor, so that more views never make the file longer.
+    views = np.array(list(model.views.values()), np.int64)
+    return fields, {**model.learner.tensors(), "views": views}
+
+
+def read(fields: dict[str, Any], tensors: Tensors) -> Model:
+    method, backbone = fields["method"], BackboneId(**fields["backbone"])
+    views = dict(zip(fields["names"], tensors.pop("views").tolist(), strict=True))
+    learner = find_method(method).new_learner(backbone.dimension).restore(tensors)
+    folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
+    return Model(fields["id"], fields["version"], method, backbone, views, learner, folder)

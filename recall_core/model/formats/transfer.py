@@ -1,0 +1,59 @@
+"""A predictor as bytes, for a classifier that may run another release than its learner.
+
+The first release reads `header` alone, and keeps its old model if that fails. So a model that it
+would misjudge gets a `header` that it can read, of a backbone that matches no frame's.
+"""
+
+import json
+from dataclasses import asdict, astuple
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from recall_core.backbones.record import BackboneId, Familiarity
+from recall_core.errors import UnsupportedError
+from recall_core.learners.registry import METHODS
+from recall_core.model.predictor import Predictor
+
+FORMAT = 2  # of `extended`; 1 has only `header`
+# What the first release's classifier knows by heart. These never change.
+FIRST_METHODS = ("analytic", "recall", "recall-var", "recall-reg", "recall-var-reg")
+FIRST_RULES = {
+    "resnet50-s34": (0.57, 2048),
+    "dinov2-small": (0.4, None),
+    "dinov2-base": (0.35, None),
+}
+FIRST_USUAL_RULE = (0.6, None)
+UNUSABLE = BackboneId("of a newer recall_ros; upgrade the classifier", "no match", 1)
+
+
+def to_bytes(predictor: Predictor) -> bytes:
+    method, backbone, rule = predictor.method, predictor.backbone, astuple(predictor.familiarity)
+    header = [predictor.model_id, predictor.version, method, asdict(backbone), predictor.names]
+    texts = {"header": header}
+    if method not in FIRST_METHODS or rule != FIRST_RULES.get(backbone.name, FIRST_USUAL_RULE):
+        refused = [*header[:3], asdict(UNUSABLE), []]
+        texts = {"header": refused, "extended": [FORMAT, header, rule]}
+    tensors = {key: np.frombuffer(json.dumps(t).encode(), np.uint8) for key, t in texts.items()}
+    return safetensors.numpy.save(
+        tensors | (predictor.scorer.tensors() if predictor.scorer else {})
+    )
+
+
+def from_bytes(content: bytes) -> Predictor:
+    tensors = safetensors.numpy.load(content)
+    header: list[Any] = json.loads(tensors.pop("header").tobytes())
+    rule = FIRST_RULES.get(header[3]["name"], FIRST_USUAL_RULE)
+    if "extended" in tensors:
+        number, *rest = json.loads(tensors.pop("extended").tobytes())
+        if number > FORMAT:
+            raise UnsupportedError("the learner's model needs a newer recall_ros; upgrade this one")
+        header, rule = rest
+    model_id, version, method, backbone, names = header
+    if method not in METHODS:
+        raise UnsupportedError(f"the learner's method {method} needs a newer recall_ros")
+    scorer = METHODS[method].scorer.from_tensors(tensors) if names else None
+    return Predictor(
+        model_id, version, method, BackboneId(**backbone), tuple(names), scorer, Familiarity(*rule)
+    )

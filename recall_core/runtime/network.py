@@ -1,0 +1,27 @@
+"""What the runtime needs to know of a network, and where it can run one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_core.arrays import Floats
+
+MAX_BATCH = 8
+DEVICES = ("auto", "tensorrt", "cuda", "cpu")
+PRECISIONS = ("auto", "fp32", "fp16", "int8")
+
+
+class Target(NamedTuple):
+    device: str
+    precision: str
+
+
+@dataclass(frozen=True)
+class Network:
+    """Its one input is named `input`, and takes a batch."""
+
+    name: str
+    file: Callable[[str], Path]  # the ONNX file for a precision
+    sample: Floats  # one item of a batch, to warm up with
+    has_int8: bool = False

@@ -1,0 +1,174 @@
+"""Everything that changes a running robot's model, one call at a time."""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from recall_core.arrays import Progress, no_progress
+from recall_core.errors import BusyError, InvalidInputError
+from recall_core.model.model import Model
+from recall_core.model.store import ModelStore
+from recall_core.model.views import Views
+from recall_core.names import clean_name
+from recall_core.teaching.lesson import Lesson, describe_lessons
+from recall_core.teaching.staging import Staging
+
+MAX_UPLOADS = 3
+
+# Gets the views, given a sample of those that their name has already.
+Gather = Callable[[Views | None, Progress], Views]
+
+
+@dataclass(frozen=True)
+class Taught:
+    version: int
+    lessons: list[Lesson]
+    sequence: dict[str, Views]
+    staged: bool
+
+    def __str__(self) -> str:
+        when = "staged earlier, " if self.staged else ""
+        return "; ".join(
+            f"{lesson} ({when}from {_sources(self.sequence[lesson.name])})"
+            for lesson in self.lessons
+        )
+
+
+class Teacher:
+    """Any thread may call it. While one call runs, others are refused with `BusyError`."""
+
+    def __init__(
+        self,
+        store: ModelStore,
+        changed: Callable[[], None] = lambda: None,
+        check_stopped: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`changed` hears of each change, in order. `check_stopped` raises to end a call."""
+        self.store, self.staging, self.busy = store, Staging(), False
+        self._uploads: dict[str, Staging] = {}  # by id, the longest unused first
+        self._changed, self._check_stopped = changed, check_stopped
+        self._guard = threading.Lock()
+
+    def learn(
+        self, names: Iterable[str], gather: Gather, progress: Progress = no_progress
+    ) -> Taught:
+        """Learn the views staged for `names`. For one name without any, `gather` them."""
+        with self._alone():
+            cleaned, progress = self.store.model.teachable(names), self._stoppable(progress)
+            if len(cleaned) == 1 and self.staging.sample(cleaned[0]) is None:
+                return self._commit({cleaned[0]: gather(None, progress)}, progress)
+            taught = self._commit(self.staging.sequence(cleaned), progress, staged=True)
+            self.staging.clear(cleaned)
+            return taught
+
+    def stage(self, name: str, expected: int, gather: Gather) -> tuple[Views, int]:
+        """The new views, and how many `name` now has."""
+        with self._alone():
+            return self._add(self.staging, name, expected, gather)
+
+    def clear(self, names: Iterable[str]) -> int:
+        """Drop the staged views of `names`, or with none given all. Return how many there were."""
+        with self._alone():
+            return self.staging.clear(list(map(clean_name, names)) or None)
+
+    def upload(self, upload_id: str, name: str, expected: int, gather: Gather) -> tuple[str, int]:
+        """Like `stage`, but apart from all other views. An empty id begins an upload.
+
+        Returns its id, and how many views `name` has in it. If this fails, all of it is dropped.
+        """
+        with self._alone():
+            upload = self._take_upload(upload_id) if upload_id else Staging()
+            _, count = self._add(upload, name, expected, gather)
+            upload_id = upload_id or uuid.uuid4().hex
+            self._uploads = dict([*self._uploads.items(), (upload_id, upload)][-MAX_UPLOADS:])
+            return upload_id, count
+
+    def learn_upload(self, upload_id: str) -> Taught:
+        """As one sequence. Learned or not, the upload is then gone."""
+        with self._alone():
+            upload = self._take_upload(upload_id)
+            sequence = upload.sequence(list(upload.counts()))
+            return self._commit(sequence, self._stoppable(no_progress))
+
+    def forget(self, names: Iterable[str]) -> Model:
+        with self._alone():
+            return self.store.change(lambda model: model.without(names))
+
+    def forget_all(self) -> Model:
+        with self._alone():
+            erased = self.store.erase()
+            self.drop_views()
+            return erased
+
+    def rename(self, name: str, new_name: str) -> Model:
+        with self._alone():
+            return self.store.change(lambda model: model.renamed(name, new_name))
+
+    def undo(self, steps: int) -> Model:
+        with self._alone():
+            return self.store.undo(steps)
+
+    def expire(self, lifetime: float) -> int:
+        """Drop what has waited too long, but never under a call. Return the staged views lost."""
+        with self._guard:
+            if self.busy:
+                return 0
+            self._uploads = {k: u for k, u in self._uploads.items() if not u.expired(lifetime)}
+            if dropped := self.staging.clear() if self.staging.expired(lifetime) else 0:
+                self._changed()
+            return dropped
+
+    def drop_views(self) -> None:
+        self.staging.clear()
+        self._uploads.clear()
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self._guard:
+            if self.busy:
+                raise BusyError("the learner is busy with another call; try again when it ends")
+            self.busy = True
+        try:
+            yield
+            self._changed()
+        finally:
+            self.busy = False
+
+    def _add(self, staging: Staging, name: str, expected: int, gather: Gather) -> tuple[Views, int]:
+        name = clean_name(name)
+        staging.check_room(expected)
+        views = gather(staging.sample(name), self._stoppable(no_progress))
+        return views, staging.add(name, views)
+
+    def _take_upload(self, upload_id: str) -> Staging:
+        if upload_id not in self._uploads:
+            raise InvalidInputError(
+                "there is no such upload: it has ended, expired or made room for newer ones; "
+                "send it again"
+            )
+        return self._uploads.pop(upload_id)
+
+    def _commit(
+        self, sequence: dict[str, Views], progress: Progress, staged: bool = False
+    ) -> Taught:
+        def teach(model: Model) -> Model:
+            taught = model.taught(sequence, progress)
+            self._check_stopped()
+            return taught
+
+        model = self.store.change(teach)
+        return Taught(model.version, describe_lessons(model.predictor, sequence), sequence, staged)
+
+    def _stoppable(self, progress: Progress) -> Progress:
+        def checked(stage: str, done: int, total: int) -> None:
+            self._check_stopped()
+            progress(stage, done, total)
+
+        return checked
+
+
+def _sources(views: Views) -> str:
+    tracks = sorted(set(views.tracks))
+    return " and ".join(f"the camera's track {t}" if t else "given images" for t in tracks)

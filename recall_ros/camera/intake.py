@@ -1,0 +1,133 @@
+"""From the camera's topics, or from a source, to the next frame that is worth cropping."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from recall_core.errors import InvalidInputError
+from recall_core.finders.base import Finder
+from recall_core.live.matching import FrameMatcher, Match
+from recall_core.live.pacing import Pacer
+from recall_core.vision.frame import Frame
+from recall_core.vision.geometry import Intrinsics
+from recall_ros.base.diagnostics import Rate
+from recall_ros.base.node import RecallNode
+from recall_ros.base.settings import CameraSettings
+from recall_ros.camera.inputs import Input
+from recall_ros.camera.playback import Playback
+from recall_ros.convert import messages, vision
+from recall_ros.convert.images import to_metres, to_rgb
+from recall_ros.msg import FeatureArray
+
+SILENCE_SECONDS = 3.0
+INPUT_KINDS: dict[str, list[type]] = {
+    "image": [Image, CompressedImage],
+    "depth": [Image],
+    "camera_info": [CameraInfo],
+    "boxes": vision.detection_types(),
+}
+
+
+class Intake:
+    def __init__(self, node: RecallNode[CameraSettings], wake: Callable[[], None]) -> None:
+        """`wake` is called whenever `take` may have a frame."""
+        self._node, self._wake = node, wake
+        self.enabled, self.rate = True, Rate()
+        self._lock = threading.Lock()
+        self._playback = Playback(node, INPUT_KINDS, self._receive)
+        node.listen(FeatureArray, "features", self._answered)
+
+    def start(self, undo: ExitStack) -> None:
+        node, settings = self._node, self._node.settings
+        self._topics = {
+            kind: [node.resolve_topic_name(getattr(settings, f"{kind}_topic"))]
+            for kind in INPUT_KINDS
+        }
+        self._topics["image"].append(f"{self._topics['image'][0]}/compressed")
+        self.matcher, self._pacer = FrameMatcher(), Pacer()
+        self._camera: Intrinsics | None = None
+        self._inputs: dict[str, Input] = {}
+        self._has_depth, self._last_frame_at = False, time.monotonic()
+        if settings.source:
+            self._playback.start(self._topics)
+        else:
+            for kind, types in INPUT_KINDS.items():
+                receive, reliability = partial(self._receive, kind), settings.input_reliability
+                self._inputs[kind] = Input(node, self._topics[kind], types, reliability, receive)
+                undo.callback(self._inputs[kind].close)
+        undo.callback(node.destroy_timer, node.every(0.5, self._look_around))
+
+    def enable(self, enabled: bool) -> None:
+        self.enabled, self._last_frame_at = enabled, time.monotonic()
+
+    def _receive(self, kind: str, message: Any) -> None:
+        if kind == "camera_info":
+            # Calibration rarely changes, and is often sent only once: the newest always holds.
+            fx, _, cx, _, fy, cy = map(float, message.k[:6])
+            self._camera = Intrinsics(fx, fy, cx, cy, message.width, message.height)
+            return
+        if not self.enabled:
+            return
+        stamp, now = messages.nanoseconds(message.header), time.monotonic()
+        with self._lock:
+            if kind == "image":
+                self.matcher.add_frame(stamp, message, now)
+                self._pacer.arrived(now)
+                self._last_frame_at = now
+                self.rate.tick()
+            else:
+                self.matcher.add_companion(kind, stamp, message, self._node.settings.sync_tolerance)
+                self._has_depth |= kind == "depth"
+        self._wake()
+
+    def take(self, finder: type[Finder], tolerance: float) -> tuple[Any, Frame] | None:
+        """The newest frame that has what `finder` needs, and its header."""
+        wanted = {*finder.needs, "depth"} if self._has_depth else finder.needs
+        now = time.monotonic()
+        with self._lock:
+            # Tracking needs the frames in between too.
+            if not finder.tracked and not self._pacer.is_open(now):
+                return None
+            if not (match := self.matcher.take(wanted, now, tolerance)):
+                return None
+            self._pacer.sent(messages.nanoseconds(match.frame.header), now)
+        return (match.frame.header, self._frame_of(match, tolerance)) if self.enabled else None
+
+    def _frame_of(self, match: Match, tolerance: float) -> Frame:
+        for kind, message in match.companions.items():
+            if not INPUT_KINDS[kind]:
+                self._node.warn("crop_mode boxes needs vision_msgs, which is not installed")
+            elif message is None:
+                self._node.warn(
+                    f"no {kind} on {self._topics[kind][0]} has a stamp within "
+                    f"{tolerance:g} s of the image's"
+                )
+        depth = boxes = None
+        if (message := match.companions.get("depth")) is not None:
+            try:
+                depth = to_metres(message)
+            except InvalidInputError as error:
+                self._node.warn(f"cannot use the depth image: {error}")
+        if (message := match.companions.get("boxes")) is not None:
+            boxes = vision.boxes_of(message)
+        return Frame(to_rgb(match.frame), depth, self._camera, boxes)
+
+    def _answered(self, features: FeatureArray) -> None:
+        with self._lock:
+            self._pacer.answered(messages.nanoseconds(features.header), time.monotonic())
+        self._wake()
+
+    def _look_around(self) -> None:
+        for subscription in self._inputs.values():
+            subscription.follow_publishers()
+        if self._inputs:
+            self._has_depth = self._inputs["depth"].connected
+        if self.enabled and time.monotonic() - self._last_frame_at > SILENCE_SECONDS:
+            source = self._node.settings.source or self._topics["image"][0]
+            self._node.warn(f"no images from {source}")
+        self._wake()  # a frame may have waited long enough

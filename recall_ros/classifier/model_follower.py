@@ -1,0 +1,118 @@
+"""The classifier's copy of the learner's model, and whether it is the newest."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from recall_core.errors import StoreError, TimedOutError, UnsupportedError
+from recall_core.model.formats.model_file import check_size
+from recall_core.model.formats.transfer import from_bytes
+from recall_core.model.predictor import Predictor
+from recall_ros.base.calls import call
+from recall_ros.base.node import LATCHED, RecallNode
+from recall_ros.base.workers import wait_until
+from recall_ros.convert.errors import NotReadyError
+from recall_ros.msg import ModelInfo
+from recall_ros.srv import GetModel
+
+NO_MODEL = "waiting for the learner's model"
+PIECE_SECONDS = 5.0
+ASK_SECONDS = 2.0  # how long a call waits for a learner that may be gone
+PAST_THE_END = 2**62
+
+
+class ModelFollower:
+    def __init__(self, node: RecallNode[Any], fetched: Callable[[Predictor], None]) -> None:
+        self.predictor: Predictor | None = None
+        self.lack = NO_MODEL  # why there is none
+        self._fetched = fetched
+        self._held = self._offered = ""  # checksums: ours, and the learner's when last asked
+        self._asked_at = 0.0
+        self._announced: ModelInfo | None = None
+        self._followed: ModelInfo | None = None
+        self._changed = threading.Condition()
+        self._learner = node.create_client(GetModel, "get_model")
+        self._worker = node.worker(self._follow)
+        node.create_subscription(ModelInfo, "model_info", self._on_model_info, LATCHED)
+        node.every(1.0, self.catch_up)  # a failed fetch is tried again
+
+    def catch_up(self) -> None:
+        if self._followed is not self._announced or self._held != self._offered:
+            self._worker.offer(None)
+
+    def newest(self, timeout: float) -> Predictor:
+        """A call that follows a teach must know what was taught, so the learner is asked: its
+        announcement may be slower than its reply.
+        """
+        started = time.monotonic()
+        with self._changed:
+            if self._learner.service_is_ready():
+                self._worker.offer(None)
+                self._wait(lambda: self._asked_at > started, min(ASK_SECONDS, timeout / 2))
+            current = self._wait(self._is_current, started + timeout - time.monotonic())
+            if self.predictor is None:
+                raise NotReadyError(self.lack)
+            if not current:
+                raise TimedOutError(f"the learner's newest model did not come within {timeout:g} s")
+            return self.predictor
+
+    def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
+        return wait_until(partial(self._changed.wait_for, condition), seconds)
+
+    def _is_current(self) -> bool:
+        """As far as is known."""
+        ours, news = self.predictor, self._announced
+        if ours is None or self._held != self._offered:
+            return False
+        if news is None or news is self._followed:
+            return True
+        return bool(news.model_id == ours.model_id and news.version <= ours.version)
+
+    def _on_model_info(self, info: ModelInfo) -> None:
+        self._announced = info
+        self.catch_up()
+
+    def _follow(self, _: None) -> None:
+        """Only the checksum tells: a folder put back from a backup repeats an id and a version."""
+        announced, started = self._announced, time.monotonic()
+        try:
+            self._offered = self._piece(PAST_THE_END).sha256
+        finally:
+            with self._changed:
+                self._asked_at = started
+                self._changed.notify_all()
+        if self._held != self._offered:
+            self._take(*self._download())
+        with self._changed:
+            self._followed = announced
+            self._changed.notify_all()
+
+    def _take(self, content: bytes, sha256: str) -> None:
+        try:
+            self.predictor = from_bytes(content)
+            self._fetched(self.predictor)
+        except UnsupportedError as error:  # the old one would name what has been forgotten
+            self.predictor, self.lack = None, str(error)
+        self._held = self._offered = sha256
+
+    def _download(self) -> tuple[bytes, str]:
+        content, sha256 = bytearray(), ""
+        while True:
+            reply = self._piece(len(content))
+            if content and reply.sha256 != sha256:  # the model changed under way
+                content.clear()
+                continue
+            check_size(reply.total_size, "the learner's model")
+            sha256 = reply.sha256
+            content += reply.data
+            if len(content) >= reply.total_size or not reply.data:
+                break
+        if hashlib.sha256(content).hexdigest() != sha256:
+            raise StoreError("the weights arrived with the wrong checksum")
+        return bytes(content), sha256
+
+    def _piece(self, offset: int) -> GetModel.Response:
+        return call(self._learner, GetModel.Request(offset=offset), PIECE_SECONDS)

@@ -1,0 +1,85 @@
+"""Stored formats, and what goes to a classifier of another release."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from made_up import TINY, features, model_of, sequence
+
+from recall_core import BackboneError, UnsupportedError
+from recall_core.backbones.catalogue import BUILT_IN
+from recall_core.backbones.record import BackboneId, Familiarity
+from recall_core.learners.registry import METHODS
+from recall_core.model.formats import format1, model_file, transfer
+from recall_core.model.model import Model
+from recall_core.model.store import MODEL_FILE, ModelStore
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def test_format_1_opens_and_is_undone_to_after_a_later_format_came(tmp_path, monkeypatch):
+    def write(model):
+        fields, tensors = format1.write(model)
+        return {"nested": fields}, tensors
+
+    def read(fields, tensors):
+        return format1.read(fields | fields["nested"], tensors)
+
+    monkeypatch.setitem(model_file.READERS, 2, read)
+    monkeypatch.setattr(model_file, "FORMAT", 2)
+    monkeypatch.setattr(model_file, "WRITER", write)
+    store = ModelStore(shutil.copytree(FIXTURES / "format-1/analytic", tmp_path / "model"))
+    store.change(lambda model: model.taught(sequence("x")))
+    assert b'"format":"2"' in (store.folder / MODEL_FILE).read_bytes()
+    assert list(ModelStore(store.folder).undo(2).views) == ["mug", "Äpfel grün"]
+
+
+def test_every_format_has_a_fixture():
+    assert {path.name for path in FIXTURES.glob("format-*")} == {
+        f"format-{number}" for number in model_file.READERS
+    }
+
+
+@pytest.mark.parametrize("method", ["analytic", "recall"])
+def test_the_first_releases_classifier_gets_what_its_learner_sent(method):
+    sent = (FIXTURES / "transfer-1" / f"{method}.safetensors").read_bytes()
+    ours = ModelStore(FIXTURES / "format-1" / method).model.predictor
+    theirs, now = map(safetensors.numpy.load, (sent, transfer.to_bytes(ours)))
+    assert theirs.keys() == now.keys()
+    for name, tensor in theirs.items():
+        np.testing.assert_allclose(now[name], tensor, atol=1e-3)
+    assert {guess.label for guess in transfer.from_bytes(sent).predict(features("mug"))} == {"mug"}
+
+
+@pytest.mark.parametrize("name", ["resnet50", "resnet50-s34", "dinov2-small", "dinov2-base"])
+def test_the_first_releases_backbones_need_no_newer_classifier(name):
+    predictor = Model.empty("analytic", BUILT_IN[name].id).predictor
+    assert list(safetensors.numpy.load(content := transfer.to_bytes(predictor))) == ["header"]
+    assert transfer.from_bytes(content) == predictor
+
+
+@pytest.mark.parametrize("new", [{"familiarity": Familiarity(0.9)}, {"method": "new"}])
+def test_a_model_that_the_first_release_would_misjudge_matches_none_of_its_frames(new, monkeypatch):
+    monkeypatch.setitem(METHODS, "new", METHODS["analytic"])
+    predictor = replace(model_of("ab").predictor, **new)
+    content = transfer.to_bytes(predictor)
+    *_, backbone, names = json.loads(safetensors.numpy.load(content)["header"].tobytes())
+    assert names == []
+    with pytest.raises(BackboneError, match="upgrade the classifier"):
+        BackboneId(**backbone).require(TINY)
+    assert transfer.from_bytes(content).predict(features("a")) == predictor.predict(features("a"))
+
+
+def test_a_later_releases_model_is_refused(monkeypatch):
+    predictor = replace(model_of("ab").predictor, method="of the future")
+    with pytest.raises(UnsupportedError, match="of the future needs a newer"):
+        transfer.from_bytes(transfer.to_bytes(predictor))
+    with monkeypatch.context() as patch:
+        patch.setattr(transfer, "FORMAT", transfer.FORMAT + 1)
+        content = transfer.to_bytes(replace(model_of("a").predictor, familiarity=Familiarity(0.9)))
+    with pytest.raises(UnsupportedError, match="upgrade"):
+        transfer.from_bytes(content)

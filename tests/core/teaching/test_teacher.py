@@ -1,0 +1,113 @@
+"""Teaching without ROS."""
+
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from made_up import TINY, features
+
+from recall_core import BusyError, InvalidInputError
+from recall_core.arrays import no_progress
+from recall_core.errors import LimitError, TooFewViewsError
+from recall_core.model.model import Model
+from recall_core.model.store import ModelStore
+from recall_core.model.views import Views
+from recall_core.teaching.capture import FrameFeatures
+from recall_core.teaching.live_views import CaptureRequest, live_views
+from recall_core.teaching.teacher import MAX_UPLOADS, Teacher
+from recall_core.vision.geometry import Box
+
+
+@pytest.fixture
+def teacher(tmp_path):
+    return Teacher(ModelStore(tmp_path, Model.empty("analytic", TINY)))
+
+
+def views_of(name, count=12):
+    return lambda staged, progress: Views.of(features(name, count))
+
+
+def test_nothing_expires_under_the_call_that_uses_it_and_no_other_call_runs(teacher):
+    def meanwhile(staged, progress):
+        assert teacher.expire(0) == 0
+        with pytest.raises(BusyError):
+            teacher.clear([])
+        return Views.of(features("a", 3))
+
+    teacher.stage("a", 12, views_of("a"))
+    assert teacher.stage("a", 3, meanwhile)[1] == 15
+    assert (teacher.expire(60), teacher.expire(0), teacher.staging.counts()) == (0, 15, {})
+
+
+def test_a_teach_that_is_stopped_at_any_point_changes_nothing(tmp_path):
+    def teach(checks):
+        left = iter(range(checks))
+        store = ModelStore(tmp_path, Model.empty("analytic", TINY))
+        Teacher(store, check_stopped=left.__next__).learn(["a"], views_of("a"))
+
+    for checks in range(3):  # before learning, after it, and before the save
+        with pytest.raises(StopIteration):
+            teach(checks)
+        assert not list(tmp_path.rglob("*.safetensors"))
+    teach(3)
+    assert ModelStore(tmp_path).model.views == {"a": 12}
+
+
+def test_an_upload_and_staged_views_of_one_name_stay_apart(teacher):
+    teacher.stage("a", 9, views_of("a", 9))
+    upload, _ = teacher.upload("", "a", 12, views_of("a"))
+    assert teacher.upload(upload, " a", 12, views_of("a")) == (upload, 24)
+    teacher.upload(upload, "b", 12, views_of("b"))
+    taught = teacher.learn_upload(upload)
+    assert str(taught).endswith("; learned 'b' from 12 view(s) (from given images)")
+    assert (teacher.store.model.views, teacher.staging.counts()) == ({"a": 24, "b": 12}, {"a": 9})
+
+
+def fails(teacher, upload):
+    with pytest.raises(LimitError):
+        teacher.upload(upload, "b", 10**6, views_of("b"))
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        fails,
+        Teacher.learn_upload,
+        lambda teacher, _: teacher.expire(0),
+        lambda teacher, _: teacher.forget_all(),
+        lambda teacher, _: [teacher.upload("", "b", 1, views_of("b")) for _ in range(MAX_UPLOADS)],
+    ],
+)
+def test_nothing_is_left_of_an_upload_that_has_ended(teacher, end):
+    upload, _ = teacher.upload("", "a", 12, views_of("a"))
+    end(teacher, upload)
+    with pytest.raises(InvalidInputError, match="no such upload"):
+        teacher.learn_upload(upload)
+
+
+class Camera:
+    """Two objects, of which the backbone has time for the second only in every third frame."""
+
+    def __init__(self):
+        self.frames, self.asked = 0, 0
+
+    def watching(self):
+        return nullcontext(lambda seconds: self._next() if seconds else None)
+
+    def describe(self, track_id):
+        self.asked += 1
+        return FrameFeatures({}, (9, 9), np.eye(48)[[30 + self.asked]], [1.0])
+
+    def _next(self):
+        self.frames += 1
+        rows = np.eye(48)[[self.frames, self.frames // 3]]
+        return FrameFeatures(dict.fromkeys([7, 8], Box(0, 0, 9, 9)), (9, 9), rows, [1.0, 1.0])
+
+
+@pytest.mark.parametrize(("track", "asked"), [(7, 0), (8, 6)])
+def test_a_repeated_row_is_no_view_and_is_asked_for_anew(track, asked):
+    camera = Camera()
+    views = live_views(camera, CaptureRequest(track, 9, 5, 20, 5, 5), None, no_progress)
+    assert (views.seen, len(views), views.track_id, camera.asked) == (9, 9, track, asked)
+    with pytest.raises(TooFewViewsError, match="at least 5"):
+        live_views(camera, CaptureRequest(track, 2, 5, 20, 5, 5), None, no_progress)
