@@ -30,7 +30,7 @@ def find_backbone(given: str | Path) -> Backbone:
     """The record of a built-in name or an exported folder, without loading the network."""
     if str(given) in BUILT_IN:
         return BUILT_IN[str(given)]
-    path = Path(given).expanduser().absolute() / RECORD_FILE
+    path = Path(given).expanduser().resolve() / RECORD_FILE
     try:
         backbone = Backbone.from_json(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
