@@ -66,7 +66,7 @@ def test_a_motionless_first_object_is_known_at_once_and_a_wall_is_not(robot, pho
     ],
 )
 def test_a_refusal_has_a_code_and_changes_nothing(robot, request_, code, said):
-    version = robot.infos[-1].version
+    version = robot.probe.call(srv.GetModel, "get_model").model_version
     reply = learn(robot, **request_)
     assert (reply.success, reply.error_code) == (False, code)
     assert said in reply.message
