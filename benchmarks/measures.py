@@ -5,7 +5,7 @@ from features import Labelled
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats
-from recall_core.bench.running import metrics
+from recall_core.evaluation import ranking
 from recall_core.model.model import Model
 
 
@@ -30,10 +30,15 @@ def known(model: Model, features: Floats, threshold: float = 0.5) -> float:
     return float(100 * np.mean([guess.known for guess in guesses]))
 
 
+def right_and_known(model: Model, test: Labelled) -> float:
+    pairs = zip(model.predictor.predict(test.features), test.names, strict=True)
+    return float(100 * np.mean([guess.known and guess.label == name for guess, name in pairs]))
+
+
 def auroc(model: Model, test: Labelled) -> float:
     """The chance that an image of a taught category outscores one of an untaught category."""
     scores = np.array([guess.score for guess in model.predictor.predict(test.features)])
-    area = metrics.auroc(scores, test.among(list(model.views)))
+    area = ranking.auroc(scores, test.among(list(model.views)))
     assert area is not None
     return area
 

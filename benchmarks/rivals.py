@@ -1,7 +1,8 @@
-"""Our way from image to label, beside other runtimes' network alone, in one run."""
+"""Our way from image to label, beside other runtimes' network alone, for speed and fidelity."""
 
 import os
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec as installed
 from pathlib import Path
@@ -14,7 +15,7 @@ from onnxruntime import quantization
 from typer import Argument, Option
 
 from recall_core import terminal
-from recall_core.arrays import Floats, Rgb
+from recall_core.arrays import Floats, Rgb, unit
 from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import find_network
@@ -26,43 +27,54 @@ from recall_core.model.predictor import Predictor
 from recall_core.runtime.processor import thread_count
 from recall_core.vision.images import find_images, read_image
 
-CALIBRATION_PHOTOS = 16  # enough, as only speed is compared
+CALIBRATION_PHOTOS, COMPARED_PHOTOS = 32, 32
 EAGER = "eager PyTorch, network"
+
+Network = Callable[[Floats], Floats]
 
 app = terminal.new_app()
 
 
 @app.command()
 def compare(
-    photos: Annotated[Path, Argument(help="A folder of photos, to calibrate the others' int8.")],
+    photos: Annotated[
+        Path, Argument(help="Photos to calibrate the others' int8, and to compare on.")
+    ],
     backbone: str = DEFAULT_BACKBONE,
     runs: Annotated[int, Option(min=1)] = 200,
 ) -> None:
     check_choice("the backbone", backbone, BUILT_IN)
     record = BUILT_IN[backbone]
-    network, origin = find_network(record), record.origin
+    file, origin = find_network(record), record.origin
     assert origin is not None
-    images = [read_image(path) for path in find_images(photos)[:CALIBRATION_PHOTOS]]
+    paths = find_images(photos)
+    drawn = np.random.default_rng(0).permutation(len(paths))[: CALIBRATION_PHOTOS + COMPARED_PHOTOS]
+    images = [resize(read_image(paths[number]), record.preprocessing.size) for number in drawn]
     batches = [preprocess(image, record.preprocessing)[None] for image in images]
-    eager, tensor = torch.inference_mode()(origin.module(record)), torch.from_numpy(batches[0])
-    works: dict[str, Work] = {
-        EAGER: partial(eager, tensor),
-        "stock ONNX Runtime fp32, network": stock(network, batches[0]),
-        "stock ONNX Runtime int8, network": stock_int8(network, batches),
+    calibration, compared = batches[::2], batches[1::2]
+    eager = torch.inference_mode()(origin.module(record))
+    networks: dict[str, Network] = {
+        EAGER: lambda batch: eager(torch.from_numpy(batch)).numpy(),
+        "stock ONNX Runtime fp32, network": stock(file),
+        "stock ONNX Runtime int8, network": stock_int8(file, calibration),
     }
+    engines = {f"ours {p}": Engine(backbone, "cpu", p) for p in ("fp32", "int8")}
     if installed("openvino") and installed("nncf"):
-        works["OpenVINO int8, network"] = openvino_int8(network, batches)
+        engines["ours int8 on openvino"] = Engine(backbone, "openvino", "int8")
+        networks["OpenVINO int8, network"] = openvino_int8(file, calibration, backbone)
     else:
         terminal.messages.print("OpenVINO is left out: pip install openvino nncf")
+    networks |= {f"{name}, network": engine.run for name, engine in engines.items()}
+    features = {n: unit(np.concatenate(list(map(run, compared)))) for n, run in networks.items()}
+    cosines = {n: f"{(f * features[EAGER]).sum(axis=1).mean():.4f}" for n, f in features.items()}
+    works: dict[str, Work] = {name: partial(run, batches[0]) for name, run in networks.items()}
     predictor = random_model(record.id, 100).predictor
-    image = resize(images[0], record.preprocessing.size)
-    for precision in ("fp32", "int8"):
-        engine = Engine(backbone, "cpu", precision)
-        works[f"ours {precision}, network"] = partial(engine.run, batches[0])
-        works[f"ours {precision}, image to label"] = partial(label, engine, predictor, image)
+    for name, engine in engines.items():
+        works[f"{name}, image to label"] = partial(label, engine, predictor, images[0])
     times = timed(works, runs)
     rows: list[dict[str, object]] = [
         {"what": name, **percentiles(t), "times_eager": np.median(times[EAGER]) / np.median(t)}
+        | {"cosine": cosines.get(name, "")}
         for name, t in times.items()
     ]
     print_rows(rows, as_json=False)
@@ -72,14 +84,14 @@ def label(engine: Engine, predictor: Predictor, image: Rgb) -> object:
     return predictor.predict(engine.extract([image]))
 
 
-def stock(network: Path, batch: Floats) -> Work:
+def stock(network: Path) -> Network:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count()
     session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-    return partial(session.run, None, {"input": batch})
+    return lambda batch: session.run(None, {"input": batch})[0]
 
 
-def stock_int8(network: Path, batches: list[Floats]) -> Work:
+def stock_int8(network: Path, batches: list[Floats]) -> Network:
     feeds = iter(batches)
 
     class Reader(quantization.CalibrationDataReader):
@@ -91,10 +103,10 @@ def stock_int8(network: Path, batches: list[Floats]) -> Work:
         quantization.quantize_static(
             network, path, Reader(), per_channel=True, activation_type=unsigned
         )
-        return stock(path, batches[0])
+        return stock(path)
 
 
-def openvino_int8(network: Path, batches: list[Floats]) -> Work:
+def openvino_int8(network: Path, batches: list[Floats], backbone: str) -> Network:
     os.environ["NNCF_CI"] = os.environ["CI"] = "true"  # no usage reports
     import nncf
     import openvino
@@ -102,11 +114,13 @@ def openvino_int8(network: Path, batches: list[Floats]) -> Work:
     core = openvino.Core()
     model: Any = core.read_model(network)
     model.reshape(list(batches[0].shape))
-    model = nncf.quantize(model, nncf.Dataset(batches), subset_size=len(batches))
+    kind = (
+        None if backbone.startswith("resnet") else nncf.ModelType.TRANSFORMER
+    )  # as its docs advise
+    model = nncf.quantize(model, nncf.Dataset(batches), subset_size=len(batches), model_type=kind)
     settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": thread_count()}
-    return partial(
-        core.compile_model(model, "CPU", settings).create_infer_request().infer, batches[0]
-    )
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    return lambda batch: request.infer(batch)[0]
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@
     autostart: true
     # A name or an exported folder; empty for the model's
     backbone: ""
-    # auto takes the best that works (auto, tensorrt, cuda, cpu)
+    # auto takes the best that works (auto, tensorrt, cuda, cpu, openvino)
     device: "auto"
     # auto takes the fastest that is safe (auto, fp32, fp16, int8)
     precision: "auto"

@@ -27,7 +27,7 @@ PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
     "model_dir": (("learner",), str, "Where the model is kept"),
     "backbone": (("feature", "learner"), str, "A name, or a folder from `recall export`"),
     "method": (("learner",), str, "Such as analytic, recall or recall-var-reg"),
-    "device": (("feature",), str, "auto, tensorrt, cuda or cpu"),
+    "device": (("feature",), str, "auto, tensorrt, cuda, cpu or openvino"),
     "precision": (("feature",), str, "auto, fp32, fp16 (TensorRT) or int8 (CPU)"),
     "use_sim_time": (NODES, bool, "Take the time from /clock"),
     "autostart": (NODES, bool, "false leaves the nodes to a lifecycle manager"),

@@ -12,6 +12,7 @@ from recall_core.errors import (
     StoreError,
     UnsupportedError,
 )
+from recall_core.model.calibration import Calibration
 from recall_core.model.predictor import Guess
 from recall_core.recognizer import Recognizer
 from recall_core.teaching.lesson import Lesson
@@ -19,6 +20,7 @@ from recall_core.teaching.lesson import Lesson
 __all__ = [
     "BackboneError",
     "BusyError",
+    "Calibration",
     "DeviceError",
     "Guess",
     "InvalidInputError",

@@ -6,7 +6,6 @@ from recall_core.errors import RecallError
 
 BENCH_LIBRARIES = [
     "h5py",
-    "jinja2",
     "matplotlib",
     "psutil",
     "pydantic",

@@ -1,9 +1,11 @@
 """Category names are text, and nothing else."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
-from recall_core.errors import InvalidNameError
+from recall_core.errors import InvalidInputError, InvalidNameError
 
 MAX_NAME_LENGTH = 200
 
@@ -32,3 +34,29 @@ def clean_names(names: Iterable[str]) -> list[str]:
     if not cleaned:
         raise InvalidNameError("give at least one category name")
     return list(cleaned)
+
+
+def names_of(images: Mapping[str, object]) -> list[str]:
+    if not isinstance(images, Mapping):
+        raise InvalidInputError('give the images by name, as in {"mug": [image, ...]}')
+    return clean_names(images)
+
+
+def match_names(given: Iterable[str], taught: Collection[str]) -> dict[str, str | None]:
+    """The category that each name means, whatever its letter case and separators; None for none."""
+    by_spelling = defaultdict(list)
+    for name in taught:
+        by_spelling[_plain(name)].append(name)
+    matched: dict[str, str | None] = {}
+    for name in given:
+        meant = [name] if name in taught else by_spelling[_plain(name)]
+        if len(meant) > 1:
+            raise InvalidNameError(
+                f"{name!r} could be {meant[0]!r} or {meant[1]!r}; spell it as one"
+            )
+        matched[name] = meant[0] if meant else None
+    return matched
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.casefold())

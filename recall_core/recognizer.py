@@ -6,9 +6,12 @@ from pathlib import Path
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.whereabouts import locate
-from recall_core.errors import InvalidInputError
-from recall_core.model.predictor import DEFAULT_THRESHOLD, Guess, check_threshold
+from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
+from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.model.model import Model
+from recall_core.model.predictor import Guess, check_threshold
 from recall_core.model.store import ModelStore
+from recall_core.names import names_of
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
 
@@ -63,9 +66,7 @@ class Recognizer:
         self, images: Mapping[str, Iterable[Rgb]], *, progress: Progress = no_progress
     ) -> list[Lesson]:
         """Learn one sequence from RGB uint8 arrays by name. `progress` follows the training."""
-        if not isinstance(images, Mapping):
-            raise InvalidInputError('give the images by name, as in {"mug": [image, ...]}')
-        names = self._store.model.teachable(images)
+        names = self._store.model.teachable(names_of(images))
         sequence = {
             name: views_of(shown, self._engine)
             for name, shown in zip(names, images.values(), strict=True)
@@ -79,6 +80,18 @@ class Recognizer:
         """One guess per image. It is `known` if its score reaches `threshold`."""
         check_threshold(threshold)
         return self._store.model.predictor.predict(self._engine.extract(images), threshold)
+
+    def calibrate(
+        self, images: Mapping[str, Iterable[Rgb]], *, false_alarms: float = FALSE_ALARMS
+    ) -> Calibration:
+        """Fit `known` to this site. Images under a name that the model lacks count as untaught."""
+        names = names_of(images)
+        check_request(self._store.model, names, false_alarms)
+        shown = dict(zip(names, map(self._engine.extract, images.values()), strict=True))
+        return self._store.calibrate(shown, false_alarms)
+
+    def reset_calibration(self) -> None:
+        self._store.change(Model.uncalibrated)
 
     def forget(self, *names: str) -> None:
         self._store.change(lambda model: model.without(names))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from itertools import islice
 from types import TracebackType
 from typing import Any
@@ -12,8 +13,9 @@ from typing_extensions import Self
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.preprocess import resize
 from recall_core.backbones.record import CROP_SIZE
-from recall_core.errors import InvalidInputError, TooFewViewsError
-from recall_core.names import clean_names
+from recall_core.errors import TooFewViewsError
+from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_false_alarms
+from recall_core.names import names_of
 from recall_core.vision.images import checked_images
 from recall_ros import srv
 from recall_ros.action import Teach
@@ -48,6 +50,7 @@ class RecallClient:
                 srv.UploadViews: "upload_views",
                 srv.LearnUpload: "learn_upload",
                 srv.LearnNewCategories: "learn_new_categories",
+                srv.Calibrate: "calibrate",
                 srv.Classify: "classify",
                 srv.ForgetCategories: "forget_categories",
                 srv.RenameCategory: "rename_category",
@@ -105,18 +108,23 @@ class RecallClient:
 
     def teach_photos(self, images: Mapping[str, Iterable[Rgb]]) -> list[LearnedCategory]:
         """Learn one sequence from RGB uint8 arrays by name: all of it, or nothing."""
-        if not isinstance(images, Mapping):
-            raise InvalidInputError('give the images by name, as in {"mug": [image, ...]}')
-        upload = ""
-        for name, photos in zip(clean_names(images), images.values(), strict=True):
-            reply = None
-            for batch in self._batches(photos):
-                reply = self._call(srv.UploadViews, upload_id=upload, name=name, images=batch)
-                upload = reply.upload_id
-            if reply is None:
-                raise TooFewViewsError(f"there is no photo of {name!r} to learn from")
-        reply = self._call(srv.LearnUpload, MAX_TIMEOUT, upload_id=upload)
+        reply = self._call(srv.LearnUpload, MAX_TIMEOUT, upload_id=self._upload(images))
         return list(self._noted(reply).categories)
+
+    def calibrate(
+        self,
+        images: Mapping[str, Iterable[Rgb]] | None = None,
+        *,
+        false_alarms: float = FALSE_ALARMS,
+    ) -> Calibration:
+        """Fit `known` to this site, from images by name, or else from all staged views."""
+        check_false_alarms(false_alarms)
+        upload = "" if images is None else self._upload(images)
+        reply = self._call(srv.Calibrate, upload_id=upload, false_alarms=float(false_alarms))
+        return Calibration(*(getattr(self._noted(reply), f.name) for f in fields(Calibration)))
+
+    def reset_calibration(self) -> None:
+        self._noted(self._call(srv.Calibrate, reset=True))
 
     def add_views(self, name: str, images: Iterable[Rgb] | None = None) -> int:
         """Stage RGB uint8 arrays, or else views from the camera. Return how many `name` has."""
@@ -166,11 +174,22 @@ class RecallClient:
     ) -> None:
         self.close()
 
-    def _call(self, kind: Any, seconds: float = REPLY_SECONDS, **fields: Any) -> Any:
-        request = kind.Request(**fields)
+    def _call(self, kind: Any, seconds: float = REPLY_SECONDS, **given: Any) -> Any:
+        request = kind.Request(**given)
         if kind is srv.Classify:
             return call(self._clients[kind], request, seconds)
         return call(self._clients[kind], request, seconds, self._same_learner())
+
+    def _upload(self, images: Mapping[str, Iterable[Rgb]]) -> str:
+        upload = ""
+        for name, photos in zip(names_of(images), images.values(), strict=True):
+            reply = None
+            for batch in self._batches(photos):
+                reply = self._call(srv.UploadViews, upload_id=upload, name=name, images=batch)
+                upload = reply.upload_id
+            if reply is None:
+                raise TooFewViewsError(f"there is no photo of {name!r}")
+        return upload
 
     def _same_learner(self) -> Check:
         """A learner that is killed never answers, and neither does its successor."""

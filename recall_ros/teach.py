@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from recall_core import terminal
 from recall_core.teaching.lesson import Lesson
-from recall_core.vision.images import find_categories, read_images
+from recall_core.vision.images import find_categories, read_categories
 from recall_ros.client import RecallClient
 
 app = terminal.new_app()
@@ -22,13 +22,8 @@ def teach(
 ) -> None:
     """Teach a running robot one sequence of categories from photos."""
     categories = find_categories(folder, name)
-    total = sum(map(len, categories.values()))
     with RecallClient(namespace) as robot, terminal.progress_bars() as bars:
-        photos = {
-            category: (image for _, image in read_images(bars.count("photos", paths, total)))
-            for category, paths in categories.items()
-        }
-        learned = robot.teach_photos(photos)
+        learned = robot.teach_photos(read_categories(categories, bars.count))
     for got in learned:
         print(Lesson(got.name, got.views_kept, got.most_like, got.similarity, got.confusable))
 

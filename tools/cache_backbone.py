@@ -1,11 +1,10 @@
 """Download and export the backbones that the demo and the tests use, unless they are cached."""
 
 from recall_core import terminal
-from recall_core.backbones.building.weights import download
 from recall_core.backbones.catalogue import TABLE
 from recall_core.backbones.folder import find_network, has_int8
 from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES
-from recall_core.errors import DownloadError
+from recall_core.errors import BackboneError
 
 app = terminal.new_app()
 
@@ -15,11 +14,13 @@ def cache(for_tests: bool = False) -> None:
     needed = (RESNET50, RESNET50_STAGES)
     for backbone in TABLE if for_tests else needed:
         try:
-            download(backbone, "model.safetensors")  # the tests compare the exports with them
+            assert backbone.origin is not None
+            if for_tests:
+                backbone.origin.module(backbone)  # fetches the weights, which they compare with
             for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
                 find_network(backbone, precision)
-        except DownloadError as error:
-            if backbone in needed:
+        except BackboneError as error:
+            if backbone in needed or "cannot download" not in str(error):
                 raise
             terminal.messages.print(f"warning: {error}")
 

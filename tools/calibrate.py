@@ -1,5 +1,6 @@
 """Measure the activation ranges that the int8 backbones ship with."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +9,23 @@ import safetensors.numpy
 from typer import Argument, Option
 
 from recall_core import terminal
-from recall_core.backbones.int8.ranges import measure_ranges
+from recall_core.arrays import Floats, Tensors
+from recall_core.backbones.building.tower import load_tower
+from recall_core.backbones.catalogue import BUILT_IN
+from recall_core.backbones.int8 import resnet, siglip
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.resnet50 import RANGES, RESNET50, last_stage
-from recall_core.errors import InvalidInputError
+from recall_core.backbones.resnet50 import RESNET50, last_stage
+from recall_core.backbones.siglip2 import SIGLIP2_BASE, TOWER
+from recall_core.errors import InvalidInputError, check_choice
 from recall_core.vision.augment import vary
 from recall_core.vision.images import find_images, read_image
+
+MEASURES: dict[str, Callable[[Iterable[Floats]], Tensors]] = {
+    RESNET50.name: lambda inputs: resnet.measure_ranges(last_stage(RESNET50), inputs),
+    SIGLIP2_BASE.name: lambda inputs: siglip.measure_ranges(
+        load_tower(SIGLIP2_BASE, TOWER), SIGLIP2_BASE.preprocessing.size, inputs
+    ),
+}
 
 app = terminal.new_app()
 
@@ -22,8 +34,12 @@ app = terminal.new_app()
 def calibrate(
     folders: Annotated[list[Path], Argument(help="Photos; never those that you will test on.")],
     each: Annotated[int, Option(min=1, help="How many to draw from each folder, at most.")] = 200,
-    out: Annotated[Path, Option(help="The file to write.")] = RANGES,
+    backbone: Annotated[str, Option(help="resnet50 or siglip2-base.")] = RESNET50.name,
+    out: Annotated[Path | None, Option(help="The file to write. Default: the shipped.")] = None,
 ) -> None:
+    check_choice("the backbone", backbone, MEASURES)
+    record = BUILT_IN[backbone]
+    assert record.origin and record.origin.int8_ranges
     random = np.random.default_rng(0)
     paths: list[Path] = []
     for folder in folders:
@@ -33,8 +49,8 @@ def calibrate(
     with terminal.progress_bars() as bars:
         images = map(read_image, bars.count("photos", paths, len(paths)))
         varied = (vary(image, random) if n % 2 else image for n, image in enumerate(images))
-        inputs = (preprocess(image, RESNET50.preprocessing) for image in varied)
-        safetensors.numpy.save_file(measure_ranges(last_stage(RESNET50), inputs), out)
+        inputs = (preprocess(image, record.preprocessing) for image in varied)
+        safetensors.numpy.save_file(MEASURES[backbone](inputs), out or record.origin.int8_ranges)
 
 
 if __name__ == "__main__":

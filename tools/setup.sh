@@ -19,7 +19,7 @@ wanted=$({ echo "${ROS_DISTRO:-wheels}"; cat pyproject.toml tools/ros-wheels.txt
 echo "Installing into .venv; the first time takes a few minutes." >&2
 "${PYTHON:-python3}" -m venv "${options[@]}" .venv
 touch .venv/COLCON_IGNORE
-.venv/bin/python -m pip install --quiet --no-compile --editable ".[cpu,train,bench,peers,cluster,dev]" "${packages[@]}"
+.venv/bin/python -m pip install --quiet --no-compile --editable ".[cpu,openvino,train,bench,peers,cluster,dev]" "${packages[@]}"
 
 if [ -z "${ROS_DISTRO:-}" ]; then
     # The wheels name include folders of the machine that built them, which CMake refuses.

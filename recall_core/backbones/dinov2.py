@@ -38,7 +38,7 @@ def _tokens(backbone: Backbone) -> Any:
 
 
 def _origin(size: str, revision: str) -> Origin:
-    """There is no int8: rounded to bytes, a transformer's features are no longer its own."""
+    """There is no int8: plainly rounded to bytes, its features are no longer its own."""
     return Origin(f"facebook/dinov2-{size}", revision, _tokens, needs=("transformers",))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from recall_core.atomic import write_atomically
-from recall_core.backbones.catalogue import BUILT_IN, familiarity_of
+from recall_core.backbones.catalogue import BUILT_IN, familiarity_of, likeness_of
 from recall_core.backbones.record import Backbone, Origin
 from recall_core.errors import BackboneError, DownloadError
 from recall_core.extras import require
@@ -40,7 +40,8 @@ def find_backbone(given: str | Path) -> Backbone:
         ) from None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise BackboneError(f"cannot read {path} ({error!r}); export it again") from error
-    return replace(backbone, familiarity=familiarity_of(backbone.name), folder=path.parent)
+    rule, likeness = familiarity_of(backbone.name), likeness_of(backbone.name)
+    return replace(backbone, familiarity=rule, likeness=likeness, folder=path.parent)
 
 
 def has_int8(backbone: Backbone) -> bool:
@@ -53,7 +54,7 @@ def find_network(backbone: Backbone, precision: str = "fp32") -> Path:
     """The ONNX file, checked. A built-in backbone is built on first use, and again if damaged."""
     int8 = precision == "int8"
     if int8 and not has_int8(backbone):
-        offering = " and ".join(name for name, other in BUILT_IN.items() if has_int8(other))
+        offering = ", ".join(name for name, other in BUILT_IN.items() if has_int8(other))
         raise BackboneError(
             f"the backbone {backbone.folder or backbone.name} has no int8 form; "
             f"only {offering} do, and their exported folders"
@@ -98,14 +99,15 @@ def _build(backbone: Backbone, origin: Origin, int8: bool) -> bytes:
         f"or run `recall export FOLDER --backbone {backbone.name}` on another machine and use that "
         "folder as the backbone"
     )
-    libraries = ["torch", "onnxscript", "huggingface_hub", *origin.needs]
-    require(libraries, BackboneError, f"install the `train` extra, {elsewhere}")
+    if not origin.fp32:
+        libraries = ["torch", "onnxscript", *origin.needs]
+        require(libraries, BackboneError, f"install the `train` extra, {elsewhere}")
     log.info("downloading and exporting %s; this happens once", backbone.name)
-    from recall_core.backbones.building.from_torch import to_onnx
-
     try:
-        if int8 and origin.int8:
-            return origin.int8(backbone)
+        if write := origin.int8 if int8 else origin.fp32:
+            return write(backbone)
+        from recall_core.backbones.building.from_torch import to_onnx
+
         return to_onnx(origin.module(backbone), backbone.preprocessing.size)
     except DownloadError as error:
         raise BackboneError(f"{error}; connect once, {elsewhere}") from error

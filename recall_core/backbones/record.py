@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,7 @@ class Familiarity:
 
     borderline: float = 0.6  # the cosine to a category's mean at which an image becomes known
     leading: int | None = None  # the cosine is over so many features; None for all
+    fitted: bytes = field(default=b"", repr=False)  # from fit_known.py; replaces `borderline`
 
     def of(self, cosines: Floats) -> Floats:
         """From 0 to 1, with the borderline at one half."""
@@ -57,14 +58,25 @@ class Familiarity:
 
 
 @dataclass(frozen=True)
+class Likeness:
+    """How alike two things must be to count as one. docs/methods.md says how each was chosen."""
+
+    same_view: float = 0.98  # a cosine that sensor noise alone stays above
+    same_object: float = 0.85  # one that successive frames reach, and other things rarely do
+    confusable: float = 0.8  # a familiarity at which two categories get mixed up one time in ten
+
+
+@dataclass(frozen=True)
 class Origin:
-    """How a built-in backbone is made. Its functions import torch, which a robot may lack."""
+    """How a built-in backbone is made. Its functions import late, as a robot may lack torch."""
 
     repository: str  # on Hugging Face
     revision: str
     module: Callable[["Backbone"], Any]  # a torch module, from normalised images to features
-    needs: tuple[str, ...] = ()  # the libraries that `module` imports besides torch
-    int8: Callable[["Backbone"], bytes] | None = None  # gives ONNX
+    needs: tuple[str, ...] = ()  # the libraries that exporting `module` takes, besides torch
+    # These write ONNX themselves. With `fp32`, `module` only serves to compare with.
+    fp32: Callable[["Backbone"], bytes] | None = None
+    int8: Callable[["Backbone"], bytes] | None = None
     int8_ranges: Path | None = None  # when this file changes, the int8 form is built anew
 
 
@@ -76,6 +88,7 @@ class Backbone:
     dimension: int
     preprocessing: Preprocessing = IMAGENET
     familiarity: Familiarity = Familiarity()
+    likeness: Likeness = Likeness()
     # A backbone is either built in, or lies in a folder.
     origin: Origin | None = None
     folder: Path | None = None

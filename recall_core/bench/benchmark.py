@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.backbones.engine import Engine
 from recall_core.backbones.foreign import adopt
 from recall_core.backbones.resnet50 import RESNET50
+from recall_core.bench.data.as_robot import as_robot
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.bench.data.stream import Stream
@@ -22,6 +24,7 @@ from recall_core.bench.running.settings import Preset, parse_sweep
 from recall_core.bench.running.sweep import Experiment, RunFolder
 from recall_core.cir.streams import OFFICIAL, Recipe
 from recall_core.errors import InvalidInputError, StoreError, check_choice
+from recall_core.learners.registry import METHODS
 from recall_core.runtime.network import DEVICES
 from recall_core.terminal import progress_bars
 
@@ -46,7 +49,8 @@ class Request:
     fraction: float
     backbones: list[str]
     device: str
-    precision: str
+    precision: str | None
+    robot: bool
     stream: dict[str, Any]  # fields of a `Recipe`, with None for those not given
     plugins: list[Path]
     cluster: str | None
@@ -60,7 +64,7 @@ def benchmark(request: Request) -> list[Rows]:
     on_features, from_scratch = _jobs(request, plugins, dataset, recipe)
     if from_scratch:
         _check_trainable(request, dataset)
-    caches = _caches(request, dataset, recipe) if on_features else []
+    by_features = _by_features(request, dataset, recipe, on_features)
     experiment = Experiment.of(name, request.data, dataset, request.validate, request.shuffle)
     if recipe:
         experiment = experiment.repeating(recipe)
@@ -74,8 +78,13 @@ def benchmark(request: Request) -> list[Rows]:
             stream = stream.repeating(experiment.experiences) if recipe else stream
             folder.complete(jobs, stream, bars, again=request.again, on_ray=bool(request.cluster))
 
-        for cache in caches:
-            complete(on_features, Stream.of(dataset, cache, bars))
+        for cache, jobs in by_features:
+            stream = Stream.of(dataset, cache, bars)
+            if cache and request.robot:
+                stream = as_robot(stream, dataset.train, cache)
+            advice = "" if request.robot or not cache else "; --robot runs the robot's settings"
+            log.info("features: %s%s", stream.backbone, advice)
+            complete(jobs, stream)
         if from_scratch:
             complete(from_scratch, Stream.of_images(dataset, bars))
     try:
@@ -119,9 +128,10 @@ def _jobs(
     def jobs(from_scratch: bool, usual: str) -> list[Job]:
         own = [entry for entry in chosen if entry.from_scratch == from_scratch]
         unusual = request.preset not in (None, usual) and from_scratch in named
+        preset = asked if unusual else Preset.read(usual, kinds)
         return plan(
             own,
-            asked if unusual else Preset.read(usual, kinds),
+            preset.without(METHODS) if request.robot and not unusual else preset,
             sweep,
             ablations=request.ablations,
             seeds=request.seeds,
@@ -144,12 +154,31 @@ def _check_trainable(request: Request, dataset: Dataset) -> None:
     choose_device(request.device)
 
 
-def _caches(request: Request, dataset: Dataset, recipe: Recipe | None) -> list[FeatureCache | None]:
-    check_choice("the precision", request.precision, ["fp32", "fp16", "int8"])
-    if not dataset.train.has_features:
+def _by_features(
+    request: Request, dataset: Dataset, recipe: Recipe | None, jobs: list[Job]
+) -> list[tuple[FeatureCache | None, list[Job]]]:
+    """The jobs to run on each backbone's features, or with None on the dataset's own."""
+    if not jobs:
+        return []
+    check_choice("the precision", request.precision or "fp32", ["fp32", "fp16", "int8"])
+    if dataset.train.has_features:
+        if request.backbones or request.robot:
+            option = "--robot" if request.robot else "--backbone"
+            raise InvalidInputError(f"{option} needs images, but {request.data} holds features")
+        return [(None, jobs)]
+
+    def backbones(job: Job) -> list[str]:
+        if request.robot and job.method in METHODS:
+            return request.backbones or [METHODS[job.method].backbone or DEFAULT_BACKBONE]
         # No paper fixes a backbone for streams with repetition, so they get the robot's.
-        backbones = request.backbones or [DEFAULT_BACKBONE if recipe else RESNET50.name]
-        return [FeatureCache(adopt(name), request.device, request.precision) for name in backbones]
-    if request.backbones:
-        raise InvalidInputError(f"--backbone needs images, but {request.data} holds features")
-    return [None]
+        return request.backbones or [DEFAULT_BACKBONE if recipe or request.robot else RESNET50.name]
+
+    names = dict.fromkeys(name for job in jobs for name in backbones(job))
+    return [(_cache(request, n), [job for job in jobs if n in backbones(job)]) for n in names]
+
+
+def _cache(request: Request, name: str) -> FeatureCache:
+    given, precision = adopt(name), request.precision
+    if request.robot and not precision:
+        precision = Engine(given, request.device).precision
+    return FeatureCache(given, request.device, precision or "fp32")

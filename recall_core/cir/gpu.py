@@ -8,13 +8,14 @@ from torch import Tensor
 from recall_core.errors import DeviceError
 
 WARM_UP_STEPS = 3
+ON_THE_CPU = ("cpu", "openvino")
 
 
 def choose_device(name: str) -> torch.device:
-    if name != "cpu" and torch.cuda.is_available():
+    if name not in ON_THE_CPU and torch.cuda.is_available():
         torch.backends.cudnn.benchmark = True  # the few batch shapes come again and again
         return torch.device("cuda")
-    if name not in ("auto", "cpu"):
+    if name not in ("auto", *ON_THE_CPU):
         raise DeviceError(f"{name} cannot train: torch finds no GPU; choose the device cpu")
     return torch.device("cpu")
 

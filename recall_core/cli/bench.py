@@ -74,8 +74,17 @@ def bench(
     ] = None,
     device: DeviceOption = "auto",
     precision: Annotated[
-        str, Option(help="The backbone's: fp32, fp16 (TensorRT) or int8 (CPU).")
-    ] = "fp32",
+        str | None,
+        Option(help="The backbone's: fp32 (the default), fp16 (TensorRT) or int8 (CPU)."),
+    ] = None,
+    robot: Annotated[
+        bool,
+        Option(
+            "--robot",
+            help="Use the robot's defaults: its backbone, its precision, its methods' settings, "
+            "and augmented copies where a category has few photos.",
+        ),
+    ] = False,
     plugin: Annotated[
         list[Path] | None, Option(help="A Python file that adds METHODS or DATASETS.")
     ] = None,
@@ -104,6 +113,7 @@ def bench(
         backbones=backbone or [],
         device=device,
         precision=precision,
+        robot=robot,
         stream=stream.recipe_changes(
             experiences, experience_size, first_occurrence, repetition, stream_seed
         ),

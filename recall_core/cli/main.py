@@ -1,13 +1,15 @@
 """The entry point."""
 
 from recall_core import terminal
-from recall_core.cli import bench, manage, recognize, speed, stream
+from recall_core.cli import bench, manage, recognize, speed, stream, trust
 
 app = terminal.new_app(
     "Teach objects from photos, label images, manage models, and run benchmarks."
 )
 app.command()(recognize.teach)
 app.command()(recognize.classify)
+app.command()(trust.evaluate)
+app.command()(trust.calibrate)
 app.command("list")(manage.list_categories)
 app.command()(manage.forget)
 app.command()(manage.rename)

@@ -21,6 +21,7 @@ def list_categories(model: ModelOption, as_json: JsonOption = False) -> None:
             f"{len(known.views)} categories, method {known.method}, "
             f"backbone {known.backbone.name}, version {known.version}, "
             f"{len(store.history)} change(s) to undo"
+            + ("" if known.calibration is None else ", calibrated")
         )
     print_rows([{"name": name, "views": views} for name, views in known.views.items()], as_json)
 

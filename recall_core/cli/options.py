@@ -15,6 +15,7 @@ BackboneOption = Annotated[
         f"Default: the model's, or {DEFAULT_BACKBONE}."
     ),
 ]
-DeviceOption = Annotated[str, Option(help="auto, tensorrt, cuda or cpu.")]
+DeviceOption = Annotated[str, Option(help="auto, tensorrt, cuda, cpu or openvino.")]
 PrecisionOption = Annotated[str, Option(help="auto, fp32, fp16 (TensorRT) or int8 (CPU).")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
+ThresholdOption = Annotated[float, Option(help="The lowest score that counts as known.")]

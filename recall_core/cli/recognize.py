@@ -14,15 +14,17 @@ from recall_core.cli.options import (
     JsonOption,
     ModelOption,
     PrecisionOption,
+    ThresholdOption,
 )
 from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError
 from recall_core.learners.registry import METHODS
-from recall_core.model.predictor import DEFAULT_THRESHOLD, check_threshold
+from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.recognizer import Recognizer, engine_for
 from recall_core.terminal import progress_bars
-from recall_core.vision.images import find_categories, find_images, read_images
+from recall_core.vision.images import find_categories, find_images, read_categories, read_images
 
 
 def teach(
@@ -38,17 +40,12 @@ def teach(
 ) -> None:
     """Learn one sequence of categories from photos."""
     categories = find_categories(folder, name)
-    total = sum(map(len, categories.values()))
     store = ModelStore.open(model, backbone, method)
     store.model.teachable(categories)
     with store.reserved():  # be refused now, not after the slow part
         recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
         with progress_bars() as bars:
-            images = {
-                category: (image for _, image in read_images(bars.count("photos", paths, total)))
-                for category, paths in categories.items()
-            }
-            lessons = recognizer.teach(images, progress=bars)
+            lessons = recognizer.teach(read_categories(categories, bars.count), progress=bars)
     for lesson in lessons:
         print(lesson)
 
@@ -57,9 +54,7 @@ def classify(
     paths: Annotated[list[Path], Argument(help="Images, or folders of images.")],
     model: ModelOption,
     as_json: JsonOption = False,
-    threshold: Annotated[
-        float, Option(help="The lowest score that counts as known.")
-    ] = DEFAULT_THRESHOLD,
+    threshold: ThresholdOption = DEFAULT_THRESHOLD,
     backbone: BackboneOption = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",

@@ -68,6 +68,9 @@ class WhitenedCosine(Scorer):
             self._mean_lengths[split] = _lengths(self._means[:, :split]).T
         return logits, products / self._mean_lengths[split] / _lengths(head)
 
+    def category_means(self) -> Floats:
+        return np.asarray(self._means @ unpack(self._factor, self._means.shape[1]).T)
+
     def tensors(self) -> Tensors:
         return {"factor": self._factor, "means": self._means}
 

@@ -38,6 +38,10 @@ class Scorer(ABC):
         return self.score(features)[0]
 
     @abstractmethod
+    def category_means(self) -> Floats:
+        """Of each category's embedded views."""
+
+    @abstractmethod
     def tensors(self) -> Tensors: ...
 
     @classmethod

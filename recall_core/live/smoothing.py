@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from recall_core.arrays import Floats, unit
+from recall_core.backbones.record import Likeness
 
-# Views of different things rarely come closer than this; successive frames of one thing do.
-JUMP_COSINE = 0.85
 FORGET_AFTER_SECONDS = 3.0
 
 
@@ -23,7 +22,14 @@ class TrackSmoother:
         self._past: dict[int, _Past] = {}
 
     def smooth(
-        self, tracks: list[int], features: Floats, *, weight: float, tracked: bool, now: float
+        self,
+        tracks: list[int],
+        features: Floats,
+        *,
+        weight: float,
+        tracked: bool,
+        now: float,
+        likeness: Likeness = Likeness(),
     ) -> Floats:
         """`weight` is that of the past. Unless `tracked`, a track's object may be swapped."""
         self._past = {
@@ -36,7 +42,7 @@ class TrackSmoother:
             past, current = self._past.get(track), features[row]
             if past is None or not weight:
                 past = _Past(current, now)
-            elif unit(past.average) @ unit(current) >= JUMP_COSINE:
+            elif unit(past.average) @ unit(current) >= likeness.same_object:
                 past = _Past(weight * past.average + (1 - weight) * current, now)
             elif tracked and not past.jumped:
                 past = _Past(past.average, now, jumped=True)  # one odd frame: a hand, or blur

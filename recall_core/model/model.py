@@ -40,6 +40,7 @@ class Model:
     views: Mapping[str, int]  # by name, in the learner's order
     learner: Learner
     backbone_folder: Path | None = None  # where an exported backbone was last given
+    calibration: float | None = None  # the familiarity at which this site's images become known
 
     @classmethod
     def empty(cls, method: str, backbone: BackboneId, folder: Path | None = None) -> "Model":
@@ -50,7 +51,9 @@ class Model:
     def predictor(self) -> Predictor:
         scorer = self.learner.scorer() if self.views else None
         names, rule = tuple(self.views), familiarity_of(self.backbone.name)
-        return Predictor(self.id, self.version, self.method, self.backbone, names, scorer, rule)
+        return Predictor(
+            self.id, self.version, self.method, self.backbone, names, scorer, rule, self.calibration
+        )
 
     def teachable(self, names: Iterable[str]) -> list[str]:
         """The clean names, if they can be taught as one sequence. Ask before gathering views."""
@@ -81,7 +84,13 @@ class Model:
         return replace(self, views=kept, learner=self.learner.keep(positions))
 
     def emptied(self) -> "Model":
-        return replace(self, views={}, learner=Model.empty(self.method, self.backbone).learner)
+        learner = Model.empty(self.method, self.backbone).learner
+        return replace(self, views={}, learner=learner, calibration=None)
+
+    def uncalibrated(self) -> "Model":
+        if self.calibration is None:
+            raise InvalidInputError("the model has no calibration to remove")
+        return replace(self, calibration=None)
 
     def renamed(self, name: str, new_name: str) -> "Model":
         old, new = self._known(clean_name(name)), clean_name(new_name)

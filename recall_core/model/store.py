@@ -2,13 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import Timeout
 
+from recall_core.arrays import Floats
 from recall_core.atomic import PARTIAL_SUFFIX, sync_folder, write_atomically
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.folder import find_backbone
@@ -20,6 +21,7 @@ from recall_core.errors import (
     StoreError,
 )
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
+from recall_core.model.calibration import Calibration, calibrated
 from recall_core.model.formats.model_file import DamagedError, decode, encode, read_file
 from recall_core.model.history import HistoryFolder
 from recall_core.model.lock import WriterLock
@@ -93,9 +95,13 @@ class ModelStore:
 
     def change(self, edit: Callable[[Model], Model]) -> Model:
         with self._newest():
-            changed = edit(self.model)
-            write_atomically(self._past.path(self.model.version), self._content)
-            return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
+            return self._advance(edit(self.model))
+
+    def calibrate(self, shown: Mapping[str, Floats], false_alarms: float) -> Calibration:
+        with self._newest():
+            changed, report = calibrated(self.model, shown, false_alarms)
+            self._advance(changed)
+            return report
 
     def erase(self) -> Model:
         """Forget everything, the undo history included."""
@@ -143,6 +149,10 @@ class ModelStore:
             self._delete(self._partial_files())  # a crash's leftovers may be what fills the disk
             self.history = self._past.present(self.model.id, self.history)
             yield
+
+    def _advance(self, changed: Model) -> Model:
+        write_atomically(self._past.path(self.model.version), self._content)
+        return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
 
     def _commit(self, changed: Model, history: list[int]) -> Model:
         now = self.model  # an undo does not take back where the backbone is

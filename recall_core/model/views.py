@@ -7,22 +7,21 @@ import numpy as np
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, unit
+from recall_core.backbones.record import Likeness
 
 # With fewer distinct views, a category's mean would be too narrow to recognise it again, and
 # too close to one image's features to be stored.
 MIN_DISTINCT = 8
-# Sensor noise alone leaves two frames' features at a cosine of about 0.99.
-SAME_VIEW_COSINE = 0.98
 
 
-def distinct(features: Floats, enough: int | None = None) -> list[int]:
+def distinct(features: Floats, same_view: float, enough: int | None = None) -> list[int]:
     """The rows that differ from every row kept before them, up to `enough`."""
     directions = unit(features)
     unlike_kept = np.ones(len(features), bool)
     kept: list[int] = []
     while unlike_kept.any() and len(kept) != enough:
         kept.append(int(unlike_kept.argmax()))
-        unlike_kept &= directions @ directions[kept[-1]] < SAME_VIEW_COSINE
+        unlike_kept &= directions @ directions[kept[-1]] < same_view
         unlike_kept[kept[-1]] = False
     return kept
 
@@ -33,10 +32,11 @@ class Views:
     variations: Floats  # of augmented copies; used only to make up MIN_DISTINCT
     seen: int  # before any were skipped
     tracks: tuple[int, ...] = (0,)  # where they came from, in order; 0 for given images
+    same_view: float = Likeness.same_view  # the backbone's
 
     @classmethod
-    def of(cls, features: Floats) -> Self:
-        return cls(features, features[:0], len(features))
+    def of(cls, features: Floats, likeness: Likeness = Likeness()) -> Self:
+        return cls(features, features[:0], len(features), same_view=likeness.same_view)
 
     @property
     def track_id(self) -> int:
@@ -53,6 +53,7 @@ class Views:
             np.concatenate([part.variations for part in parts]),
             sum(part.seen for part in parts),
             tuple(track for part in parts for track in part.tracks),
+            parts[-1].same_view,
         )
 
     def __add__(self, other: "Views") -> "Views":
@@ -60,11 +61,11 @@ class Views:
 
     def sample(self) -> Self:
         """The few views that `missing` depends on, now and after more are added."""
-        return replace(self, features=self.features[distinct(self.features, MIN_DISTINCT)])
+        return replace(self, features=self.features[self._distinct()])
 
     def missing(self) -> int:
         """How many more variations `for_learning` could use."""
-        have = len(distinct(self.features, MIN_DISTINCT)) + len(self.variations)
+        have = len(self._distinct()) + len(self.variations)
         return max(0, MIN_DISTINCT - have)
 
     def filled(self, vary: Callable[[int], Floats], staged: "Views | None" = None) -> Self:
@@ -73,7 +74,10 @@ class Views:
         return replace(self, variations=vary(missing)) if missing else self
 
     def for_learning(self) -> Floats:
-        kept = distinct(self.features, MIN_DISTINCT)
+        kept = self._distinct()
         if len(kept) == MIN_DISTINCT or not len(self.variations):
             return self.features
         return np.concatenate([self.features[kept], self.variations[: MIN_DISTINCT - len(kept)]])
+
+    def _distinct(self) -> list[int]:
+        return distinct(self.features, self.same_view, MIN_DISTINCT)

@@ -14,6 +14,8 @@ TARGETS = (  # best first
     Target("cpu", "int8"),
     Target("cpu", "fp32"),
 )
+# Having a library installed must not change anybody's features, so `auto` leaves these out.
+BY_NAME_ONLY = (Target("openvino", "int8"), Target("openvino", "fp32"))
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +35,8 @@ def start_best(network: Network, asked: Target) -> Session:
 
 
 def _fitting(asked: Target) -> list[Target]:
-    on_device = [target for target in TARGETS if asked.device in ("auto", target.device)]
+    named = [target for target in TARGETS + BY_NAME_ONLY if target.device == asked.device]
+    on_device = named or TARGETS
     fitting = [target for target in on_device if asked.precision in ("auto", target.precision)]
     if not fitting:
         offered = " or ".join(target.precision for target in on_device)

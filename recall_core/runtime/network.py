@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from recall_core.arrays import Floats
 
 MAX_BATCH = 8
-DEVICES = ("auto", "tensorrt", "cuda", "cpu")
+DEVICES = ("auto", "tensorrt", "cuda", "cpu", "openvino")
 PRECISIONS = ("auto", "fp32", "fp16", "int8")
 
 
@@ -25,3 +25,11 @@ class Network:
     file: Callable[[str], Path]  # the ONNX file for a precision
     sample: Floats  # one item of a batch, to warm up with
     has_int8: bool = False
+
+
+class Runner(Protocol):
+    """A network in one runtime."""
+
+    largest_batch: int
+
+    def run(self, batch: Floats) -> list[Floats]: ...

@@ -1,4 +1,4 @@
-"""Start an ONNX Runtime session on a device, and prove that it really runs there."""
+"""Start a network on a device, and prove that it really runs there."""
 
 import contextlib
 import io
@@ -10,8 +10,9 @@ import onnxruntime
 
 from recall_core.arrays import Floats, unit
 from recall_core.errors import BackboneError, DeviceError, one_line
+from recall_core.extras import require
 from recall_core.runtime import tensorrt
-from recall_core.runtime.network import MAX_BATCH, Network, Target
+from recall_core.runtime.network import MAX_BATCH, Network, Runner, Target
 from recall_core.runtime.processor import thread_count
 
 PROVIDERS = {
@@ -24,7 +25,7 @@ FP16_LOWEST_COSINE = 0.99
 
 
 def is_built_in(device: str) -> bool:
-    return PROVIDERS[device] in onnxruntime.get_available_providers()
+    return device not in PROVIDERS or PROVIDERS[device] in onnxruntime.get_available_providers()
 
 
 class Session:
@@ -32,33 +33,58 @@ class Session:
 
     def __init__(self, network: Network, target: Target) -> None:
         device, precision = self.target = target
-        if not is_built_in(device):
-            raise DeviceError(
-                f"{device} cannot run: this ONNX Runtime was built without it; "
-                "uninstall onnxruntime and install the `gpu` extra"
-            )
+        _check_installed(device)
         file = network.file(precision)
         try:
-            self._session = _create(file, network.sample.shape, device, precision)
-            # A user's own ONNX file may take only one image at a time.
-            self.largest_batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else MAX_BATCH
+            self._runner = _start(file, network.sample.shape, target)
+            self.largest_batch = self._runner.largest_batch
             # A GPU prepares anew for each batch size.
             for batch in range(1 if device == "cpu" else self.largest_batch, 0, -1):
                 self.sample_output = self.run(np.stack([network.sample] * batch))[0]
-        except Exception as error:  # ONNX Runtime's errors share no base class
+        except DeviceError:
+            raise
+        except Exception as error:  # the runtimes' errors share no base class
             cause = one_line(error)
-            if device == "cpu":
+            if device not in NEEDS:
                 raise BackboneError(f"cannot load {file}: {cause}") from error
             raise DeviceError(f"{device} cannot run: it needs {NEEDS[device]} ({cause})") from error
-        # A provider whose libraries are missing is dropped without an error.
-        if self._session.get_providers()[0] != PROVIDERS[device]:
-            raise DeviceError(f"{device} cannot run: the {NEEDS[device]} libraries did not load")
         if precision == "fp16":
             require_like_fp32(self.sample_output, network)
 
     def run(self, batch: Floats) -> list[Floats]:
         """Each of the network's outputs, for up to `largest_batch` inputs."""
+        return self._runner.run(batch)
+
+
+class _OnnxRunner:
+    def __init__(self, file: Path, shape: tuple[int, ...], device: str, precision: str) -> None:
+        self._session = _create(file, shape, device, precision)
+        # A provider whose libraries are missing is dropped without an error.
+        if self._session.get_providers()[0] != PROVIDERS[device]:
+            raise DeviceError(f"{device} cannot run: the {NEEDS[device]} libraries did not load")
+        # A user's own ONNX file may take only one image at a time.
+        self.largest_batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else MAX_BATCH
+
+    def run(self, batch: Floats) -> list[Floats]:
         return list(self._session.run(None, {"input": batch}))
+
+
+def _check_installed(device: str) -> None:
+    if device == "openvino":
+        require(["openvino"], DeviceError, "install the `openvino` extra")
+    elif not is_built_in(device):
+        raise DeviceError(
+            f"{device} cannot run: this ONNX Runtime was built without it; "
+            "uninstall onnxruntime and install the `gpu` extra"
+        )
+
+
+def _start(file: Path, shape: tuple[int, ...], target: Target) -> Runner:
+    if target.device != "openvino":
+        return _OnnxRunner(file, shape, *target)
+    from recall_core.runtime.openvino import OpenVinoRunner
+
+    return OpenVinoRunner(file, shape, target.precision)
 
 
 def require_like_fp32(output: Floats, network: Network) -> None:

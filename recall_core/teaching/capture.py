@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats
+from recall_core.backbones.record import Likeness
 from recall_core.errors import TooFewViewsError
 from recall_core.model.views import Views, distinct
 from recall_core.vision.geometry import Box
@@ -65,10 +66,11 @@ class Capture:
                 f"{seconds:g} s, and {views} views are needed; keep it in view or allow more time"
             )
 
-    def views(self) -> Views:
+    def views(self, same_view: float = Likeness.same_view) -> Views:
         """Without the blurred ones, and of near-identical ones only the sharpest."""
         sharpness = np.array(self._sharpness)
         best_first = np.argsort(-sharpness, kind="stable")
         sharp = sharpness[best_first] >= BLURRED_BELOW * np.percentile(sharpness, 75)
         features = np.stack(self._features)[best_first[sharp]]
-        return Views(features[distinct(features)], features[:0], self.seen, (self.track_id,))
+        kept = features[distinct(features, same_view)]
+        return Views(kept, features[:0], self.seen, (self.track_id,), same_view)

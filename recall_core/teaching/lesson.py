@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from recall_core.model.predictor import Predictor, judge
+from recall_core.backbones.catalogue import likeness_of
+from recall_core.model.predictor import Predictor
 from recall_core.model.views import Views
 
-CONFUSABLE = 0.8  # on validation photos, pairs this similar were mixed up one time in ten
 VIEWS_COMPARED = 32
 NAMES_AT_ONCE = 32  # each call to the scorer has a fixed cost
 
@@ -33,13 +33,14 @@ def describe_lessons(predictor: Predictor, sequence: Mapping[str, Views]) -> lis
     if predictor.scorer is None or len(predictor.names) < 2:
         return [Lesson(name, len(views), "", 0.0, False) for name, views in sequence.items()]
     lessons, taught = [], iter(sequence.items())
+    confusable = likeness_of(predictor.backbone.name).confusable
     while group := list(islice(taught, NAMES_AT_ONCE)):
         samples = [views.features[:: 1 + len(views) // VIEWS_COMPARED] for _, views in group]
-        familiar = judge(predictor.scorer, predictor.familiarity, np.concatenate(samples))[1]
+        familiar = predictor.judge(np.concatenate(samples))[1]
         by_name = np.split(familiar, np.cumsum(list(map(len, samples)))[:-1])
         for (name, views), rows in zip(group, by_name, strict=True):
             similarity = rows.mean(axis=0)
             similarity[predictor.names.index(name)] = -1
             closest, most_like = float(similarity.max()), predictor.names[similarity.argmax()]
-            lessons.append(Lesson(name, len(views), most_like, closest, closest >= CONFUSABLE))
+            lessons.append(Lesson(name, len(views), most_like, closest, closest >= confusable))
     return lessons

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from recall_core.arrays import Floats, Progress
+from recall_core.backbones.record import Likeness
 from recall_core.errors import TimedOutError, TooFewViewsError
 from recall_core.model.views import Views
 from recall_core.teaching.capture import Capture, FrameFeatures
@@ -40,6 +41,7 @@ class CaptureRequest:
     usual_views: int
     min_views: int
     longest_gap: float  # seconds between two frames
+    likeness: Likeness = Likeness()
 
 
 def no_frame_error(seconds: float) -> TimedOutError:
@@ -58,7 +60,8 @@ def live_views(
     if not capture.frames:
         raise no_frame_error(request.timeout)
     capture.require(request.views or request.min_views, request.timeout)
-    return capture.views().filled(lambda count: camera.vary(capture.track_id, count), staged)
+    views = capture.views(request.likeness.same_view)
+    return views.filled(lambda count: camera.vary(capture.track_id, count), staged)
 
 
 def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progress) -> Capture:

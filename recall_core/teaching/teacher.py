@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import BusyError, InvalidInputError
+from recall_core.errors import BusyError, InvalidInputError, TooFewViewsError
+from recall_core.model.calibration import Calibration
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
@@ -91,6 +92,22 @@ class Teacher:
             upload = self._take_upload(upload_id)
             sequence = upload.sequence(list(upload.counts()))
             return self._commit(sequence, self._stoppable(no_progress))
+
+    def calibrate(self, upload_id: str, false_alarms: float) -> tuple[int, Calibration]:
+        """On an upload, or else on all staged views; they are then gone. With the new version."""
+        with self._alone():
+            source = self._take_upload(upload_id) if upload_id else self.staging
+            views = source.sequence(list(source.counts()))
+            if not views:
+                raise TooFewViewsError("no views are staged; first call add_views for each thing")
+            self._check_stopped()
+            report = self.store.calibrate({n: v.features for n, v in views.items()}, false_alarms)
+            source.clear()
+            return self.store.model.version, report
+
+    def reset_calibration(self) -> Model:
+        with self._alone():
+            return self.store.change(Model.uncalibrated)
 
     def forget(self, names: Iterable[str]) -> Model:
         with self._alone():

@@ -3,7 +3,7 @@
 import io
 import logging
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +100,17 @@ def read_images(paths: Iterable[Path]) -> Iterator[tuple[Path, Rgb]]:
             yield path, read_image(path)
         except InvalidInputError as error:
             log.warning("%s", error)
+
+
+def read_categories(
+    categories: dict[str, list[Path]], count: Callable[[str, list[Path], int], Iterable[Path]]
+) -> dict[str, Iterator[Rgb]]:
+    """Each image is read only when it is wanted. `count` passes the paths on, to show progress."""
+    total = sum(map(len, categories.values()))
+    return {
+        name: (image for _, image in read_images(count("photos", paths, total)))
+        for name, paths in categories.items()
+    }
 
 
 def find_images(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:

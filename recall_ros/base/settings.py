@@ -5,7 +5,7 @@ from typing import Any
 
 from recall_core.finders.registry import FINDERS
 from recall_core.learners.registry import METHODS
-from recall_core.model.predictor import DEFAULT_THRESHOLD
+from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.runtime.network import DEVICES, PRECISIONS
 from recall_ros.base.calls import MAX_TIMEOUT, MAX_VIEWS_PER_REQUEST
 

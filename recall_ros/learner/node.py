@@ -7,6 +7,7 @@ from typing import Any
 from recall_core.arrays import Progress, no_progress
 from recall_core.backbones.whereabouts import note_folder
 from recall_core.errors import InvalidInputError, StoreError
+from recall_core.model.calibration import FALSE_ALARMS
 from recall_core.model.store import ModelStore
 from recall_core.names import clean_name
 from recall_core.teaching.teacher import Taught, Teacher
@@ -37,6 +38,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self.serve(srv.ClearViews, "clear_views", self._clear_views)
         self.serve(srv.UploadViews, "upload_views", self._upload_views)
         self.serve(srv.LearnUpload, "learn_upload", self._learn_upload)
+        self.serve(srv.Calibrate, "calibrate", self._calibrate)
         self.serve(srv.ForgetCategories, "forget_categories", self._forget)
         self.serve(srv.RenameCategory, "rename_category", self._rename)
         self.serve(srv.Undo, "undo", self._undo)
@@ -106,6 +108,19 @@ class LearnerNode(RecallNode[LearnerSettings]):
 
     def _learn_upload(self, request: Any, reply: Any) -> None:
         self._learned(reply, self._teacher.learn_upload(request.upload_id))
+
+    def _calibrate(self, request: Any, reply: Any) -> None:
+        if not request.reset:
+            wanted = request.false_alarms or FALSE_ALARMS
+            version, report = self._teacher.calibrate(request.upload_id, wanted)
+            for name, value in vars(report).items():
+                setattr(reply, name, value)
+            self._changed(reply, version, str(report))
+        elif request.upload_id or request.false_alarms:
+            raise InvalidInputError("give `reset` alone")
+        else:
+            model = self._teacher.reset_calibration()
+            self._changed(reply, model.version, "removed the calibration")
 
     def _forget(self, request: Any, reply: Any) -> None:
         if request.all and request.names:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from recall_core.arrays import Floats, Progress
+from recall_core.backbones.catalogue import likeness_of
 from recall_core.backbones.record import BackboneId
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.teaching.capture import FrameFeatures
@@ -33,7 +34,8 @@ class ViewSource:
     def from_images(self, request: Any, staged: Views | None, _: Progress) -> Views:
         images = {"images": request.images, "compressed_images": request.compressed_images}
         reply = self._extract(image_count(request), **images)
-        views = Views.of(messages.features_of(reply.features, self._backbone()))
+        backbone = self._backbone()
+        views = Views.of(messages.features_of(reply.features, backbone), likeness_of(backbone.name))
         # The first few images are enough to vary, and need not all travel twice.
         few = {field: given[:MIN_DISTINCT] for field, given in images.items()}
         return views.filled(partial(self._variations, **few), staged)
@@ -47,6 +49,7 @@ class ViewSource:
             usual_views=settings.views,
             min_views=settings.min_views,
             longest_gap=settings.capture_timeout,
+            likeness=likeness_of(self._backbone().name),
         )
         return live_views(self, asked, staged, progress)
 

@@ -6,6 +6,7 @@ import shifts
 from features import load
 from measures import accuracy, auroc, known, labels, samples, teach
 from real_data import dataset
+from rooms import one_photo_each
 
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
@@ -57,3 +58,11 @@ def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, gro
     for foreign in (grocery[1].features, cache.engine.extract(shifts.blank_walls(20))):
         assert np.mean([known(model, foreign) for model in models]) <= 10
     assert np.mean([auroc(model, test) for model in models]) >= 0.8
+
+
+def test_siglip2_knows_a_subject_in_other_rooms_from_one_photo_and_refuses_the_rest():
+    cache = FeatureCache("siglip2-base", "cpu", "int8")
+    for subjects, figures in one_photo_each(cache, dataset("dreambooth")).items():
+        assert figures.top_1 >= 97, subjects
+        assert figures.right_and_known >= 90, subjects
+        assert figures.untaught_known <= 5, subjects

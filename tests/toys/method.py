@@ -42,6 +42,9 @@ class Means(Learner, Scorer):
         cosines = embed(features[:, :leading]) @ unit(self.sums[:, :leading]).T
         return self.scale * cosines, cosines
 
+    def category_means(self):
+        return unit(self.sums)
+
     def tensors(self):
         return {"sums": self.sums, "scale": np.array([self.scale])}
 

@@ -1,1 +1,1 @@
-"""ResNet50 in 8-bit integers, for the CPU. docs/speed.md says why it is made this way."""
+"""Backbones in 8-bit integers, for the CPU. docs/speed.md says why they are made this way."""

@@ -1,12 +1,12 @@
-"""An ONNX graph of integer layers, written one layer at a time."""
+"""The integer layers of an ONNX graph."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
 from recall_core.arrays import Floats
+from recall_core.backbones.building.graph import Graph
 from recall_core.backbones.int8.rounding import Grid, round_weights
 
 LARGEST_BIAS = 2**30  # leaves room in 32 bits for the sum of products
@@ -21,18 +21,7 @@ class Maps:
     mean: Floats  # by channel, over the calibration photos
 
 
-class Graph:
-    def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-
-    def node(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """An input is the name of a tensor, or a constant. Returns the name of the output."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{kind}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
-
+class Int8Graph(Graph):
     def quantize(self, floats: str, grid: Grid) -> str:
         return self.node("QuantizeLinear", floats, *_scale(grid))
 
@@ -68,23 +57,6 @@ class Graph:
 
     def max_pool(self, maps: Maps, **attributes: Any) -> Maps:
         return replace(maps, name=self.node("MaxPool", maps.name, **attributes))
-
-    def finish(self, features: str, size: int, dimension: int) -> bytes:
-        graph = helper.make_graph(
-            [*self._nodes, helper.make_node("Flatten", [features], ["features"])],
-            "int8",
-            [helper.make_tensor_value_info("input", TensorProto.FLOAT, ["batch", 3, size, size])],
-            [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", dimension])],
-            self._constants,
-        )
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
-        return bytes(model.SerializeToString())
-
-    def _constant(self, value: Any) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
 
 
 def _scale(grid: Grid) -> tuple[np.float32, np.uint8]:

@@ -1,13 +1,18 @@
 """torchvision's ResNet50, rewritten in integer layers."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from torch.nn.utils import fuse_conv_bn_eval
+from torchvision.models.resnet import Bottleneck
 
 from recall_core.arrays import Floats, Tensors
-from recall_core.backbones.int8.graph import Graph, Maps
+from recall_core.backbones.int8.graph import Int8Graph, Maps
+from recall_core.backbones.int8.ranges import summary
 from recall_core.backbones.int8.rounding import Grid, profile_of
 from recall_core.backbones.record import Backbone, Preprocessing
 
@@ -30,7 +35,7 @@ def to_int8(
 
 class _Writer:
     def __init__(self, resnet: Any, ranges: Tensors) -> None:
-        self.graph, self._resnet, self._ranges = Graph(), resnet, ranges
+        self.graph, self._resnet, self._ranges = Int8Graph(), resnet, ranges
 
     def stem(self, steps: Preprocessing) -> Maps:
         """Three channels are too few for the fast kernels, so 2 x 2 pixels become one of twelve."""
@@ -101,3 +106,31 @@ class _Writer:
     def _grid(self, name: str, profile: Floats) -> Grid:
         low, high, _ = self._ranges[name]
         return Grid.covering(low, high, profile)
+
+
+def measure_ranges(resnet: Any, inputs: Iterable[Floats]) -> Tensors:
+    """For each normalisation, pooling and block, by name: the rows low, high and mean.
+
+    Where a ReLU follows at once, they describe its output.
+    """
+    seen: dict[str, list[Floats]] = defaultdict(list)
+
+    def recorder(name: str) -> Callable[..., None]:
+        def record(_: Any, __: Any, output: torch.Tensor) -> None:
+            maps = output[0].flatten(1)
+            maps = maps.relu() if name.endswith(("bn1", "bn2")) else maps
+            seen[name].append(torch.stack([maps.amin(1), maps.amax(1), maps.mean(1)]).numpy())
+
+        return record
+
+    hooks = [
+        module.register_forward_hook(recorder(name))
+        for name, module in resnet.named_modules()
+        if isinstance(module, torch.nn.BatchNorm2d | torch.nn.MaxPool2d | Bottleneck)
+    ]
+    with torch.inference_mode():
+        for planes in inputs:
+            resnet(torch.from_numpy(planes)[None])
+    for hook in hooks:
+        hook.remove()
+    return {name: summary(np.stack(rows, axis=1)) for name, rows in seen.items()}

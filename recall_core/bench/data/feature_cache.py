@@ -33,6 +33,7 @@ class FeatureCache:
         name = f"{self.backbone.id.fingerprint}-{self._precision}"
         if self._precision == "int8":  # other ranges round otherwise, under the same fingerprint
             name += f"-{digest(find_network(self.backbone, 'int8'))[:16]}"
+            name += "-openvino" * (self._device == "openvino")  # and so does bfloat16
         return cache_folder() / "features" / f"{name}.sqlite"
 
     @cached_property

@@ -10,7 +10,7 @@ from recall_core.arrays import Floats, Indices
 from recall_core.bench.methods.base import Method, MethodSettings, Task
 from recall_core.learners.base import LearningMethod
 from recall_core.learners.registry import TABLE
-from recall_core.model.predictor import judge, winners_scores
+from recall_core.model.judge import Judge, winners_scores
 
 
 class OnRobot(Method):
@@ -39,7 +39,7 @@ class OnRobot(Method):
         return np.column_stack([outputs[:, labels == label].max(1) for label in np.unique(labels)])
 
     def confidence(self, features: Floats, learned: int) -> Floats:
-        return winners_scores(*judge(self.scorer, self.task.familiarity, features))
+        return winners_scores(*Judge(self.scorer, self.task.familiarity)(features))
 
     def size(self) -> int:
         return sum(tensor.nbytes for tensor in self.learner.tensors().values())

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from scipy.stats import rankdata
 
 from recall_core.arrays import Floats, Indices, Mask
 from recall_core.bench.data.scenario import Scenario
@@ -80,15 +79,6 @@ def forgetting(matrix: Matrix) -> float | None:
         if last is not None
     ]
     return _mean(drops)
-
-
-def auroc(scores: Floats, known: Mask) -> float | None:
-    """The chance that a known image outscores an unknown one; a tie counts half."""
-    knowns, unknowns = int(known.sum()), int((~known).sum())
-    if not knowns or not unknowns or not np.isfinite(scores).all():
-        return None
-    ranks = rankdata(scores.astype(np.float64))
-    return float(ranks[known].sum() - knowns * (knowns + 1) / 2) / (knowns * unknowns)
 
 
 def confusion(truth: Indices, guessed: Indices) -> list[list[int]]:

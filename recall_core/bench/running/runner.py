@@ -16,10 +16,11 @@ from recall_core.arrays import Floats, Progress, no_progress
 from recall_core.bench.data.stream import Stream
 from recall_core.bench.methods.base import Method, ScratchMethod
 from recall_core.bench.running.memory import MEGABYTE, PeakMemory
-from recall_core.bench.running.metrics import UNTESTED, Step, accuracies, auroc, confusion
+from recall_core.bench.running.metrics import UNTESTED, Step, accuracies, confusion
 from recall_core.bench.running.registry import Plugin, find_methods
 from recall_core.bench.running.result import Result
 from recall_core.bench.running.trainer import FeatureTrainer, Record, Trainer
+from recall_core.evaluation.ranking import auroc
 
 log = logging.getLogger(__name__)
 

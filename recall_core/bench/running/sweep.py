@@ -6,7 +6,7 @@ import logging
 import shutil
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -126,7 +126,7 @@ def _made_from(job: Job, stream: Stream) -> dict[str, str | None]:
     plugin = _digest(job.plugin.source.hex()) if job.plugin else None
     made_from = {"features": stream.digest, "plugin": plugin, "version": version("recall_core")}
     if stream.familiarity != Familiarity():  # runs that name no rule were made with the usual one
-        made_from["familiarity"] = _digest(asdict(stream.familiarity))
+        made_from["familiarity"] = _digest(repr(astuple(stream.familiarity)))
     return made_from
 
 

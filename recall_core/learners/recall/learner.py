@@ -40,6 +40,9 @@ class HeadScorer(Scorer):
     def outputs(self, features: Floats) -> Floats:
         return np.concatenate([head.outputs(features) for head in self.heads], axis=1)
 
+    def category_means(self) -> Floats:
+        return self.means
+
     def tensors(self) -> Tensors:
         tensors = {"means": self.means, "logit_scale": np.array([self.logit_scale])}
         for number, head in enumerate(self.heads):

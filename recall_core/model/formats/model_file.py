@@ -12,14 +12,14 @@ from safetensors import SafetensorError, safe_open
 from recall_core.arrays import Tensors
 from recall_core.errors import LimitError, StoreError
 from recall_core.learners.registry import METHODS
-from recall_core.model.formats import format1
+from recall_core.model.formats import format1, format2
 from recall_core.model.model import Model
 
 # A released format keeps its reader for ever.
 READERS: dict[int, Callable[[dict[str, Any], Tensors], Model]] = {
     1: format1.read,
+    2: format2.read,
 }
-FORMAT, WRITER = 1, format1.write
 MAX_MODEL_BYTES = 2 * 10**9
 UNREADABLE = (SafetensorError, KeyError, ValueError, TypeError, RecursionError)
 
@@ -42,11 +42,13 @@ def read_file(path: Path) -> bytes:
 
 
 def encode(model: Model, history: list[int]) -> bytes:
-    fields, tensors = WRITER(model)
+    # The oldest format that holds it, so that older releases open as many models as they can.
+    number, write = (1, format1.write) if model.calibration is None else (2, format2.write)
+    fields, tensors = write(model)
     shared = {"id": model.id, "version": model.version, "method": model.method}
     description = json.dumps({**shared, **fields, "history": history})
     metadata = {
-        "format": str(FORMAT),
+        "format": str(number),
         "model": description,
         "sha256": _checksum(description, tensors),
     }

@@ -5,7 +5,7 @@ would misjudge gets a `header` that it can read, of a backbone that matches no f
 """
 
 import json
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -29,13 +29,17 @@ UNUSABLE = BackboneId("of a newer recall_ros; upgrade the classifier", "no match
 
 
 def to_bytes(predictor: Predictor) -> bytes:
-    method, backbone, rule = predictor.method, predictor.backbone, astuple(predictor.familiarity)
+    method, backbone, rule = predictor.method, predictor.backbone, predictor.familiarity
     header = [predictor.model_id, predictor.version, method, asdict(backbone), predictor.names]
-    texts = {"header": header}
-    if method not in FIRST_METHODS or rule != FIRST_RULES.get(backbone.name, FIRST_USUAL_RULE):
+    texts: dict[str, list[Any]] = {"header": header}
+    as_first = method in FIRST_METHODS and rule == _first_rule(backbone.name)
+    if not as_first or predictor.calibration is not None:
         refused = [*header[:3], asdict(UNUSABLE), []]
-        texts = {"header": refused, "extended": [FORMAT, header, rule]}
-    tensors = {key: np.frombuffer(json.dumps(t).encode(), np.uint8) for key, t in texts.items()}
+        extended = [FORMAT, header, rule.borderline, rule.leading, predictor.calibration]
+        texts = {"header": refused, "extended": extended}
+    parts = {key: json.dumps(text).encode() for key, text in texts.items()}
+    parts |= {"fitted": rule.fitted} if rule.fitted else {}
+    tensors = {key: np.frombuffer(part, np.uint8) for key, part in parts.items()}
     return safetensors.numpy.save(
         tensors | (predictor.scorer.tensors() if predictor.scorer else {})
     )
@@ -44,16 +48,21 @@ def to_bytes(predictor: Predictor) -> bytes:
 def from_bytes(content: bytes) -> Predictor:
     tensors = safetensors.numpy.load(content)
     header: list[Any] = json.loads(tensors.pop("header").tobytes())
-    rule = FIRST_RULES.get(header[3]["name"], FIRST_USUAL_RULE)
+    rule, calibration = _first_rule(header[3]["name"]), None
     if "extended" in tensors:
         number, *rest = json.loads(tensors.pop("extended").tobytes())
         if number > FORMAT:
             raise UnsupportedError("the learner's model needs a newer recall_ros; upgrade this one")
-        header, rule = rest
+        header, borderline, leading, calibration = rest
+        rule = Familiarity(borderline, leading, bytes(tensors.pop("fitted", b"")))
     model_id, version, method, backbone, names = header
     if method not in METHODS:
         raise UnsupportedError(f"the learner's method {method} needs a newer recall_ros")
     scorer = METHODS[method].scorer.from_tensors(tensors) if names else None
     return Predictor(
-        model_id, version, method, BackboneId(**backbone), tuple(names), scorer, Familiarity(*rule)
+        model_id, version, method, BackboneId(**backbone), tuple(names), scorer, rule, calibration
     )
+
+
+def _first_rule(backbone: str) -> Familiarity:
+    return Familiarity(*FIRST_RULES.get(backbone, FIRST_USUAL_RULE))

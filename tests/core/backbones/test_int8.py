@@ -13,7 +13,7 @@ from PIL import Image
 from recall_core import BackboneError, DeviceError, Recognizer
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import INT8_FILE, copy_backbone
-from recall_core.backbones.int8.graph import Graph, Maps
+from recall_core.backbones.int8.graph import Int8Graph, Maps
 from recall_core.backbones.int8.ranges import load_ranges
 from recall_core.backbones.int8.rounding import Grid, round_weights
 from recall_core.backbones.resnet50 import RANGES
@@ -35,7 +35,7 @@ def test_no_pair_of_weights_can_overflow_16_bits(seed, offset):
 @given(seeds, st.sampled_from([12, 64]), st.sampled_from([1, 3]))
 def test_this_processor_does_not_saturate_on_the_brightest_input(seed, channels, side):
     weights = np.random.default_rng(seed).uniform(-0.2, 1, (16, channels, side, side))
-    expected, graph = weights.sum(axis=(1, 2, 3)), Graph()
+    expected, graph = weights.sum(axis=(1, 2, 3)), Int8Graph()
     bytes_of_one = Grid(1 / 255, 0, np.ones(channels))
     ones = graph.node("Concat", *["input"] * channels, axis=1)
     ones = graph.node("Slice", ones, np.array([0]), np.array([channels]), np.array([1]))

@@ -13,8 +13,9 @@ from xml.etree import ElementTree
 import bench_data
 import numpy as np
 import pytest
+from PIL import Image
 
-from recall_core import RecallError
+from recall_core import RecallError, Recognizer
 from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.backbones.folder import find_backbone
 from recall_core.backbones.record import Familiarity
@@ -183,3 +184,19 @@ def test_a_sweep_on_ray_gives_the_local_numbers(bench, data, squares, plugin, ra
     for there, here in zip(remote["runs"], local["runs"], strict=True):
         assert there["confusion"] == here["confusion"]
         assert there["logit_variance"] == pytest.approx(here["logit_variance"])
+
+
+def test_with_robot_it_labels_as_the_robot_does_and_says_so(bench, exported, photos, tmp_path):
+    for name, views in photos.items():
+        for part, images in {"train": views.taught[:1], "test": views.taught[1:]}.items():
+            (tmp_path / "data" / part / name).mkdir(parents=True)
+            for number, image in enumerate(images):
+                Image.fromarray(image).save(tmp_path / "data" / part / name / f"{number}.png")
+    robot = Recognizer.open(tmp_path / "model", backbone=exported)
+    robot.teach({name: views.taught[:1] for name, views in photos.items()})
+    right = [g.label == n for n, views in photos.items() for g in robot.classify(views.taught[1:])]
+    bench("folder", tmp_path / "data", "--backbone", exported)
+    results = bench("folder", tmp_path / "data", "--backbone", exported, "--robot")
+    runs = {"robot's settings" in run["backbone"]: run["final_accuracy"] for run in results["runs"]}
+    assert runs[True] == pytest.approx(100 * np.mean(right))
+    assert runs[False] != runs[True]

@@ -8,34 +8,37 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from made_up import TINY, features, model_of, sequence
+from made_up import TINY, features, model_of
 
 from recall_core import BackboneError, UnsupportedError
 from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.backbones.record import BackboneId, Familiarity
 from recall_core.learners.registry import METHODS
-from recall_core.model.formats import format1, model_file, transfer
+from recall_core.model.formats import model_file, transfer
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
-def test_format_1_opens_and_is_undone_to_after_a_later_format_came(tmp_path, monkeypatch):
-    def write(model):
-        fields, tensors = format1.write(model)
-        return {"nested": fields}, tensors
-
-    def read(fields, tensors):
-        return format1.read(fields | fields["nested"], tensors)
-
-    monkeypatch.setitem(model_file.READERS, 2, read)
-    monkeypatch.setattr(model_file, "FORMAT", 2)
-    monkeypatch.setattr(model_file, "WRITER", write)
+def test_format_1_is_calibrated_into_format_2_and_undone_back(tmp_path):
     store = ModelStore(shutil.copytree(FIXTURES / "format-1/analytic", tmp_path / "model"))
-    store.change(lambda model: model.taught(sequence("x")))
+    assert store.model.calibration is None
+    store.calibrate({"mug": features("mug", seed=1), "other": features("other")}, 0.1)
     assert b'"format":"2"' in (store.folder / MODEL_FILE).read_bytes()
+    assert ModelStore(store.folder).model.calibration == store.model.calibration is not None
     assert list(ModelStore(store.folder).undo(2).views) == ["mug", "Äpfel grün"]
+    assert b'"format":"1"' in (store.folder / MODEL_FILE).read_bytes()
+
+
+def test_format_2_gives_the_scores_that_it_gave_when_it_was_written(tmp_path):
+    store = ModelStore(shutil.copytree(FIXTURES / "format-2/analytic", tmp_path / "model"))
+    queries = safetensors.numpy.load_file(FIXTURES / "format-2/queries.safetensors")
+    for scores in (queries["calibrated"], queries["undone"]):
+        guesses = store.model.predictor.predict(queries["features"])
+        np.testing.assert_allclose([guess.score for guess in guesses], scores, atol=1e-4)
+        store.undo()
+    assert np.abs(queries["calibrated"] - queries["undone"]).max() > 0.05
 
 
 def test_every_format_has_a_fixture():
@@ -62,7 +65,9 @@ def test_the_first_releases_backbones_need_no_newer_classifier(name):
     assert transfer.from_bytes(content) == predictor
 
 
-@pytest.mark.parametrize("new", [{"familiarity": Familiarity(0.9)}, {"method": "new"}])
+@pytest.mark.parametrize(
+    "new", [{"familiarity": Familiarity(0.9)}, {"method": "new"}, {"calibration": 0.7}]
+)
 def test_a_model_that_the_first_release_would_misjudge_matches_none_of_its_frames(new, monkeypatch):
     monkeypatch.setitem(METHODS, "new", METHODS["analytic"])
     predictor = replace(model_of("ab").predictor, **new)

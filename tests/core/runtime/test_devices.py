@@ -21,7 +21,7 @@ def on_gpu(*arguments):
         pytest.skip(f"needs a GPU: {error}")
 
 
-@pytest.mark.parametrize("backbone", ["resnet50-s34", "dinov2-small"])
+@pytest.mark.parametrize("backbone", ["resnet50-s34", "dinov2-small", "siglip2-base"])
 @pytest.mark.parametrize("target", [("cuda", "fp32"), ("tensorrt", "fp32"), ("tensorrt", "fp16")])
 @pytest.mark.weights
 def test_a_gpu_gives_the_features_of_the_cpu_at_every_batch_size(backbone, target, photos):

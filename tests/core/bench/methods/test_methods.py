@@ -17,6 +17,7 @@ from recall_core.bench.running.registry import find_methods
 from recall_core.bench.running.runner import Job, run
 from recall_core.bench.running.settings import PRESETS, Preset, checked
 from recall_core.cir.streams import Planned
+from recall_core.evaluation.ranking import auroc
 
 METHODS = {name: found.method for name, found in find_methods().items()}
 ON_FEATURES = [name for name, found in find_methods().items() if not found.from_scratch]
@@ -173,4 +174,4 @@ def test_the_figures_of_a_worked_example():
 def test_auroc_counts_the_pairs_in_the_right_order(known, unknown):
     pairs = [(a > b) + (a == b) / 2 for a in known for b in unknown]
     is_known = np.arange(len(known + unknown)) < len(known)
-    assert metrics.auroc(np.array(known + unknown), is_known) == pytest.approx(np.mean(pairs))
+    assert auroc(np.array(known + unknown), is_known) == pytest.approx(np.mean(pairs))

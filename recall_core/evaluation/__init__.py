@@ -1,0 +1,1 @@
+"""How good a saved model is, on photos whose names are known."""

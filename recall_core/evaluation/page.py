@@ -1,0 +1,61 @@
+"""An evaluation as one HTML page that needs no other file."""
+
+import base64
+import io
+from pathlib import Path
+
+import jinja2
+from PIL import Image
+
+from recall_core.atomic import make_folder
+from recall_core.errors import StoreError
+from recall_core.evaluation.scores import SHARES, Answer, Evaluation
+from recall_core.vision.images import read_images
+
+PAGE_FILE = "evaluation.html"
+PICTURES, CONFUSIONS = 24, 30  # of each kind
+THUMBNAIL = (224, 224)
+
+
+def prepare_page(out: Path) -> Path:
+    """The page's path, with its folder made, so that a wrong one shows before the slow part."""
+    path = out if out.suffix.lower() in (".html", ".htm") else out / PAGE_FILE
+    try:
+        make_folder(path.parent)
+    except OSError as error:
+        raise StoreError(f"cannot write {path}: {error.strerror}") from error
+    return path
+
+
+def write_page(result: Evaluation, path: Path) -> None:
+    source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
+    curve, (passed, missed) = result.curve(), result.mistakes()
+    page = template.render(
+        result=result,
+        tables=result.tables(CONFUSIONS),
+        lines={
+            key: (title.removesuffix(" %"), [(row["threshold"], row[key]) for row in curve])
+            for key, title in SHARES.items()
+            if curve[0].get(key) is not None
+        },
+        galleries={
+            "Wrong, yet called known": (len(passed), _pictured(passed)),
+            "Taught, yet called unknown": (len(missed), _pictured(missed)),
+        },
+    )
+    try:
+        path.write_text(page, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise StoreError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _pictured(mistakes: list[Answer]) -> list[tuple[Answer, str]]:
+    """The worst, each with its thumbnail. The photos are read again, as none was kept."""
+    worst, pictured = {answer.path: answer for answer in mistakes[:PICTURES]}, []
+    for path, image in read_images(worst):
+        picture, encoded = Image.fromarray(image), io.BytesIO()
+        picture.thumbnail(THUMBNAIL)
+        picture.save(encoded, "JPEG", quality=85)
+        pictured.append((worst[path], base64.b64encode(encoded.getvalue()).decode()))
+    return pictured

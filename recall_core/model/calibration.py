@@ -1,0 +1,105 @@
+"""Moving `known` to where a site's own untaught things are refused."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recall_core.arrays import Floats
+from recall_core.errors import InvalidInputError, TooFewViewsError
+from recall_core.model.judge import DEFAULT_THRESHOLD, of_winners
+from recall_core.model.model import Model
+from recall_core.model.predictor import check_features
+from recall_core.names import match_names
+
+FALSE_ALARMS = 0.05
+CLEARANCE = 0.01  # of the way to 1, above the last photo that must be refused
+MARGIN = 1e-6  # from 0 and 1, where the scores would no longer differ
+ROWS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How the given photos fare at the default threshold, as shares from 0 to 1."""
+
+    taught_photos: int
+    untaught_photos: int
+    right_and_known: float
+    untaught_known: float
+    right_and_known_before: float
+    untaught_known_before: float
+    enough_photos: bool  # whether so many untaught ones can vouch for the wanted rate
+
+    def __str__(self) -> str:
+        text = (
+            f"calibrated: {self.untaught_known:.0%} of {self.untaught_photos} untaught photo(s) "
+            f"pass as known (before: {self.untaught_known_before:.0%}), and "
+            f"{self.right_and_known:.0%} of {self.taught_photos} taught one(s) are right and known "
+            f"(before: {self.right_and_known_before:.0%})"
+        )
+        if self.enough_photos:
+            return text
+        expected = 1 / (self.untaught_photos + 1)
+        return f"{text}; with so few untaught photos, expect {expected:.0%} of new ones to pass"
+
+
+def check_false_alarms(false_alarms: float) -> None:
+    if not 0 < false_alarms < 1:
+        raise InvalidInputError(
+            f"the rate of false alarms must be between 0 and 1, as in 0.05, not {false_alarms}"
+        )
+
+
+def check_request(model: Model, names: Collection[str], false_alarms: float) -> None:
+    """Ask before describing any photo."""
+    check_false_alarms(false_alarms)
+    meant = match_names(names, model.views).values()
+    if not any(meant):
+        raise TooFewViewsError(
+            "calibrating needs photos of taught things too, but no name is one of the model's"
+        )
+    if all(meant):
+        raise TooFewViewsError(
+            "calibrating needs photos of untaught things too, under any name that the model lacks"
+        )
+
+
+def calibrated(
+    model: Model, shown: Mapping[str, Floats], false_alarms: float
+) -> tuple[Model, Calibration]:
+    """`shown` holds features by name. An earlier calibration is replaced, not built upon."""
+    shown = {name: features for name, features in shown.items() if len(features)}
+    check_request(model, shown, false_alarms)
+    labels, familiar = _winners(model, np.concatenate(list(shown.values())))
+    meant = [name or "" for name in match_names(shown, model.views).values()]
+    truths = np.repeat(meant, list(map(len, shown.values())))
+    right, untaught = familiar[labels == truths], familiar[truths == ""]
+    taught = len(truths) - len(untaught)
+    # A new photo is as likely to fall into any of the gaps between these, or above them all.
+    passing = int(false_alarms * (len(untaught) + 1) + 1e-9) - 1
+    borderline = _borderline(float(np.sort(untaught)[::-1][max(0, passing)]), right)
+
+    def rates(border: float) -> tuple[float, float]:
+        return float((right >= border).sum() / taught), float((untaught >= border).mean())
+
+    before = rates(model.calibration or DEFAULT_THRESHOLD)
+    report = Calibration(taught, len(untaught), *rates(borderline), *before, passing >= 0)
+    return replace(model, calibration=borderline), report
+
+
+def _winners(model: Model, features: Floats) -> tuple[NDArray[np.str_], Floats]:
+    """Each row's label, and its familiarity before any calibration."""
+    check_features(features, model.backbone)
+    predictor, winners, familiar = model.predictor, [], []
+    for start in range(0, len(features), ROWS_AT_ONCE):
+        logits, familiarities = predictor.judge(features[start : start + ROWS_AT_ONCE])
+        winners.append(logits.argmax(axis=1))
+        familiar.append(of_winners(logits, familiarities))
+    return np.array(predictor.names)[np.concatenate(winners)], np.concatenate(familiar)
+
+
+def _borderline(refused: float, right: Floats) -> float:
+    # Where the untaught things are easy to refuse, go only as low as the taught ones need.
+    needed = min(DEFAULT_THRESHOLD, (refused + float(right.min(initial=1))) / 2)
+    return float(np.clip(max(refused + CLEARANCE * (1 - refused), needed), MARGIN, 1 - MARGIN))

@@ -1,0 +1,51 @@
+"""What speaks for an image being a category, where one cosine would not do.
+
+docs/methods.md has the equations. A stored calibration is relative to the weighted sum of these
+terms, so a change to them or to their weights must keep its scale.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from recall_core.arrays import Floats, Tensors, unit
+from recall_core.learners.embedding import embed
+
+RIVAL_SHARPNESS = 6.0  # between the mean over the other categories, at 0, and the closest one
+# With so many other categories, a term counts half.
+RIVALS_FOR_LEVEL, RIVALS_FOR_COVARIANCE = 3, 15
+LEAST_SPREAD, LEAST_DISTANCE = 0.02, 0.01
+
+
+class Evidence:
+    def __init__(self, unrelated: Tensors, means: Floats) -> None:
+        """`unrelated` describes photos of other things: their mean, and how they vary most."""
+        self._centre, self._directions = unrelated["mean"], unrelated["directions"].astype("f")
+        self._damping = unrelated["damping"]
+        self._means = self._particular(means)
+        # Views have length 1, so the more they differ, the shorter their mean is.
+        self._spreads = np.log(np.maximum(1 - (means**2).sum(axis=1), 0) + LEAST_SPREAD)
+
+    def terms(self, features: Floats, cosines: Floats) -> Iterator[Floats | float]:
+        """Each is, or broadcasts to, images x categories. `cosines` are the scorer's own."""
+        alike = self._particular(embed(features)) @ self._means.T
+        rivals = len(self._means) - 1
+        level = rivals / (rivals + RIVALS_FOR_LEVEL)
+        covariance = rivals / (rivals + RIVALS_FOR_COVARIANCE)
+        yield from (1.0, alike, self._spreads)
+        yield from (level, level * _among_the_others(alike))
+        yield from (covariance, covariance * np.log(np.maximum(1 - cosines, LEAST_DISTANCE)))
+
+    def _particular(self, embedded: Floats) -> Floats:
+        """Less of what all photos share, and of the ways in which any two differ."""
+        centred = embedded - self._centre
+        return unit(centred - (centred @ self._directions.T * self._damping) @ self._directions)
+
+
+def _among_the_others(alike: Floats) -> Floats:
+    """For each category, a soft maximum over the rest: what a shared setting alone would give."""
+    if alike.shape[1] == 1:
+        return np.zeros_like(alike)
+    shares = np.exp(RIVAL_SHARPNESS * alike.astype(np.float64))
+    others = (shares.sum(axis=1, keepdims=True) - shares) / (alike.shape[1] - 1)
+    return np.asarray(np.log(others) / RIVAL_SHARPNESS)

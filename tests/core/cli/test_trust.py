@@ -1,0 +1,116 @@
+"""`recall evaluate` and `recall calibrate`, on a backbone that needs no weights."""
+
+import base64
+import io
+import json
+import re
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from recall_core import BusyError, InvalidInputError, Recognizer, StoreError
+from recall_core.cli.main import app
+from recall_core.model import store
+from recall_core.model.store import ModelStore
+from recall_core.vision.images import read_image
+
+ODD = "<script>x"
+
+
+def write(folder, images):
+    folder.mkdir(parents=True)
+    for number, image in enumerate(images):
+        Image.fromarray(image).save(folder / f"{number}.png")
+
+
+@pytest.fixture
+def data(tmp_path, photos):
+    """One of the tray's photos lies in the book's folder, and the untaught include a look-alike."""
+    book, tray = photos["book"].asked, photos["tray"].asked
+    write(tmp_path / "data" / "Big_Book", [*book, tray[0]])
+    write(tmp_path / "data" / ODD, tray)
+    write(tmp_path / "data" / "torn book", [np.roll(view, 30, axis=0) for view in book])
+    write(tmp_path / "data" / "socks", photos["socks"].asked)
+    (tmp_path / "data" / "Thumbs.db").touch()
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def model(tmp_path, exported, photos):
+    recognizer = Recognizer.open(tmp_path / "model", backbone=exported)
+    recognizer.teach({"big book": photos["book"].taught, ODD: photos["tray"].taught})
+    return tmp_path / "model"
+
+
+@pytest.fixture
+def recall(model, capsys):
+    def command(*arguments, code=None):
+        arguments = list(map(str, [*arguments, "--model", model]))
+        assert app(arguments, standalone_mode=False) == code
+        return capsys.readouterr().out
+
+    return command
+
+
+def test_the_figures_are_those_of_the_recognizers_own_answers(recall, data, model, tmp_path):
+    before = set(tmp_path.rglob("*"))
+    result = json.loads(recall("evaluate", data, "--json", "--threshold", 0.6))
+    assert set(tmp_path.rglob("*")) == before
+    strangers = [*data.glob("socks/*"), *data.glob("torn book/*")]
+    guesses = Recognizer.open(model).classify(map(read_image, strangers), threshold=0.6)
+    assert 0 < result["untaught_known"] == np.mean([guess.known for guess in guesses]) < 1
+    assert (result["taught_photos"], result["untaught_photos"], result["accuracy"]) == (7, 6, 6 / 7)
+    assert {row["name"]: row["accuracy"] for row in result["categories"]} == {
+        "big book": 0.75,
+        ODD: 1,
+    }
+    mixed_up = {"name": "big book", "taught": True, "taken_for": ODD, "photos": 1, "known": 1}
+    assert mixed_up in result["confusions"]
+    curve = {row["threshold"]: row["untaught_known"] for row in result["curve"]}
+    assert (curve[0], curve[0.6], curve[1]) == (1, result["untaught_known"], 0)
+    assert all(looser >= stricter for looser, stricter in pairwise(curve.values()))
+
+
+@pytest.mark.parametrize(
+    ("out", "page"), [("new/a.HTML", "new/a.HTML"), ("d", "d/evaluation.html")]
+)
+def test_the_page_shows_the_mistakes_and_keeps_names_as_text(recall, data, tmp_path, out, page):
+    assert ODD in recall("evaluate", data, "--out", tmp_path / out)
+    text = (tmp_path / page).read_text()
+    assert ODD not in text and "&lt;script&gt;x" in text
+    worst = re.findall(r"base64,([^\"]+)", text)[0]
+    shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(worst))), float)
+    assert np.abs(shown - read_image(data / "Big_Book/3.png")).mean() < 5
+
+
+def test_a_broken_photo_is_left_out_and_shows_in_the_exit_code(recall, data):
+    (data / "socks/broken.jpg").touch()
+    assert json.loads(recall("evaluate", data, "--json", code=1))["untaught_photos"] == 6
+    with pytest.raises(StoreError, match="cannot write"):
+        recall("evaluate", data, "--out", data / "Thumbs.db")
+
+
+def test_a_calibration_is_saved_and_can_be_undone_or_removed(recall, data):
+    def evaluated():
+        result = json.loads(recall("evaluate", data, "--json"))
+        return result["calibrated"], result["untaught_known"] > 0
+
+    for way_back in (["undo"], ["calibrate", "--reset"]):
+        assert "0% of 6 untaught photo(s) pass" in recall("calibrate", data)
+        assert evaluated() == (True, False)
+        assert "calibrated" in recall("list")
+        recall(*way_back)
+        assert evaluated() == (False, True)
+    for arguments in ([], [data, "--reset"], ["--reset"], [data, "--false-alarms", 5]):
+        with pytest.raises(InvalidInputError):
+            recall("calibrate", *arguments)
+
+
+def test_a_running_learners_model_is_evaluated_but_not_calibrated(recall, data, model, monkeypatch):
+    monkeypatch.setattr(store, "LOCK_WAIT_SECONDS", 0.01)
+    with ModelStore(model).reserved():
+        assert "85.7" in recall("evaluate", data)
+        with pytest.raises(BusyError, match="use its services"):
+            recall("calibrate", data)

@@ -1,0 +1,54 @@
+"""The fitted rule, on made-up features. tests/core/test_accuracy.py has it on photos."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall_core.backbones.siglip2 import SIGLIP2_BASE
+from recall_core.learners.embedding import embed
+from recall_core.model.formats import transfer
+from recall_core.model.model import Model
+from recall_core.model.views import Views
+
+
+def views(seed, noise=0.3, count=8):
+    random = np.random.default_rng(seed)
+    return np.float32(random.normal(size=768) + noise * random.normal(size=(count, 768)))
+
+
+def model_of(seeds, method="analytic", noise=0.3):
+    sequence = {str(seed): Views.of(views(seed, noise)) for seed in seeds}
+    return Model.empty(method, SIGLIP2_BASE.id).taught(sequence)
+
+
+def scores(predictor, rows):
+    return [guess.score for guess in predictor.predict(rows)]
+
+
+@pytest.mark.parametrize(
+    ("count", "method"), [(1, "analytic"), (2, "analytic"), (1000, "analytic"), (4, "recall")]
+)
+def test_any_number_of_categories_knows_its_own_and_no_stranger(count, method):
+    predictor = model_of(range(count), method).predictor
+    np.testing.assert_allclose(
+        predictor.scorer.category_means()[0], embed(views(0)).mean(0), atol=1e-5
+    )
+    own = predictor.predict(views(0, count=12)[8:])
+    assert {(guess.label, guess.known) for guess in own} == {("0", True)}
+    assert max(scores(predictor, views(5000))) < 0.1
+
+
+@given(st.permutations(range(3)), st.sampled_from([0, 0.3, 5]), st.sampled_from([0, 1e-3, 1e6]))
+def test_scores_are_shares_whatever_the_order_and_the_scale(order, noise, scale):
+    rows = scale * np.vstack([views(0, noise), views(7)])
+    first, other = (scores(model_of(o, noise=noise).predictor, rows) for o in (range(3), order))
+    assert 0 <= min(first) <= max(first) <= 1
+    np.testing.assert_allclose(other, first, atol=1e-3)
+
+
+def test_the_rule_travels_to_the_classifier_with_the_model():
+    predictor, rows = model_of(range(3)).predictor, views(0) + views(9)
+    received = transfer.from_bytes(transfer.to_bytes(predictor))
+    assert received.familiarity == SIGLIP2_BASE.familiarity
+    assert received.predict(rows) == predictor.predict(rows)

@@ -1,0 +1,47 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from recall_core import DeviceError
+from recall_core.arrays import unit
+from recall_core.backbones.engine import Engine
+
+
+@pytest.mark.parametrize(
+    ("backbone", "precision", "lowest"),
+    [
+        ("resnet50-s34", "int8", 0.98),
+        ("resnet50-s34", "fp32", 0.9999),
+        ("siglip2-base", "int8", 0.99),
+    ],
+)
+@pytest.mark.weights
+def test_it_gives_the_features_of_onnx_runtime_to_several_threads(
+    backbone, precision, lowest, photos
+):
+    images = [views.asked[0] for views in photos.values()]
+    engine = Engine(backbone, "openvino", precision)
+    with ThreadPoolExecutor(2) as threads:
+        features = np.concatenate(list(threads.map(engine.extract, [images[:4], images[4:]])))
+    expected = Engine(backbone, "cpu", precision).extract(images)
+    assert (unit(features) * unit(expected)).sum(axis=1).min() > lowest
+
+
+def test_it_runs_only_when_named_and_reports_nothing_to_its_maker(exported):
+    program = f"""
+import sys
+from recall_core.backbones.engine import Engine
+assert Engine({str(exported)!r}).device != "openvino"
+engine = Engine({str(exported)!r}, "openvino")
+print(engine.device, engine.precision, [name for name in sys.modules if "openvino_tele" in name])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"openvino fp32 []\n"
+
+
+def test_without_the_extra_it_says_so(exported, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    with pytest.raises(DeviceError, match="install the `openvino` extra"):
+        Engine(exported, "openvino")
