@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats, Indices, Mask, Rgb
-from recall_core.backbones.catalogue import likeness_of
+from recall_core.backbones.catalogue import traits_of
 from recall_core.backbones.preprocess import resize
 from recall_core.backbones.record import BackboneId
 from recall_core.bench.data.dataset import Split
@@ -47,7 +47,7 @@ class Labelled:
         return {name: self.rows(self.names == name)._views() for name in names}
 
     def _views(self) -> Views:
-        views = Views.of(self.features, likeness_of(self.backbone.name))
+        views = Views.of(self.features, traits_of(self.backbone.name).likeness)
         if (copies := self.copies) is None:
             return views
         return views.filled(lambda count: copies[np.arange(count) % len(copies), np.arange(count)])

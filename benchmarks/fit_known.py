@@ -27,12 +27,12 @@ RIDGE = 4  # times the mean variance; the larger, the less a direction is damped
 # What each kind of photo weighs, if taught and if untaught. A false alarm mostly costs more than a
 # miss, but knowing an object elsewhere comes first.
 WEIGHTS = {
-    "homes": (1, 2),
+    "homes": (3, 3),
     "small": (0.5, 0.5),
-    "desk": (1.5, 2),
-    "shop": (0.5, 0.5),
-    "studio": (0.5, 0.8),
-    "moved": (1.2, 0.25),
+    "desk": (2, 2),
+    "shop": (1, 0.7),
+    "studio": (0.3, 1.7),
+    "moved": (0.5, 0.25),
     "foreign": (0, 0.5),
 }
 MIXED_WEIGHTS = (0.25, 0.25)
@@ -53,8 +53,9 @@ def fit(
     out: Annotated[Path, Option(help="The file to write.")] = KNOWN_RULE,
 ) -> None:
     cache = FeatureCache(SIGLIP2_BASE.name, "cpu", "int8")
-    unrelated, parts = statistics(embed(unrelated_features(cache, data, cifar))), defaultdict(list)
-    for trial in Validation(cache, data).trials():
+    others, parts = unrelated_features(cache, data, cifar), defaultdict(list)
+    unrelated = statistics(embed(others, SIGLIP2_BASE.traits.tuning.power))
+    for trial in Validation(cache, data).trials(others):
         for kind, shown in trial.shown.items():
             parts[kind, trial.setting].append(cases_of(trial.model, shown, unrelated))
     cells = {key: Cases(*map(np.concatenate, zip(*own, strict=True))) for key, own in parts.items()}
@@ -79,7 +80,7 @@ def cases_of(model: Model, shown: Labelled, unrelated: Tensors) -> Cases:
     scorer, names = model.predictor.scorer, list(model.views)
     assert scorer is not None
     logits, cosines = scorer.score(shown.features)
-    terms = Evidence(unrelated, scorer.category_means()).terms(shown.features, cosines)
+    terms = Evidence(unrelated, scorer).terms(shown.features, cosines)
     columns = [of_winners(logits, np.broadcast_to(term, logits.shape)) for term in terms]
     right = np.array(names)[logits.argmax(axis=1)] == shown.names
     return Cases(np.column_stack(columns), shown.among(names), right)

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 import shifts
 from features import Labelled, describe, load, photos
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from recall_core.arrays import Floats, Mask, Rgb
+from recall_core.arrays import Floats, Indices, Mask, Rgb, unit
 from recall_core.bench.data.datasets.cifar import DATASETS
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.model.model import Model
@@ -20,14 +21,16 @@ from recall_core.vision.images import read_image
 
 TUNING_SUBJECTS = slice(15)  # of DreamBooth
 ALL = 10**6
+VISITS = 6
 # By dataset: the photos per category, the categories taught, and the number of trials.
 PLAN = {
-    "homes": [(1, 1, 40), (1, 3, 20), (1, 7, 40), (1, 12, 30), (3, 7, 15)],
+    "homes": [(1, 1, 40), (1, 3, 20), (1, 7, 80), (1, 12, 60), (3, 7, 15)],
     "desk": [(shots, taught, 16) for shots in (1, 4, 10) for taught in (1, 4)],
     "shop": [(shots, taught, 6) for shots in (1, 10, ALL) for taught in (1, 8, 40)],
-    "studio": [(shots, taught, 8 * taught) for shots in (10, ALL) for taught in (1, 4)],
+    "studio": [(shots, taught, 24 * taught) for shots in (10, ALL) for taught in (1, 4)],
 }
 MIXED_PLAN, MIXED_TRIALS = {"homes": (1, 7), "desk": (4, 4), "shop": (10, 20), "studio": (20, 4)}, 8
+CROWDS = [20, 1000]
 
 Drawn = tuple[dict[str, Views], dict[str, Labelled]]  # what is taught, and what is then shown
 
@@ -49,6 +52,7 @@ class Validation:
         self._desk = describe(cache, _boxed(data / "scenes/lmo/teach.json"), copies=True)
         self._desk_later = describe(cache, _boxed(data / "scenes/lmo/validation.json"))
         self._shop = load(cache, shop)
+        self._visits = _visits(self._shop)
         self._shop_last = describe(cache, dict(photos(shop)).items(), copies=True)
         self._studio = load(cache, data / "eth80/train", 2)
         self._moved = load(cache, data / "eth80/train", 6, shifts.other_background)
@@ -59,7 +63,7 @@ class Validation:
         self._sources["walls"] = walls
         self._random = np.random.default_rng(0)
 
-    def trials(self) -> Iterator[Trial]:
+    def trials(self, unrelated: Floats) -> Iterator[Trial]:
         empty = Model.empty("analytic", self._homes.backbone)
         for source, settings in PLAN.items():
             for shots, count, trials in settings:
@@ -72,6 +76,17 @@ class Validation:
             taught = {name: views for part, _ in drawn.values() for name, views in part.items()}
             shown = {f"{source}, mixed": part[source] for source, (_, part) in drawn.items()}
             yield Trial("all four in one model", empty.taught(taught), shown)
+        for count in CROWDS * MIXED_TRIALS:
+            taught, shown = self._draw("homes", 1, 7)
+            crowd = empty.taught(taught | self._made_up(unrelated[:1000], count - 7))
+            yield Trial(f"homes among {count}", crowd, {"homes": shown["homes"]})
+
+    def _made_up(self, unrelated: Floats, count: int) -> dict[str, Views]:
+        """Categories of one unrelated image each, whose copies differ as a real photo's do."""
+        assert self._homes.copies is not None
+        changes = self._random.choice(self._homes.copies - self._homes.features[:, None], count)
+        rows = self._random.permutation(unrelated)[:count, None] + changes
+        return {str(number): Views.of(views) for number, views in enumerate(rows)}
 
     def _draw(self, source: str, shots: int, count: int) -> Drawn:
         random = self._random
@@ -85,7 +100,7 @@ class Validation:
         elif source == "desk":
             pool, shown = self._desk, {source: self._desk_later}
         elif source == "shop":
-            held = _stretch(self._shop, random.uniform(0, 0.65), 0.3)
+            held = np.isin(self._visits, random.permutation(VISITS)[: VISITS // 3])
             pool = self._shop_last if shots == 1 else self._shop.rows(~held)
             shown = {source: self._shop.rows(held)}
         else:
@@ -122,8 +137,17 @@ def unrelated_features(cache: FeatureCache, data: Path, cifar: Path) -> Floats:
     return describe(cache, [("", image) for image in images]).features
 
 
+def _visits(shop: Labelled) -> Indices:
+    """Clusters of each product's photos. Those of one visit to a shelf are nearly the same."""
+    visits = np.zeros(len(shop.names), int)
+    for name in shop.categories:
+        tree = linkage(unit(shop.features[shop.names == name]), "ward")
+        visits[shop.names == name] = fcluster(tree, VISITS, "maxclust") - 1
+    return visits
+
+
 def _stretch(part: Labelled, start: float, length: float) -> Mask:
-    """Of each category's photos. Neighbours show one object, or one visit to a shelf."""
+    """Of each category's photos. Neighbours show one object."""
     place = np.zeros(len(part.names))
     for name in part.categories:
         own = part.names == name

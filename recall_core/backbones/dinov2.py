@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from recall_core.backbones.building.weights import download, load_weights
-from recall_core.backbones.record import Backbone, Familiarity, Origin
+from recall_core.backbones.record import Backbone, Familiarity, Origin, Traits
 
 
 def _tokens(backbone: Backbone) -> Any:
@@ -48,7 +48,7 @@ DINOV2_SMALL = Backbone(
     layers=("class token, unit length", "mean patch token, unit length"),
     dimension=768,
     # An object's cosine falls further when the room changes, and so does a stranger's.
-    familiarity=Familiarity(0.4),
+    traits=Traits(Familiarity(0.4)),
     origin=_origin("small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
 )
 DINOV2_BASE = replace(
@@ -56,6 +56,6 @@ DINOV2_BASE = replace(
     name="dinov2-base",
     weights_sha256="d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
     dimension=1536,
-    familiarity=Familiarity(0.35),
+    traits=Traits(Familiarity(0.35)),
     origin=_origin("base", "f9e44c814b77203eaa57a6bdbbd535f21ede1415"),
 )

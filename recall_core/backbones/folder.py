@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from recall_core.atomic import write_atomically
-from recall_core.backbones.catalogue import BUILT_IN, familiarity_of, likeness_of
+from recall_core.backbones.catalogue import BUILT_IN, traits_of
 from recall_core.backbones.record import Backbone, Origin
 from recall_core.errors import BackboneError, DownloadError
 from recall_core.extras import require
@@ -40,8 +40,7 @@ def find_backbone(given: str | Path) -> Backbone:
         ) from None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise BackboneError(f"cannot read {path} ({error!r}); export it again") from error
-    rule, likeness = familiarity_of(backbone.name), likeness_of(backbone.name)
-    return replace(backbone, familiarity=rule, likeness=likeness, folder=path.parent)
+    return replace(backbone, traits=traits_of(backbone.name), folder=path.parent)
 
 
 def has_int8(backbone: Backbone) -> bool:

@@ -46,7 +46,7 @@ IMAGENET = Preprocessing(224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 @dataclass(frozen=True)
 class Familiarity:
-    """The rule behind `known`. It is calibration, and so lies outside the fingerprint."""
+    """The rule behind `known`."""
 
     borderline: float = 0.6  # the cosine to a category's mean at which an image becomes known
     leading: int | None = None  # the cosine is over so many features; None for all
@@ -64,6 +64,23 @@ class Likeness:
     same_view: float = 0.98  # a cosine that sensor noise alone stays above
     same_object: float = 0.85  # one that successive frames reach, and other things rarely do
     confusable: float = 0.8  # a familiarity at which two categories get mixed up one time in ten
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What suits these features, for the learners. docs/methods.md has the equations."""
+
+    power: float = 2 / 3  # damps large activations; a model keeps the one that it was begun with
+    shrinkage: float = 0.4
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that was fitted to a backbone's features. It lies outside the fingerprint."""
+
+    familiarity: Familiarity = Familiarity()
+    likeness: Likeness = Likeness()
+    tuning: Tuning = Tuning()
 
 
 @dataclass(frozen=True)
@@ -87,8 +104,7 @@ class Backbone:
     layers: tuple[str, ...]
     dimension: int
     preprocessing: Preprocessing = IMAGENET
-    familiarity: Familiarity = Familiarity()
-    likeness: Likeness = Likeness()
+    traits: Traits = Traits()
     # A backbone is either built in, or lies in a folder.
     origin: Origin | None = None
     folder: Path | None = None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_core.backbones.building.weights import load_weights
-from recall_core.backbones.record import Backbone, Familiarity, Origin
+from recall_core.backbones.record import Backbone, Familiarity, Origin, Traits
 
 THIRD_STAGE_WEIGHT = 0.3  # part of what the backbone's name means
 RANGES = Path(__file__).with_name("int8") / "resnet50-ranges.safetensors"
@@ -80,6 +80,6 @@ RESNET50_STAGES = replace(
     layers=("layer4", "layer3, centred, times 0.3"),
     dimension=3072,
     # The third stage tells categories apart, but makes all things before one background look alike.
-    familiarity=Familiarity(0.57, leading=2048),
+    traits=Traits(Familiarity(0.57, leading=2048)),
     origin=replace(_ORIGIN, module=two_stages),
 )

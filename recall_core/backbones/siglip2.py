@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from recall_core.backbones.building.tower import Tower, load_tower
-from recall_core.backbones.record import Backbone, Familiarity, Likeness, Origin, Preprocessing
+from recall_core.backbones.record import (
+    Backbone,
+    Familiarity,
+    Likeness,
+    Origin,
+    Preprocessing,
+    Traits,
+    Tuning,
+)
 
 RANGES = Path(__file__).with_name("int8") / "siglip2-ranges.safetensors"
 KNOWN_RULE = Path(__file__).with_name("siglip2-known.safetensors")
@@ -48,8 +56,11 @@ SIGLIP2_BASE = Backbone(
     layers=("image tower, pooled",),
     dimension=768,
     preprocessing=Preprocessing(224, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
-    familiarity=Familiarity(fitted=KNOWN_RULE.read_bytes()),
-    likeness=Likeness(same_view=0.985, same_object=0.9, confusable=0.7),
+    traits=Traits(
+        Familiarity(fitted=KNOWN_RULE.read_bytes()),
+        Likeness(same_view=0.985, same_object=0.9, confusable=0.75),
+        Tuning(power=1, shrinkage=0.15),
+    ),
     origin=Origin(
         repository="google/siglip2-base-patch16-224",
         revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",

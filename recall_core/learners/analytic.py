@@ -12,10 +12,11 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
+from recall_core.backbones.record import Tuning
+from recall_core.errors import UnsupportedError
 from recall_core.learners.base import Learner, LearningMethod, Scorer
-from recall_core.learners.embedding import embed
+from recall_core.learners.embedding import embed, power_in, power_tensors
 
-SHRINKAGE = 0.4
 FEW_VIEWS = 3000  # beyond them the shrinkage falls, as the covariance's error does
 # The covariance starts as if so many views had shown this total variance, evenly spread.
 PRIOR_VIEWS = 100
@@ -33,20 +34,20 @@ def unpack(packed: Floats, dimension: int) -> Floats:
     return np.asarray(lapack.stpttr(dimension, packed, uplo="L")[0])
 
 
-def covariance(scatter: Floats, freedom: int) -> Floats:
+def covariance(scatter: Floats, freedom: int, shrinkage: float) -> Floats:
     """The within-category covariance, shrunk towards the identity. Overwrites `scatter`."""
     weight = freedom + PRIOR_VIEWS
     variance = (float(np.trace(scatter)) + PRIOR_VIEWS * PRIOR_VARIANCE) / weight
     scatter /= weight
-    shrinkage = SHRINKAGE * min(1, (FEW_VIEWS / weight) ** 0.5)
+    shrinkage *= min(1, (FEW_VIEWS / weight) ** 0.5)
     scatter[np.diag_indices_from(scatter)] += shrinkage * variance / len(scatter)
     return scatter
 
 
 class WhitenedCosine(Scorer):
-    def __init__(self, factor: Floats, means: Floats) -> None:
+    def __init__(self, factor: Floats, means: Floats, power: float) -> None:
         """`factor` is the covariance's packed Cholesky factor, and `means` are whitened by it."""
-        self._factor, self._means = factor, means
+        self._factor, self._means, self.power = factor, means, power
         # The origin counts as one more category, so that a lone category is not its own centre.
         self._centre = means.sum(axis=0) / (len(means) + 1)
         self._directions = unit(means - self._centre)
@@ -55,7 +56,7 @@ class WhitenedCosine(Scorer):
         self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
 
     def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
-        whitened = self._whiten(embed(features))
+        whitened = self._whiten(embed(features, self.power))
         # The factor is triangular, so the leading features are whitened among themselves.
         split = leading or whitened.shape[1]
         head, tail = whitened[:, :split], whitened[:, split:]
@@ -72,11 +73,11 @@ class WhitenedCosine(Scorer):
         return np.asarray(self._means @ unpack(self._factor, self._means.shape[1]).T)
 
     def tensors(self) -> Tensors:
-        return {"factor": self._factor, "means": self._means}
+        return {"factor": self._factor, "means": self._means} | power_tensors(self.power)
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> Self:
-        return cls(tensors["factor"], tensors["means"])
+        return cls(tensors["factor"], tensors["means"], power_in(tensors))
 
     def _whiten(self, rows: Floats) -> Floats:
         dimension = rows.shape[1]
@@ -100,25 +101,34 @@ class AnalyticLearner(Learner):
     means: Floats
     scatter: Floats  # packed; summed over all views, each about its category's mean
     freedom: int  # the scatter's degrees of freedom, which outlive a forgotten category
+    tuning: Tuning
 
     @classmethod
-    def empty(cls, dimension: int, hyperparameters: object = None) -> Self:
+    def empty(
+        cls, dimension: int, hyperparameters: object = None, tuning: Tuning = Tuning()
+    ) -> Self:
         scatter = np.zeros(dimension * (dimension + 1) // 2, np.float32)
-        return cls(np.zeros(0, np.int64), np.zeros((0, dimension), np.float32), scatter, 0)
+        return cls(np.zeros(0, np.int64), np.zeros((0, dimension), np.float32), scatter, 0, tuning)
 
     def learn(self, sequence: Mapping[int, Floats], progress: Progress = no_progress) -> Self:
         progress("learning", 0, 1)
-        groups = [embed(features) for features in sequence.values()]
+        groups = [embed(features, self.tuning.power) for features in sequence.values()]
         means = np.stack([group.mean(axis=0, dtype=np.float64) for group in groups])
         means = means.astype(np.float32)
         counts = np.array([len(group) for group in groups], np.int64)
         residuals = np.concatenate(groups) - means.repeat(counts, axis=0)
-        alone = type(self)(counts, means, _scatter(residuals), len(residuals) - len(groups))
+        alone = type(self)(
+            counts, means, _scatter(residuals), len(residuals) - len(groups), self.tuning
+        )
         learned = self.merge(alone, list(sequence))
         progress("learning", 1, 1)
         return learned
 
     def merge(self, other: Self, positions: Sequence[int]) -> Self:
+        if other.tuning.power != self.tuning.power:
+            raise UnsupportedError(
+                "one model is from before its backbone was built in; teach it anew"
+            )
         added = max(0, max(positions, default=-1) + 1 - len(self.counts))
         counts, means = np.pad(self.counts, (0, added)), np.pad(self.means, ((0, added), (0, 0)))
         at = np.array(positions, np.int64)
@@ -131,15 +141,19 @@ class AnalyticLearner(Learner):
         if (shared := before > 0).any():
             # Two groups of one category also scatter about their common mean.
             scatter += _scatter((np.sqrt(before[:, None] * share) * shift)[shared])
-        return type(self)(counts, means, scatter, self.freedom + other.freedom + int(shared.sum()))
+        return type(self)(
+            counts, means, scatter, self.freedom + other.freedom + int(shared.sum()), self.tuning
+        )
 
     def keep(self, positions: Sequence[int]) -> Self:
         return replace(self, counts=self.counts[list(positions)], means=self.means[list(positions)])
 
     def scorer(self) -> WhitenedCosine:
-        shrunk = covariance(unpack(self.scatter, self.means.shape[1]), self.freedom)
+        shrunk = covariance(
+            unpack(self.scatter, self.means.shape[1]), self.freedom, self.tuning.shrinkage
+        )
         factor = cholesky(shrunk, lower=True, overwrite_a=True, check_finite=False)
-        return WhitenedCosine(pack(factor), whiten(factor, self.means))
+        return WhitenedCosine(pack(factor), whiten(factor, self.means), self.tuning.power)
 
     def tensors(self) -> Tensors:
         return {
@@ -147,11 +161,12 @@ class AnalyticLearner(Learner):
             "means": self.means,
             "scatter": self.scatter,
             "freedom": np.array([self.freedom], np.int64),
+            **power_tensors(self.tuning.power),
         }
 
     def restore(self, tensors: Tensors) -> Self:
-        freedom = int(tensors["freedom"][0])
-        return type(self)(tensors["counts"], tensors["means"], tensors["scatter"], freedom)
+        freedom, tuning = int(tensors["freedom"][0]), replace(self.tuning, power=power_in(tensors))
+        return type(self)(tensors["counts"], tensors["means"], tensors["scatter"], freedom, tuning)
 
 
 def _scatter(rows: Floats) -> Floats:

@@ -8,6 +8,8 @@ from typing import Any
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Progress, Tensors, no_progress
+from recall_core.backbones.record import Tuning
+from recall_core.learners.embedding import USUAL_POWER
 
 
 def tunable(default: Any, **limits: float) -> Any:
@@ -24,6 +26,8 @@ class Hyperparameters:
 
 class Scorer(ABC):
     """What inference needs, in NumPy alone."""
+
+    power: float = USUAL_POWER  # with which its views are embedded
 
     @abstractmethod
     def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
@@ -54,7 +58,7 @@ class Learner(ABC):
 
     @classmethod
     @abstractmethod
-    def empty(cls, dimension: int, hyperparameters: Any) -> Self: ...
+    def empty(cls, dimension: int, hyperparameters: Any, tuning: Tuning = Tuning()) -> Self: ...
 
     def check(self, new: Sequence[str], known: Sequence[str]) -> None:
         """Raise `UnsupportedError` if a sequence of these names cannot be learned."""
@@ -94,5 +98,5 @@ class LearningMethod:
     backbone: str = ""  # of a new model; empty for the default
     needs: tuple[str, ...] = ()  # the modules that learning imports
 
-    def new_learner(self, dimension: int) -> Learner:
-        return self.learner.empty(dimension, self.hyperparameters)
+    def new_learner(self, dimension: int, tuning: Tuning = Tuning()) -> Learner:
+        return self.learner.empty(dimension, self.hyperparameters, tuning)

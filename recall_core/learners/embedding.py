@@ -2,11 +2,23 @@
 
 import numpy as np
 
-from recall_core.arrays import Floats, unit
+from recall_core.arrays import Floats, Tensors, unit
+
+USUAL_POWER = 2 / 3  # of the models that name none
 
 
-def embed(features: Floats) -> Floats:
+def embed(features: Floats, power: float = USUAL_POWER) -> Floats:
     """Damp the few very large activations, and scale to length 1."""
-    # Stored means depend on this power of 2/3, so it belongs to the model format.
+    if power != USUAL_POWER:
+        return unit(np.copysign(np.abs(features, dtype=np.float32) ** power, features, dtype="f"))
     roots = np.cbrt(features, dtype=np.float32)  # `**` is ten times slower on so many zeros
     return unit(roots * np.abs(roots))
+
+
+def power_tensors(power: float) -> Tensors:
+    """Means depend on the power, so it is stored with them."""
+    return {} if power == USUAL_POWER else {"power": np.array([power], np.float64)}
+
+
+def power_in(tensors: Tensors) -> float:
+    return float(tensors["power"][0]) if "power" in tensors else USUAL_POWER

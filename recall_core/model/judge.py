@@ -16,7 +16,7 @@ class Judge:
     def __init__(self, scorer: Scorer, rule: Familiarity) -> None:
         self._scorer, self._rule = scorer, rule
         self._fitted = safetensors.numpy.load(rule.fitted) if rule.fitted else {}
-        self._evidence = Evidence(self._fitted, scorer.category_means()) if rule.fitted else None
+        self._evidence = Evidence(self._fitted, scorer) if rule.fitted else None
 
     def __call__(self, features: Floats) -> tuple[Floats, Floats]:
         """Logits and familiarity, each images x categories."""

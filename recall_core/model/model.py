@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.backbones.catalogue import familiarity_of
+from recall_core.backbones.catalogue import traits_of
 from recall_core.backbones.record import BackboneId
 from recall_core.errors import (
     InvalidInputError,
@@ -44,13 +44,15 @@ class Model:
 
     @classmethod
     def empty(cls, method: str, backbone: BackboneId, folder: Path | None = None) -> "Model":
-        learner = find_method(method).new_learner(backbone.dimension)
+        learner = find_method(method).new_learner(
+            backbone.dimension, traits_of(backbone.name).tuning
+        )
         return cls(uuid.uuid4().hex, 0, method, backbone, {}, learner, folder)
 
     @cached_property
     def predictor(self) -> Predictor:
         scorer = self.learner.scorer() if self.views else None
-        names, rule = tuple(self.views), familiarity_of(self.backbone.name)
+        names, rule = tuple(self.views), traits_of(self.backbone.name).familiarity
         return Predictor(
             self.id, self.version, self.method, self.backbone, names, scorer, rule, self.calibration
         )

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from recall_core.backbones.catalogue import likeness_of
+from recall_core.backbones.catalogue import traits_of
 from recall_core.model.predictor import Predictor
 from recall_core.model.views import Views
 
@@ -33,7 +33,7 @@ def describe_lessons(predictor: Predictor, sequence: Mapping[str, Views]) -> lis
     if predictor.scorer is None or len(predictor.names) < 2:
         return [Lesson(name, len(views), "", 0.0, False) for name, views in sequence.items()]
     lessons, taught = [], iter(sequence.items())
-    confusable = likeness_of(predictor.backbone.name).confusable
+    confusable = traits_of(predictor.backbone.name).likeness.confusable
     while group := list(islice(taught, NAMES_AT_ONCE)):
         samples = [views.features[:: 1 + len(views) // VIEWS_COMPARED] for _, views in group]
         familiar = predictor.judge(np.concatenate(samples))[1]

@@ -14,7 +14,7 @@ def views_of(images: Iterable[Rgb], engine: Engine) -> Views:
     """`images` may be a stream: only the first few are held, to vary them if need be."""
     fitted = map(engine.fit, checked_images(images))
     first = list(islice(fitted, MIN_DISTINCT))
-    views = Views.of(engine.extract(chain(first, fitted)), engine.backbone.likeness)
+    views = Views.of(engine.extract(chain(first, fitted)), engine.backbone.traits.likeness)
     if not first:
         return views
     return views.filled(lambda count: engine.extract(variations(first, count)))

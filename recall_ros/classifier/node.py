@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from recall_core.arrays import Floats
-from recall_core.backbones.catalogue import likeness_of
+from recall_core.backbones.catalogue import traits_of
 from recall_core.live.smoothing import TrackSmoother
 from recall_core.model.predictor import Predictor
 from recall_core.teaching.live_views import no_frame_error
@@ -66,7 +66,7 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
             weight=self.settings.smoothing,
             tracked=frame.tracked,
             now=time.monotonic(),
-            likeness=likeness_of(predictor.backbone.name),
+            likeness=traits_of(predictor.backbone.name).likeness,
         )
         labels = LabelArray(
             header=frame.header,

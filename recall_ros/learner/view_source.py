@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from recall_core.arrays import Floats, Progress
-from recall_core.backbones.catalogue import likeness_of
+from recall_core.backbones.catalogue import traits_of
 from recall_core.backbones.record import BackboneId
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.teaching.capture import FrameFeatures
@@ -35,7 +35,9 @@ class ViewSource:
         images = {"images": request.images, "compressed_images": request.compressed_images}
         reply = self._extract(image_count(request), **images)
         backbone = self._backbone()
-        views = Views.of(messages.features_of(reply.features, backbone), likeness_of(backbone.name))
+        views = Views.of(
+            messages.features_of(reply.features, backbone), traits_of(backbone.name).likeness
+        )
         # The first few images are enough to vary, and need not all travel twice.
         few = {field: given[:MIN_DISTINCT] for field, given in images.items()}
         return views.filled(partial(self._variations, **few), staged)
@@ -49,7 +51,7 @@ class ViewSource:
             usual_views=settings.views,
             min_views=settings.min_views,
             longest_gap=settings.capture_timeout,
-            likeness=likeness_of(self._backbone().name),
+            likeness=traits_of(self._backbone().name).likeness,
         )
         return live_views(self, asked, staged, progress)
 

@@ -1,6 +1,6 @@
 """The mean colours of 4 x 4 squares, less their mean."""
 
-from recall_core.backbones.record import Backbone, Familiarity, Origin
+from recall_core.backbones.record import Backbone, Familiarity, Origin, Traits
 
 
 def _module(backbone):
@@ -11,5 +11,10 @@ def _module(backbone):
 
 
 TOY = Backbone(
-    "toy", "none", ("squares",), 48, familiarity=Familiarity(0.55), origin=Origin("", "", _module)
+    "toy",
+    "none",
+    ("squares",),
+    48,
+    traits=Traits(Familiarity(0.55)),
+    origin=Origin("", "", _module),
 )

@@ -20,7 +20,7 @@ class Means(Learner, Scorer):
     scale: float
 
     @classmethod
-    def empty(cls, dimension, hyperparameters):
+    def empty(cls, dimension, hyperparameters, tuning=None):
         return cls(np.zeros((0, dimension), np.float32), hyperparameters.scale)
 
     def learn(self, sequence, progress=no_progress):

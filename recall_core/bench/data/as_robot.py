@@ -24,7 +24,7 @@ def as_robot(stream: Stream, train: Split, cache: FeatureCache) -> Stream:
             first = [resize(train.image(row), size) for row in rows[:MIN_DISTINCT]]
             return cache.features(Split(np.stack(variations(first, count)), np.zeros(count, int)))
 
-        views = Views.of(stream.train_inputs[rows], cache.backbone.likeness)
+        views = Views.of(stream.train_inputs[rows], cache.backbone.traits.likeness)
         return views.filled(vary).for_learning()
 
     labels = np.unique(train.labels)

@@ -14,7 +14,7 @@ from typing_extensions import Self
 
 from recall_core.arrays import Indices, Progress
 from recall_core.backbones.preprocess import resize
-from recall_core.backbones.record import Familiarity
+from recall_core.backbones.record import Traits
 from recall_core.bench.data.dataset import Dataset, Split
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cir.settings import SIDE
@@ -35,7 +35,7 @@ class Stream:
     sequences: list[list[int]]
     rows_per_image: float
     counts: list[list[int]] | None = None  # with repetition: images per entry of `sequences`
-    familiarity: Familiarity = Familiarity()  # the backbone's
+    traits: Traits = Traits()  # the backbone's
 
     @classmethod
     def of(cls, dataset: Dataset, cache: FeatureCache | None, progress: Progress) -> Self:
@@ -52,7 +52,7 @@ class Stream:
             return rows
 
         stream = cls._with(dataset, backbone, features)
-        return replace(stream, familiarity=cache.backbone.familiarity) if cache else stream
+        return replace(stream, traits=cache.backbone.traits) if cache else stream
 
     @classmethod
     def of_images(cls, dataset: Dataset, progress: Progress) -> Self:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from recall_core.arrays import Floats, Indices
-from recall_core.backbones.record import Familiarity
+from recall_core.backbones.record import Traits
 from recall_core.bench.data.scenario import Scenario
 
 
@@ -17,7 +17,7 @@ class Task:
     sequence_sizes: tuple[int, ...]  # in new categories; with repetition, some may be 0
     seed: int
     rows_per_image: float = 1.0
-    familiarity: Familiarity = Familiarity()  # how the robot would judge these features
+    traits: Traits = Traits()  # how the robot would learn and judge these features
 
     @property
     def categories(self) -> int:

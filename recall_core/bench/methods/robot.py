@@ -20,7 +20,7 @@ class OnRobot(Method):
         super().__init__(task, settings)
         own = replace(self.method.hyperparameters, **settings.model_dump())
         own = own.for_run(task.seed, task.rows_per_image)
-        self.learner = self.method.learner.empty(task.dimension, own)
+        self.learner = self.method.learner.empty(task.dimension, own, task.traits.tuning)
         self.output_labels: list[int] = []
 
     def learn(self, features: Floats, labels: Indices) -> None:
@@ -39,7 +39,7 @@ class OnRobot(Method):
         return np.column_stack([outputs[:, labels == label].max(1) for label in np.unique(labels)])
 
     def confidence(self, features: Floats, learned: int) -> Floats:
-        return winners_scores(*Judge(self.scorer, self.task.familiarity)(features))
+        return winners_scores(*Judge(self.scorer, self.task.traits.familiarity)(features))
 
     def size(self) -> int:
         return sum(tensor.nbytes for tensor in self.learner.tensors().values())

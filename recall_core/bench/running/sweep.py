@@ -14,7 +14,7 @@ from typing import Any
 
 from recall_core.arrays import Progress
 from recall_core.atomic import make_folder, write_atomically
-from recall_core.backbones.record import Familiarity
+from recall_core.backbones.record import Traits
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.data.stream import Stream
 from recall_core.bench.running import cluster
@@ -125,8 +125,8 @@ class RunFolder:
 def _made_from(job: Job, stream: Stream) -> dict[str, str | None]:
     plugin = _digest(job.plugin.source.hex()) if job.plugin else None
     made_from = {"features": stream.digest, "plugin": plugin, "version": version("recall_core")}
-    if stream.familiarity != Familiarity():  # runs that name no rule were made with the usual one
-        made_from["familiarity"] = _digest(repr(astuple(stream.familiarity)))
+    if stream.traits != Traits():  # runs that name none were made with the usual ones
+        made_from["traits"] = _digest(repr(astuple(stream.traits)))
     return made_from
 
 

@@ -62,7 +62,7 @@ class FeatureTrainer(Trainer):
         self.scenario, self._stream = Scenario.of(stream, seed), stream
         sizes = tuple(np.diff(self.scenario.learned, prepend=0).tolist())
         dimension = stream.train_inputs.shape[1]
-        task = Task(dimension, sizes, seed, stream.rows_per_image, stream.familiarity)
+        task = Task(dimension, sizes, seed, stream.rows_per_image, stream.traits)
         self._method = kind(task, settings)
 
     def learn(self, number: int) -> Record:

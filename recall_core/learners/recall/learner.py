@@ -7,10 +7,11 @@ import numpy as np
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Progress, Tensors, no_progress, unit
+from recall_core.backbones.record import Tuning
 from recall_core.errors import UnsupportedError
 from recall_core.extras import require
 from recall_core.learners.base import Learner, LearningMethod, Scorer
-from recall_core.learners.embedding import embed
+from recall_core.learners.embedding import USUAL_POWER, embed, power_in, power_tensors
 from recall_core.learners.recall.head import Head, Variant
 
 REGRESSION_LOGIT_SCALE = 8.0  # makes outputs from 0 to 1 as decisive as logits
@@ -32,9 +33,10 @@ class HeadScorer(Scorer):
     heads: tuple[Head, ...]
     means: Floats  # not in the paper, whose outputs cannot say "none of these"
     logit_scale: float
+    power: float = USUAL_POWER
 
     def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
-        cosines = embed(features[:, :leading]) @ unit(self.means[:, :leading]).T
+        cosines = embed(features[:, :leading], self.power) @ unit(self.means[:, :leading]).T
         return self.logit_scale * self.outputs(features), cosines
 
     def outputs(self, features: Floats) -> Floats:
@@ -47,13 +49,13 @@ class HeadScorer(Scorer):
         tensors = {"means": self.means, "logit_scale": np.array([self.logit_scale])}
         for number, head in enumerate(self.heads):
             tensors |= {f"head{number}.{name}": part for name, part in head.tensors().items()}
-        return tensors
+        return tensors | power_tensors(self.power)
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> Self:
         count = sum(name.endswith(".w1") for name in tensors)
         heads = tuple(Head.from_tensors(_below(f"head{n}.", tensors)) for n in range(count))
-        return cls(heads, tensors["means"], float(tensors["logit_scale"][0]))
+        return cls(heads, tensors["means"], float(tensors["logit_scale"][0]), power_in(tensors))
 
 
 def _below(prefix: str, tensors: Tensors) -> Tensors:
@@ -65,10 +67,11 @@ class RecallLearner(Learner):
     variant: Variant
     heads: tuple[Head, ...]
     means: Floats
+    power: float
 
     @classmethod
-    def empty(cls, dimension: int, hyperparameters: Variant) -> Self:
-        return cls(hyperparameters, (), np.zeros((0, dimension), np.float32))
+    def empty(cls, dimension: int, hyperparameters: Variant, tuning: Tuning = Tuning()) -> Self:
+        return cls(hyperparameters, (), np.zeros((0, dimension), np.float32), tuning.power)
 
     def check(self, new: Sequence[str], known: Sequence[str]) -> None:
         method = self.variant.name
@@ -89,7 +92,9 @@ class RecallLearner(Learner):
 
         groups = [sequence[position] for position in sorted(sequence)]
         heads = train_sequence(self.heads, groups, self.variant, progress)
-        means = np.vstack([self.means, *(embed(group).mean(axis=0) for group in groups)])
+        means = np.vstack(
+            [self.means, *(embed(group, self.power).mean(axis=0) for group in groups)]
+        )
         return replace(self, heads=heads, means=means)
 
     def keep(self, positions: Sequence[int]) -> Self:
@@ -107,14 +112,14 @@ class RecallLearner(Learner):
 
     def scorer(self) -> HeadScorer:
         scale = REGRESSION_LOGIT_SCALE if self.variant.regression else 1.0
-        return HeadScorer(self.heads, self.means, scale)
+        return HeadScorer(self.heads, self.means, scale, self.power)
 
     def tensors(self) -> Tensors:
         return self.scorer().tensors()
 
     def restore(self, tensors: Tensors) -> Self:
         stored = HeadScorer.from_tensors(tensors)
-        return replace(self, heads=stored.heads, means=stored.means)
+        return replace(self, heads=stored.heads, means=stored.means, power=stored.power)
 
 
 RECALL = [

@@ -8,7 +8,6 @@ import numpy as np
 
 from recall_core.arrays import Tensors
 from recall_core.backbones.record import BackboneId
-from recall_core.learners.registry import find_method
 from recall_core.model.model import Model
 
 
@@ -24,6 +23,6 @@ def write(model: Model) -> tuple[dict[str, Any], Tensors]:
 def read(fields: dict[str, Any], tensors: Tensors) -> Model:
     method, backbone = fields["method"], BackboneId(**fields["backbone"])
     views = dict(zip(fields["names"], tensors.pop("views").tolist(), strict=True))
-    learner = find_method(method).new_learner(backbone.dimension).restore(tensors)
+    learner = Model.empty(method, backbone).learner.restore(tensors)
     folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
     return Model(fields["id"], fields["version"], method, backbone, views, learner, folder)

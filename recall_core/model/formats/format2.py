@@ -1,4 +1,4 @@
-"""Format 2: format 1, with a calibration."""
+"""Format 2: format 1, with a calibration, or with a tensor `power` that the learners read."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,6 +6,10 @@ from typing import Any
 from recall_core.arrays import Tensors
 from recall_core.model.formats import format1
 from recall_core.model.model import Model
+
+
+def is_needed(model: Model) -> bool:
+    return model.calibration is not None or "power" in model.learner.tensors()
 
 
 def write(model: Model) -> tuple[dict[str, Any], Tensors]:

@@ -43,7 +43,7 @@ def read_file(path: Path) -> bytes:
 
 def encode(model: Model, history: list[int]) -> bytes:
     # The oldest format that holds it, so that older releases open as many models as they can.
-    number, write = (1, format1.write) if model.calibration is None else (2, format2.write)
+    number, write = (2, format2.write) if format2.is_needed(model) else (1, format1.write)
     fields, tensors = write(model)
     shared = {"id": model.id, "version": model.version, "method": model.method}
     description = json.dumps({**shared, **fields, "history": history})

@@ -18,7 +18,7 @@ from PIL import Image
 from recall_core import RecallError, Recognizer
 from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.backbones.folder import find_backbone
-from recall_core.backbones.record import Familiarity
+from recall_core.backbones.record import Familiarity, Traits
 from recall_core.bench.running.registry import find_methods
 from recall_core.bench.running.settings import Preset
 
@@ -92,7 +92,7 @@ def test_unknowns_are_scored_by_the_backbones_rule_and_again_when_it_changes(
             return 0 * cosines
 
     record = find_backbone(exported)
-    monkeypatch.setitem(BUILT_IN, record.name, replace(record, familiarity=AllAlike()))
+    monkeypatch.setitem(BUILT_IN, record.name, replace(record, traits=Traits(AllAlike())))
     assert unknown_auroc() == 0.5
 
 

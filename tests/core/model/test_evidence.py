@@ -32,7 +32,7 @@ def scores(predictor, rows):
 def test_any_number_of_categories_knows_its_own_and_no_stranger(count, method):
     predictor = model_of(range(count), method).predictor
     np.testing.assert_allclose(
-        predictor.scorer.category_means()[0], embed(views(0)).mean(0), atol=1e-5
+        predictor.scorer.category_means()[0], embed(views(0), 1).mean(0), atol=1e-5
     )
     own = predictor.predict(views(0, count=12)[8:])
     assert {(guess.label, guess.known) for guess in own} == {("0", True)}
@@ -50,5 +50,5 @@ def test_scores_are_shares_whatever_the_order_and_the_scale(order, noise, scale)
 def test_the_rule_travels_to_the_classifier_with_the_model():
     predictor, rows = model_of(range(3)).predictor, views(0) + views(9)
     received = transfer.from_bytes(transfer.to_bytes(predictor))
-    assert received.familiarity == SIGLIP2_BASE.familiarity
+    assert received.familiarity == SIGLIP2_BASE.traits.familiarity
     assert received.predict(rows) == predictor.predict(rows)

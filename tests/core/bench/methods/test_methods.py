@@ -7,7 +7,7 @@ from bench_data import stream
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall_core.backbones.record import Familiarity
+from recall_core.backbones.record import Familiarity, Traits
 from recall_core.bench import Task
 from recall_core.bench.data.scenario import Scenario
 from recall_core.bench.methods.base import MethodSettings
@@ -116,7 +116,9 @@ def test_seeds_differ_and_shuffling_keeps_the_names():
 
 @pytest.mark.parametrize("rule", [Familiarity(), Familiarity(0.3, leading=20)])
 def test_analytic_is_the_robots_model_with_the_robots_rule(rule):
-    method = METHODS["analytic"](Task(made_up.TINY.dimension, (3,), 0, 1, rule), MethodSettings())
+    method = METHODS["analytic"](
+        Task(made_up.TINY.dimension, (3,), 0, 1, Traits(rule)), MethodSettings()
+    )
     method.learn(
         np.concatenate([made_up.features(name) for name in "abc"]), np.repeat(range(3), 12)
     )
