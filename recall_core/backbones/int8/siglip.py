@@ -14,6 +14,7 @@ from recall_core.backbones.int8.rounding import Grid, round_weights
 
 CONTRIB = "com.microsoft"
 EXACT_NEURONS = 16  # per block: the few with huge activations are among them, and stay in floats
+FINEST_SHARE = 0.4  # of the calibrated range; no token is rounded more finely
 EVENNESS = 0.45  # at 1, each channel would fill its byte, and at 0 each column of weights would
 
 
@@ -51,10 +52,20 @@ class Int8Writer(TowerWriter):
         first = Affine(first.weights[rest], first.bias[rest])
         second = Affine(second.weights[:, rest], second.bias)
         hidden = self.gelu(self._product(self.graph.quantize(normed, evening.grid), evening, first))
-        evening = _Evening(hidden_ranges[:, rest], [second], centred=False)
-        hidden = self.graph.node("Mul", hidden, 1 / evening.profile)
-        most = self._product(self.graph.quantize(hidden, evening.grid), evening, second)
-        return self.graph.node("Add", most, few)
+        most = self._product_by_token(hidden, hidden_ranges[:, rest], second.weights)
+        return self.graph.node("Add", most, self.graph.node("Add", few, second.bias))
+
+    def _product_by_token(self, hidden: str, ranges: Floats, weights: Floats) -> str:
+        """A neuron may fire far above all that calibration saw, so each token gets its own step."""
+        node, (low, high, mean) = self.graph.node, ranges
+        finest = FINEST_SHARE * np.maximum(high, np.median(high))
+        layer = Affine(weights, np.zeros(len(weights)))
+        evening = _Evening(np.stack([low, finest, mean]), [layer], centred=False)
+        grid, evened = evening.grid, node("Mul", hidden, 1 / evening.profile)
+        top = np.float32((255 - grid.zero) * grid.step)
+        excess = node("Div", node("Max", node("ReduceMax", evened, np.array([-1])), top), top)
+        rounded = self.graph.quantize(node("Div", evened, excess), grid)
+        return node("Mul", self._product(rounded, evening, layer), excess)
 
     def _product(self, rounded: str, evening: "_Evening", layer: Affine) -> str:
         weights, bias = evening.after(layer)

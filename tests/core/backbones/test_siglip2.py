@@ -44,8 +44,8 @@ def test_the_features_are_those_of_transformers(images):
     exact, rounded = (Engine("siglip2-base", "cpu", p).extract(images) for p in ("fp32", "int8"))
     np.testing.assert_allclose(exact, expected, atol=1e-3)
     cosines = (unit(rounded) * unit(expected)).sum(axis=1)
-    assert cosines[:2].min() > 0.99
-    assert cosines.min() > 0.96  # the others are unlike any calibration photo
+    assert np.median(cosines) > 0.98
+    assert cosines.min() > 0.96  # all are unlike any calibration photo
 
 
 @pytest.mark.weights

@@ -11,23 +11,18 @@ from recall_core.backbones.engine import Engine
 
 
 @pytest.mark.parametrize(
-    ("backbone", "precision", "lowest"),
-    [
-        ("resnet50-s34", "int8", 0.98),
-        ("resnet50-s34", "fp32", 0.9999),
-        ("siglip2-base", "int8", 0.99),
-    ],
+    ("backbone", "precision"),
+    [("resnet50-s34", "int8"), ("resnet50-s34", "fp32"), ("siglip2-base", "int8")],
 )
 @pytest.mark.weights
-def test_it_gives_the_features_of_onnx_runtime_to_several_threads(
-    backbone, precision, lowest, photos
-):
+def test_it_strays_no_further_than_onnx_runtime_even_from_two_threads(backbone, precision, photos):
     images = [views.asked[0] for views in photos.values()]
     engine = Engine(backbone, "openvino", precision)
     with ThreadPoolExecutor(2) as threads:
-        features = np.concatenate(list(threads.map(engine.extract, [images[:4], images[4:]])))
-    expected = Engine(backbone, "cpu", precision).extract(images)
-    assert (unit(features) * unit(expected)).sum(axis=1).min() > lowest
+        ours = np.concatenate(list(threads.map(engine.extract, [images[:4], images[4:]])))
+    exact, usual = (Engine(backbone, "cpu", p).extract(images) for p in ("fp32", precision))
+    error, usual_error = (1 - (unit(f) * unit(exact)).sum(axis=1).mean() for f in (ours, usual))
+    assert error < 1.5 * usual_error + 1e-5
 
 
 def test_it_runs_only_when_named_and_reports_nothing_to_its_maker(exported):
