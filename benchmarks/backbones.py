@@ -31,6 +31,7 @@ def measure(
     data: Annotated[Path, Argument(help="Holds train/ and test/.")],
     backbone: Annotated[list[str] | None, Option(help="Default: all.")] = None,
     every: Annotated[int, Option(min=1, help="Score only every n-th test photo.")] = 1,
+    teach_every: Annotated[int, Option(min=1, help="Teach only every n-th photo.")] = 1,
 ) -> None:
     rows: list[dict[str, object]] = []
     for name in backbone or BUILT_IN:
@@ -40,7 +41,7 @@ def measure(
             precision: load(cache, data / "test", every) for precision, cache in caches.items()
         }
         for precision, cache in caches.items():
-            train = load(cache, data / "train")
+            train = load(cache, data / "train", teach_every)
             row: dict[str, object] = {"backbone": name, "taught in": precision}
             for views in (5, 10):
                 models = (few(train, views, seed) for seed in range(DRAWS))

@@ -10,7 +10,7 @@ from PIL import Image
 from recall_core.cli.main import app
 
 ROOT = Path(__file__).parents[2]
-NOT_ON_A_ROBOT = ["torch", "huggingface_hub", "onnx", "matplotlib"]
+NOT_ON_A_ROBOT = ["torch", "huggingface_hub", "onnx", "openvino", "matplotlib"]
 
 
 def files(package):

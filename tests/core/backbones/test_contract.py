@@ -7,9 +7,13 @@ import pytest
 from shifts import blank_walls
 
 from recall_core import BackboneError, Recognizer
+from recall_core.arrays import unit
 from recall_core.backbones.catalogue import BUILT_IN, TABLE
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import copy_backbone, has_int8
+from recall_core.learners.embedding import embed
+from recall_core.model.model import Model
+from recall_core.teaching.photos import views_of
 
 pytestmark = pytest.mark.weights
 
@@ -55,3 +59,11 @@ def test_its_rule_knows_what_was_taught_and_not_a_wall(exact, photos, tmp_path):
     *guesses, wall = recognizer.classify([*(photos[n].asked[0] for n in names), *blank_walls(1)])
     assert [(guess.label, guess.known) for guess in guesses] == [(name, True) for name in names]
     assert not wall.known
+
+
+def test_a_mean_is_not_the_features_of_a_photo_shown_many_times(exact, images):
+    noise = np.random.default_rng(0).normal(0, 2, (3, *images[0].shape))
+    views = views_of(np.clip(images[0] + noise, 0, 255).astype(np.uint8), exact)
+    scorer = Model.empty("analytic", exact.id).taught({"book": views}).predictor.scorer
+    assert len(views.variations) > 0
+    assert (embed(views.features, scorer.power) @ unit(scorer.category_means()).T).max() < 0.99

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from recall_core.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.learners.embedding import embed
-from recall_core.model.formats import transfer
+from recall_core.model.formats import model_file, transfer
 from recall_core.model.model import Model
 from recall_core.model.views import Views
 
@@ -52,3 +52,12 @@ def test_the_rule_travels_to_the_classifier_with_the_model():
     received = transfer.from_bytes(transfer.to_bytes(predictor))
     assert received.familiarity == SIGLIP2_BASE.traits.familiarity
     assert received.predict(rows) == predictor.predict(rows)
+
+
+@pytest.mark.parametrize("method", ["analytic", "recall"])
+def test_a_stored_model_keeps_its_power_in_a_format_that_older_releases_refuse(method):
+    model, rows = model_of(range(2), method), views(0) + views(9)
+    content = model_file.encode(model, [])
+    assert b'"format":"2"' in content
+    opened = model_file.decode(content, None)[0].predictor
+    assert (opened.scorer.power, opened.predict(rows)) == (1, model.predictor.predict(rows))
