@@ -42,7 +42,7 @@ jobs:
                on && /^```/ { if (++fences == 4) exit; next }
                on' README.md > /tmp/instructions.sh
           source /tmp/instructions.sh
-          pip install "numpy<2" "./src/recall_ros[bench,peers,cluster,dev]"
+          pip install "numpy<2" "./src/recall_ros[openvino,bench,peers,cluster,dev]"
           cd src/recall_ros
           python tools/cache_backbone.py
           python -m pytest
