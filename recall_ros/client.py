@@ -121,7 +121,8 @@ class RecallClient:
         check_false_alarms(false_alarms)
         upload = "" if images is None else self._upload(images)
         reply = self._call(srv.Calibrate, upload_id=upload, false_alarms=float(false_alarms))
-        return Calibration(*(getattr(self._noted(reply), f.name) for f in fields(Calibration)))
+        self._noted(reply)
+        return Calibration(*(getattr(reply, field.name) for field in fields(Calibration)))
 
     def reset_calibration(self) -> None:
         self._noted(self._call(srv.Calibrate, reset=True))

@@ -4,7 +4,7 @@ from recall_core import terminal
 from recall_core.backbones.catalogue import TABLE
 from recall_core.backbones.folder import find_network, has_int8
 from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES
-from recall_core.errors import BackboneError
+from recall_core.errors import DownloadError
 
 app = terminal.new_app()
 
@@ -19,8 +19,8 @@ def cache(for_tests: bool = False) -> None:
                 backbone.origin.module(backbone)  # fetches the weights, which they compare with
             for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
                 find_network(backbone, precision)
-        except BackboneError as error:
-            if backbone in needed or "cannot download" not in str(error):
+        except DownloadError as error:
+            if backbone in needed:
                 raise
             terminal.messages.print(f"warning: {error}")
 

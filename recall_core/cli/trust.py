@@ -1,6 +1,7 @@
 """The commands that measure how far a model can be trusted, and fit `known` to a site."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -24,11 +25,13 @@ from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.names import match_names
 from recall_core.recognizer import Recognizer, engine_for
-from recall_core.terminal import messages, progress_bars
+from recall_core.terminal import progress_bars
 from recall_core.vision.images import find_categories, read_categories, read_images
 
 DATA_HELP = "Holds one folder of photos per thing. Those that name no category count as untaught."
 CONFUSIONS_PRINTED = 10
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -55,7 +58,7 @@ def evaluate(
         raise InvalidInputError(f"the model in {model} knows no category yet")
     meant, total = match_names(folders, store.model.views), sum(map(len, folders.values()))
     if not any(meant.values()):
-        messages.print(f"warning: no folder in {data} names a category, so all count as untaught")
+        log.warning("no folder in %s names a category, so all count as untaught", data)
     page = prepare_page(out) if out else None
     recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
     with progress_bars() as bars:
@@ -74,7 +77,7 @@ def evaluate(
         _print_tables(result)
     if page:
         write_page(result, page)
-        messages.print(f"the page is {page}")
+        log.info("the page is %s", page)
     if len(answers) < total:
         raise Exit(1)
 

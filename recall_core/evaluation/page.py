@@ -4,7 +4,6 @@ import base64
 import io
 from pathlib import Path
 
-import jinja2
 from PIL import Image
 
 from recall_core.atomic import make_folder
@@ -28,6 +27,8 @@ def prepare_page(out: Path) -> Path:
 
 
 def write_page(result: Evaluation, path: Path) -> None:
+    import jinja2  # here, or every command would load it at its start
+
     source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
     curve, (passed, missed) = result.curve(), result.mistakes()
