@@ -21,8 +21,14 @@
     source_rate: 10.0
     # frame_id for a webcam, a video or a folder
     source_frame_id: "camera"
-    # How objects are found (center, nearest, tabletop, boxes)
+    # How objects are found (center, nearest, tabletop, boxes, objects)
     crop_mode: "center"
+    # A folder from `recall export --finder`; empty to download it
+    finder: ""
+    # For the finder; auto takes the best (auto, tensorrt, cuda, cpu, openvino)
+    device: "auto"
+    # For the finder; auto takes the fastest (auto, fp32, fp16, int8)
+    precision: "auto"
     # Side of the centre crop, over the image's shorter side
     center_fraction: 1.0
     # Ignore what is nearer, in m

@@ -41,6 +41,9 @@ class CameraSettings(NodeSettings):
     source_rate: float = setting(10.0, "Images per second from a folder", within=(0.01, 120.0))
     source_frame_id: str = setting("camera", "frame_id for a webcam, a video or a folder")
     crop_mode: str = setting("center", "How objects are found", choices=(*FINDERS,), live=True)
+    finder: str = setting("", "A folder from `recall export --finder`; empty to download it")
+    device: str = setting("auto", "For the finder; auto takes the best", choices=DEVICES)
+    precision: str = setting("auto", "For the finder; auto takes the fastest", choices=PRECISIONS)
     center_fraction: float = setting(
         1.0, "Side of the centre crop, over the image's shorter side", within=(0.05, 1.0), live=True
     )
