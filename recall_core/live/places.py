@@ -1,0 +1,49 @@
+"""Where an object is, in one frame of reference or another."""
+
+import math
+from dataclasses import dataclass, replace
+
+from scipy.spatial.transform import Rotation
+
+from recall_core.arrays import Floats
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]  # x, y, z, w
+
+
+@dataclass(frozen=True)
+class Place:
+    """An object's own orientation is not known, so it has that of the camera that saw it."""
+
+    frame: str
+    stamp: int  # nanoseconds
+    position: Vector
+    orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
+    size: Vector | None = None  # along its own axes
+
+    def gap(self, other: "Place") -> float:
+        """In metres. Along this camera's axis it counts half, as depth errs more than direction."""
+        x, y, z, w = self.orientation
+        axis = 2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)
+        offset = [b - a for a, b in zip(self.position, other.position, strict=True)]
+        along = sum(a * b for a, b in zip(axis, offset, strict=True))
+        return math.hypot(*(b - a * along / 2 for a, b in zip(axis, offset, strict=True)))
+
+
+@dataclass(frozen=True)
+class Transform:
+    """The pose of some frame in `target`."""
+
+    target: str
+    translation: Floats
+    rotation: Rotation
+
+    def apply(self, place: Place) -> Place:
+        position = self.rotation.apply(place.position) + self.translation
+        orientation = (self.rotation * Rotation.from_quat(place.orientation)).as_quat()
+        return replace(
+            place,
+            frame=self.target,
+            position=tuple(position.tolist()),
+            orientation=tuple(orientation.tolist()),
+        )
