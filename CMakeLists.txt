@@ -4,6 +4,7 @@ project(recall_ros)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
@@ -11,7 +12,7 @@ find_package(std_msgs REQUIRED)
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
-  DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
+  DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 
 # `make build` compiles each library as one file, which is quicker. These two do not allow it.
 foreach(part generator_c typesupport_introspection_cpp)

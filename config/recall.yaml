@@ -86,3 +86,15 @@
     smoothing: 0.6
     # Default time to wait for a frame, in s
     classify_timeout: 5.0
+    # Default time to wait for an object, in s
+    find_timeout: 10.0
+    # How long a pose waits for its transform, in s
+    transform_timeout: 2.0
+    # The frame of `objects`, such as map; empty for the camera's
+    fixed_frame: ""
+    # Entries in `objects`, at most; 0 for none
+    max_remembered: 100
+    # An object seen again this near is the same one, in m
+    same_place: 0.15
+    # A TF frame for each known object in view
+    publish_tf: false

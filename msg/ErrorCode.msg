@@ -13,4 +13,6 @@ uint8 STORE_FAILED=10     # the model could not be saved, and is as it was
 uint8 OVER_LIMIT=11
 uint8 NOTHING_TO_UNDO=12
 uint8 CANCELED=13
+uint8 NOT_FOUND=14        # frames came until the timeout, but none showed the object
+uint8 NO_TRANSFORM=15     # the object was seen, but its pose cannot be given in that frame
 uint8 INTERNAL=255

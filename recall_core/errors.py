@@ -63,6 +63,14 @@ class TimedOutError(RecallError):
     """No frame came, or another node did not answer."""
 
 
+class NotFoundError(TimedOutError):
+    """Frames came until the time was up, but none showed the object."""
+
+
+class TransformError(RecallError):
+    """A pose cannot be given in the frame that was asked for."""
+
+
 class BusyError(RecallError):
     """Someone else is changing the model."""
 

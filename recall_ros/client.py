@@ -1,7 +1,7 @@
 """Use a running graph from Python, without spinning anything yourself."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from itertools import islice
 from types import TracebackType
@@ -15,13 +15,13 @@ from recall_core.backbones.preprocess import resize
 from recall_core.backbones.record import CROP_SIZE
 from recall_core.errors import TooFewViewsError
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_false_alarms
-from recall_core.names import names_of
+from recall_core.names import clean_name, names_of
 from recall_core.vision.images import checked_images
 from recall_ros import srv
-from recall_ros.action import Teach
+from recall_ros.action import Find, Teach
 from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.calls import DISCOVERY_SECONDS, MAX_TIMEOUT, Check, call, checked, wait_for
-from recall_ros.base.node import LATCHED
+from recall_ros.base.node import GOALS, LATCHED
 from recall_ros.convert.errors import NotReadyError
 from recall_ros.convert.images import from_rgb
 from recall_ros.convert.messages import crop_size
@@ -31,6 +31,24 @@ __all__ = ["RecallClient"]
 
 IMAGES_PER_CALL = 16
 REPLY_SECONDS = 120.0
+SERVERS = {"teach": "learner", "find": "classifier"}
+# A topic by which each node is seen to live, and what to say when it ends.
+SIGNS_OF_LIFE = {
+    "learner": ("model_info", "the learner ended during the call; see what it now knows"),
+    "classifier": ("labels", "the classifier ended during the call"),
+}
+
+
+class _SharedActionClient(ActionClient):
+    """rclpy drops a reply that comes before the sending thread has noted its request."""
+
+    def __init__(self, node: Any, kind: type, name: str) -> None:
+        self.sending = threading.Lock()
+        super().__init__(node, kind, name, **GOALS)
+
+    def take_data(self) -> Any:
+        with self.sending:
+            return super().take_data()
 
 
 class RecallClient:
@@ -57,7 +75,10 @@ class RecallClient:
                 srv.Undo: "undo",
             }.items()
         }
-        self._teach = ActionClient(self._node, Teach, "teach")
+        self._actions = {
+            "teach": _SharedActionClient(self._node, Teach, "teach"),
+            "find": _SharedActionClient(self._node, Find, "find"),
+        }
         self._info: ModelInfo | None = None
         self._version = self._crop_size = 0
         self._informed = threading.Condition()
@@ -86,25 +107,27 @@ class RecallClient:
         progress: Progress = no_progress,
     ) -> LearnedCategory:
         """Learn what the camera sees. Ctrl-C cancels it on the robot too."""
-        if not self._teach.wait_for_server(DISCOVERY_SECONDS):
-            raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
         goal = Teach.Goal(names=[name], views=views, track_id=track_id, timeout=float(timeout))
-        sent = self._teach.send_goal_async(
-            goal,
-            lambda told: progress(told.feedback.stage, told.feedback.done, told.feedback.total),
+        result = self._pursue(
+            "teach", goal, timeout, lambda told: progress(told.stage, told.done, told.total)
         )
-        running = wait_for(sent, REPLY_SECONDS, "teach")
-        try:
-            finished = running.get_result_async()
-            result = wait_for(
-                finished, timeout + REPLY_SECONDS, "teach", self._same_learner()
-            ).result
-        except NotReadyError:
-            raise  # nobody is left to cancel it
-        except BaseException:
-            wait_for(running.cancel_goal_async(), DISCOVERY_SECONDS, "teach")
-            raise
-        return self._noted(checked(result)).categories[0]
+        return self._noted(result).categories[0]
+
+    def find(
+        self,
+        name: str,
+        *,
+        timeout: float = 0.0,
+        target_frame: str = "",
+        feedback: Callable[[Find.Feedback], None] = lambda _: None,
+    ) -> Find.Result:
+        """Wait until the camera shows `name`, or raise `NotFoundError` after `timeout` seconds.
+
+        The result has `box` and `score`, and if `has_pose`, a `pose` in `target_frame`, or else in
+        the camera's frame. Ctrl-C cancels it on the robot too.
+        """
+        goal = Find.Goal(name=clean_name(name), timeout=float(timeout), target_frame=target_frame)
+        return self._pursue("find", goal, timeout or MAX_TIMEOUT, feedback)
 
     def teach_photos(self, images: Mapping[str, Iterable[Rgb]]) -> list[LearnedCategory]:
         """Learn one sequence from RGB uint8 arrays by name: all of it, or nothing."""
@@ -179,7 +202,27 @@ class RecallClient:
         request = kind.Request(**given)
         if kind is srv.Classify:
             return call(self._clients[kind], request, seconds)
-        return call(self._clients[kind], request, seconds, self._same_learner())
+        return call(self._clients[kind], request, seconds, self._same_node("learner"))
+
+    def _pursue(self, action: str, goal: Any, seconds: float, told: Callable[[Any], None]) -> Any:
+        client, server = self._actions[action], SERVERS[action]
+        if not client.wait_for_server(DISCOVERY_SECONDS):
+            raise NotReadyError(f"no {server} is running in {self._node.get_namespace()}")
+        with client.sending:
+            sent = client.send_goal_async(goal, lambda message: told(message.feedback))
+        running = wait_for(sent, REPLY_SECONDS, action)
+        try:
+            with client.sending:
+                finished = running.get_result_async()
+            reply = wait_for(finished, seconds + REPLY_SECONDS, action, self._same_node(server))
+        except NotReadyError:
+            raise  # nobody is left to cancel it
+        except BaseException:
+            with client.sending:
+                canceled = running.cancel_goal_async()
+            wait_for(canceled, DISCOVERY_SECONDS, action)
+            raise
+        return checked(reply.result)
 
     def _upload(self, images: Mapping[str, Iterable[Rgb]]) -> str:
         upload = ""
@@ -192,19 +235,20 @@ class RecallClient:
                 raise TooFewViewsError(f"there is no photo of {name!r}")
         return upload
 
-    def _same_learner(self) -> Check:
-        """A learner that is killed never answers, and neither does its successor."""
-        topic = self._node.resolve_topic_name("model_info")
+    def _same_node(self, role: str) -> Check:
+        """A node that is killed never answers, and neither does its successor."""
+        sign, ended = SIGNS_OF_LIFE[role]
+        topic = self._node.resolve_topic_name(sign)
 
-        def learners() -> set[bytes]:
+        def publishers() -> set[bytes]:
             return {bytes(p.endpoint_gid) for p in self._node.get_publishers_info_by_topic(topic)}
 
-        asked = learners()
+        asked = publishers()
 
         def check() -> None:
-            now = learners()
+            now = publishers()
             if asked and (not now or now - asked):
-                raise NotReadyError("the learner ended during the call; see what it now knows")
+                raise NotReadyError(ended)
             asked.update(now)
 
         return check

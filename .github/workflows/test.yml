@@ -31,6 +31,7 @@ jobs:
         shell: bash
     env:
       PIP_NO_CACHE_DIR: "1"
+      # Tests that need tf2, vision_msgs, launch or cv_bridge skip elsewhere. Here they must run.
       RECALL_REQUIRE_STOCK_ROS: "1"
     steps:
       - uses: actions/checkout@v4

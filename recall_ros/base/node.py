@@ -30,6 +30,8 @@ WARNING_LIFETIME = 3.0
 CALL_THREADS = 8
 WAITING_CALLS = 256
 CALLS = QoSProfile(depth=CALL_THREADS + WAITING_CALLS)  # on deactivation all are answered at once
+# For both ends of an action with many goals at once; by default a burst of over ten loses some.
+GOALS = {f"{part}_service_qos_profile": CALLS for part in ("goal", "result", "cancel")}
 EXIT_SECONDS = 1.0
 
 Handler = Callable[[Any, Any], None]
@@ -128,7 +130,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         self.create_service(kind, name, callback, qos_profile=CALLS, callback_group=self.concurrent)
 
     async def answer(self, handler: Handler, request: Any, reply: Any) -> Any:
-        """Have `handler` fill `reply`. This is where exceptions become error codes."""
+        """Have `handler` fill `reply`, in one of the threads for calls."""
         executor = self.executor
         finished = Future(executor=executor)
 
@@ -139,7 +141,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
                 handler(request, reply)
                 reply.success = True
             except Exception as error:
-                reply.error_code, reply.message = code_of(error), self._explained(error)
+                self.refuse(reply, error)
             finished.set_result(None)
             executor.wake()
 
@@ -151,6 +153,10 @@ class RecallNode(LifecycleNode, Generic[Settings]):
             self._calls.offer(work)
             await finished
         return reply
+
+    def refuse(self, reply: Any, error: Exception) -> None:
+        """This is where exceptions become error codes."""
+        reply.error_code, reply.message = code_of(error), self._explained(error)
 
     def warn(self, problem: Exception | str) -> None:
         """Show a problem on /diagnostics while it lasts, and now and then in the log."""
@@ -203,6 +209,17 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         message = DiagnosticArray(status=[report.status(self.get_fully_qualified_name())])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+
+
+def conclude(goal: Any, result: Any) -> Any:
+    """Give an action's goal the status that its result tells of, and return that result."""
+    if result.success:
+        goal.succeed()
+    elif result.error_code == ErrorCode.CANCELED:
+        goal.canceled()
+    else:
+        goal.abort()
+    return result
 
 
 def destroy_actions(node: Any) -> None:

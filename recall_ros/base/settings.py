@@ -103,6 +103,20 @@ class ClassifierSettings(NodeSettings):
     classify_timeout: float = setting(
         5.0, "Default time to wait for a frame, in s", within=(0.1, MAX_TIMEOUT), live=True
     )
+    find_timeout: float = setting(
+        10.0, "Default time to wait for an object, in s", within=(0.1, MAX_TIMEOUT), live=True
+    )
+    transform_timeout: float = setting(
+        2.0, "How long a pose waits for its transform, in s", within=(0.0, 10.0), live=True
+    )
+    fixed_frame: str = setting("", "The frame of `objects`, such as map; empty for the camera's")
+    max_remembered: int = setting(
+        100, "Entries in `objects`, at most; 0 for none", within=(0, 1000)
+    )
+    same_place: float = setting(
+        0.15, "An object seen again this near is the same one, in m", within=(0.0, 10.0)
+    )
+    publish_tf: bool = setting(False, "A TF frame for each known object in view", live=True)
 
 
 NODE_SETTINGS: dict[str, type[NodeSettings]] = {

@@ -16,8 +16,12 @@ from recall_ros.base.node import RESULTS, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import ClassifierSettings
 from recall_ros.base.workers import wait_until
+from recall_ros.classifier.find_action import FindAction
+from recall_ros.classifier.locator import Locator
 from recall_ros.classifier.markers import MarkerOutput
 from recall_ros.classifier.model_follower import ModelFollower
+from recall_ros.classifier.objects_topic import ObjectsOutput
+from recall_ros.classifier.transforms import Transforms
 from recall_ros.classifier.vision_topics import VisionOutput
 from recall_ros.convert import messages
 from recall_ros.msg import FeatureArray, Label, LabelArray
@@ -33,14 +37,23 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._label_age = 0.0
         self._labels = self.create_publisher(LabelArray, "labels", RESULTS)
         self._markers = MarkerOutput(self)
-        self._vision = VisionOutput(self)
+        locator, self._transforms = Locator(self), Transforms(self)
+        self._vision = VisionOutput(self, locator)
+        self._objects = ObjectsOutput(self, locator, self._transforms)
         self._extractor = self.create_client(ExtractFeatures, "extract_features")
-        self._model = ModelFollower(self, self._vision.announce)
+        self._model = ModelFollower(self, self._on_model)
+        self._find = FindAction(self, self._model, locator, self._transforms)
         self._labeller = self.worker(self._label_frame)
         self.listen(FeatureArray, "features", self._labeller.offer)
         self.serve(Classify, "classify", self._classify)
 
+    def load(self, undo: ExitStack) -> None:
+        self._objects.reset()
+
     def start(self, undo: ExitStack) -> None:
+        undo.callback(self._transforms.stop)
+        undo.callback(self._find.stop)
+        self._objects.start()
         self._smoother = TrackSmoother()
         self._model.catch_up()
 
@@ -52,14 +65,21 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
                 "rate_hz": self._rate.hertz,
                 "label_age_s": self._label_age,
                 "dropped_frames": self._labeller.dropped,
+                "find_goals": len(self._find.searches),
+                "remembered_objects": self._objects.count,
             },
             warnings=[] if predictor else [self._model.lack],
         )
+
+    def _on_model(self, predictor: Predictor) -> None:
+        self._vision.announce(predictor)
+        self._objects.follow(predictor)
 
     def _label_frame(self, frame: FeatureArray) -> None:
         predictor = self._model.predictor  # read once: a new model takes over between two frames
         if predictor is None:
             return
+        searches = self._find.searches  # a goal that comes from now on is later than this frame
         features = self._smoother.smooth(
             [region.track_id for region in frame.regions],
             messages.features_of(frame, predictor.backbone),
@@ -75,6 +95,9 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         )
         self._labels.publish(labels)
         self._tap.offer((predictor, labels))
+        for search in searches:
+            search.offer(labels)
+        self._objects.offer(predictor, labels, frame.tracked)
         self._vision.publish(labels)
         self._markers.publish(labels)
         self._rate.tick()

@@ -4,7 +4,8 @@ from typing import Any
 
 from recall_core.model.predictor import Predictor
 from recall_ros.base.node import LATCHED, RESULTS, RecallNode
-from recall_ros.convert.vision import AVAILABLE, detection_of
+from recall_ros.classifier.locator import Locator
+from recall_ros.convert.vision import AVAILABLE, detection_3d_of, detection_of
 from recall_ros.msg import LabelArray
 
 if AVAILABLE:
@@ -12,10 +13,11 @@ if AVAILABLE:
 
 
 class VisionOutput:
-    def __init__(self, node: RecallNode[Any]) -> None:
-        self._node = node
+    def __init__(self, node: RecallNode[Any], locator: Locator) -> None:
+        self._node, self._locator = node, locator
         if AVAILABLE:
             self._detections = node.create_publisher(vision.Detection2DArray, "detections", RESULTS)
+            self._boxes = node.create_publisher(vision.Detection3DArray, "detections_3d", RESULTS)
             self._info = node.create_publisher(vision.VisionInfo, "vision_info", LATCHED)
         else:
             node.get_logger().info("vision_msgs is not installed: no detections or vision_info")
@@ -36,3 +38,10 @@ class VisionOutput:
             self._detections.publish(
                 vision.Detection2DArray(header=labels.header, detections=found)
             )
+        if AVAILABLE and self._boxes.get_subscription_count():
+            placed = [
+                detection_3d_of(labels.header, label, place)
+                for label in labels.labels
+                if (place := self._locator.place(labels.header, label))
+            ]
+            self._boxes.publish(vision.Detection3DArray(header=labels.header, detections=placed))

@@ -24,6 +24,8 @@ CODES: dict[type[Exception], int] = {
     errors.StoreError: ErrorCode.STORE_FAILED,
     errors.BusyError: ErrorCode.BUSY,
     errors.TimedOutError: ErrorCode.TIMEOUT,
+    errors.NotFoundError: ErrorCode.NOT_FOUND,
+    errors.TransformError: ErrorCode.NO_TRANSFORM,
     NotReadyError: ErrorCode.NOT_READY,
     CanceledError: ErrorCode.CANCELED,
 }

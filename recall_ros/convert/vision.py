@@ -4,12 +4,16 @@ import math
 from importlib.util import find_spec
 from typing import Any
 
+from recall_core.live.places import Place
 from recall_core.vision.geometry import Box
+from recall_ros.convert.places import pose_of, size_of
 from recall_ros.msg import Label
 
 AVAILABLE = find_spec("vision_msgs") is not None
 if AVAILABLE:
     from vision_msgs import msg as vision
+
+UNKNOWN_VARIANCE = 1e9  # a filter gives such a pose no weight
 
 
 def detection_types() -> list[type]:
@@ -39,10 +43,23 @@ def detection_of(header: Any, label: Label) -> Any:
     detection.bbox.center.position.x = roi.x_offset + roi.width / 2
     detection.bbox.center.position.y = roi.y_offset + roi.height / 2
     detection.bbox.size_x, detection.bbox.size_y = float(roi.width), float(roi.height)
+    detection.results = [_hypothesis(label)]
+    return detection
+
+
+def detection_3d_of(header: Any, label: Label, place: Place) -> Any:
+    box = vision.BoundingBox3D(center=pose_of(place).pose, size=size_of(place))
+    return vision.Detection3D(
+        header=header, id=str(label.region.track_id), bbox=box, results=[_hypothesis(label)]
+    )
+
+
+def _hypothesis(label: Label) -> Any:
     result = vision.ObjectHypothesisWithPose()
     # These messages have no `known`, and a consumer would take the closest name for the truth.
     result.hypothesis.class_id = label.name if label.known else ""
     result.hypothesis.score = float(label.score)
-    result.pose.pose.position = region.position
-    detection.results = [result]
-    return detection
+    result.pose.pose.position = label.region.position
+    if not label.region.has_position:
+        result.pose.covariance[::7] = UNKNOWN_VARIANCE  # the diagonal of 6 x 6
+    return result

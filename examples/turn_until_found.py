@@ -1,0 +1,121 @@
+"""A behaviour tree that turns the robot on the spot until it sees a taught object.
+
+pip install py_trees
+python3 turn_until_found.py mug --frame map --ros-args -r cmd_vel:=/base/cmd_vel
+"""
+
+import argparse
+import signal
+import sys
+import time
+from typing import Any
+
+import rclpy
+from geometry_msgs.msg import Twist
+from py_trees.behaviour import Behaviour
+from py_trees.common import ParallelPolicy, Status
+from py_trees.composites import Parallel
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+
+from recall_ros.action import Find
+
+TICK_SECONDS = 0.1
+SERVER_SECONDS = 10.0
+
+
+class FindObject(Behaviour):
+    """Runs while its goal does, and cancels the goal when it is interrupted."""
+
+    def __init__(self, client: ActionClient, goal: Find.Goal) -> None:
+        super().__init__(f"find {goal.name}")
+        self.result = Find.Result(message="interrupted")
+        self._client, self._goal = client, goal
+        self._sent: Any = None
+        self._finished: Any = None
+
+    def initialise(self) -> None:
+        self._sent, self._finished = self._client.send_goal_async(self._goal), None
+
+    def update(self) -> Status:
+        if self._finished is None and self._sent.done():
+            self._finished = self._sent.result().get_result_async()
+        if self._finished is not None and self._finished.done():
+            self.result = self._finished.result().result
+            return Status.SUCCESS if self.result.success else Status.FAILURE
+        if not self._client.server_is_ready():  # or the robot would turn for ever
+            self.result = Find.Result(message="the classifier has ended")
+            return Status.FAILURE
+        return Status.RUNNING
+
+    def terminate(self, new_status: Status) -> None:
+        if self.status == Status.RUNNING and new_status == Status.INVALID and self._sent.done():
+            self._sent.result().cancel_goal_async()
+
+
+class Turn(Behaviour):
+    """Turns until it is interrupted."""
+
+    def __init__(self, node: Node, speed: float) -> None:
+        super().__init__("turn")
+        self._wheels = node.create_publisher(Twist, "cmd_vel", 1)
+        self._command = Twist()
+        self._command.angular.z = speed
+
+    def update(self) -> Status:
+        self._wheels.publish(self._command)
+        return Status.RUNNING
+
+    def terminate(self, new_status: Status) -> None:
+        self._wheels.publish(Twist())
+
+
+def spin(node: Node, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        rclpy.spin_once(node, timeout_sec=left)
+
+
+def search(node: Node, options: argparse.Namespace) -> Find.Result:
+    client = ActionClient(node, Find, options.action)
+    goal = Find.Goal(name=options.name, timeout=options.timeout, target_frame=options.frame)
+    find = FindObject(client, goal)
+    children = [find, Turn(node, options.speed)]
+    tree = Parallel("search", ParallelPolicy.SuccessOnOne(), children)
+    if not client.wait_for_server(SERVER_SECONDS):
+        return Find.Result(message=f"no node offers {options.action}")
+    try:
+        while tree.status not in (Status.SUCCESS, Status.FAILURE):
+            tree.tick_once()
+            spin(node, TICK_SECONDS)
+    except KeyboardInterrupt:
+        tree.stop(Status.INVALID)
+        spin(node, TICK_SECONDS)
+    return find.result
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Turn until a taught object is in view.")
+    parser.add_argument("name")
+    parser.add_argument("--frame", default="", help="for the pose; by default the camera's")
+    parser.add_argument("--speed", type=float, default=0.2, help="in rad/s")
+    parser.add_argument("--timeout", type=float, default=40.0, help="in seconds")
+    parser.add_argument("--action", default="/recall/find")
+    options = parser.parse_args(remove_ros_args()[1:])
+    # ROS must outlive Ctrl-C and a kill, to stop the wheels.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    result = search(rclpy.create_node("turn_until_found"), options)
+    print(result.message)
+    if result.has_pose:
+        at = result.pose.pose.position
+        print(f"at {at.x:.2f}, {at.y:.2f}, {at.z:.2f} in {result.pose.header.frame_id}")
+    rclpy.shutdown()
+    return 0 if result.success else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+"""tf2, wherever it is installed. Nothing here waits."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+from rclpy.time import Time
+
+from recall_core.errors import InvalidInputError, TransformError, one_line
+from recall_core.live.places import Place
+from recall_ros.base.node import RecallNode
+from recall_ros.convert.places import transform_of
+
+AVAILABLE = find_spec("tf2_ros") is not None
+if AVAILABLE:
+    import tf2_ros
+
+MAX_FRAME_LENGTH = 200
+
+
+class TransformMissingError(TransformError):
+    """It may still come."""
+
+
+def frame_name(text: str) -> str:
+    """tf2 refuses the leading slash that older drivers and bags have."""
+    return text.strip().lstrip("/")
+
+
+def checked_frame(what: str, text: str) -> str:
+    if len(text) > MAX_FRAME_LENGTH or not text.isprintable():
+        raise InvalidInputError(f"{what} must be at most {MAX_FRAME_LENGTH} printable characters")
+    return frame_name(text)
+
+
+class Transforms:
+    def __init__(self, node: RecallNode[Any]) -> None:
+        self._node = node
+        self._buffer: Any = None
+        self._listener: Any = None
+        self._broadcaster: Any = None
+
+    def listen(self) -> None:
+        """Only once a transform is needed, as a robot's /tf is busy."""
+        if AVAILABLE and self._listener is None:
+            # With the node's clock, the buffer is emptied when simulated time starts again.
+            self._buffer = self._buffer or tf2_ros.Buffer(node=self._node)
+            self._listener = tf2_ros.TransformListener(self._buffer, self._node)
+
+    def stop(self) -> None:
+        if self._listener is not None:
+            self._listener.unregister()
+            self._listener = None
+
+    def into(self, target: str, source: str, stamp: int) -> Callable[[Place], Place]:
+        """What takes the places of one image to `target`. An empty one leaves them as they are."""
+        if target in ("", source):
+            return lambda place: place
+        problem = f"no transform from {source!r} to {target!r}"
+        if not source:
+            raise TransformError(f"{problem}: the images have no frame_id")
+        if not AVAILABLE:
+            raise TransformError(f"{problem}: tf2_ros is not installed")
+        try:
+            found = self._buffer.lookup_transform_core(target, source, Time(nanoseconds=stamp))
+        except tf2_ros.TransformException as error:
+            raise TransformMissingError(
+                f"{problem} at the image's stamp: {one_line(error)}"
+            ) from None
+        return transform_of(found).apply
+
+    def send(self, frames: list[Any]) -> None:
+        if not AVAILABLE:
+            raise TransformError("publish_tf needs tf2_ros, which is not installed")
+        self._broadcaster = self._broadcaster or tf2_ros.TransformBroadcaster(self._node)
+        self._broadcaster.sendTransform(frames)
