@@ -16,6 +16,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 NODES = ("camera", "feature", "learner", "classifier")
 RESPAWN_SECONDS = 1.0
+DEFAULTS = "recall.yaml"
 # Argument: the nodes that take it, its type, and what it is.
 PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
     "image_topic": (("camera",), str, "Colour images, raw or compressed"),
@@ -23,12 +24,15 @@ PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
     "camera_info_topic": (("camera",), str, "The colour camera's calibration"),
     "boxes_topic": (("camera",), str, "A detector's Detection2DArray, for crop_mode:=boxes"),
     "source": (("camera",), str, "Instead of topics: a webcam, a video, a folder or a bag"),
-    "crop_mode": (("camera",), str, "A finder, such as center, nearest, tabletop or boxes"),
+    "crop_mode": (("camera",), str, "center, objects, nearest, tabletop or boxes"),
+    "finder": (("camera",), str, "For crop_mode:=objects, a folder from `recall export --finder`"),
     "model_dir": (("learner",), str, "Where the model is kept"),
     "backbone": (("feature", "learner"), str, "A name, or a folder from `recall export`"),
     "method": (("learner",), str, "Such as analytic, recall or recall-var-reg"),
-    "device": (("feature",), str, "auto, tensorrt, cuda, cpu or openvino"),
-    "precision": (("feature",), str, "auto, fp32, fp16 (TensorRT) or int8 (CPU)"),
+    "device": (("camera", "feature"), str, "auto, tensorrt, cuda, cpu or openvino"),
+    "precision": (("camera", "feature"), str, "auto, fp32, fp16 (TensorRT) or int8 (CPU)"),
+    "fixed_frame": (("classifier",), str, "Where objects are remembered, such as map or odom"),
+    "publish_tf": (("classifier",), bool, "Offer a TF frame per known object"),
     "use_sim_time": (NODES, bool, "Take the time from /clock"),
     "autostart": (NODES, bool, "false leaves the nodes to a lifecycle manager"),
 }
@@ -43,13 +47,16 @@ def start_nodes(context: LaunchContext) -> list[Node]:
     if not params_file.is_file():
         raise ValueError(f"params_file {params_file} does not exist")
     _name_misspellings(given)
+    # Later files win. The shipped one lists the defaults, which must not undo a preset.
+    files = _preset(given["preset"])
+    files.insert(len(files) * (params_file != _config() / DEFAULTS), params_file)
     return [
         Node(
             package="recall_ros",
             executable=f"{node}_node",
             name=f"{node}_node",
             namespace=given["namespace"],
-            parameters=[params_file, _overrides(node, given)],
+            parameters=[*files, _overrides(node, given)],
             output="screen",
             respawn=IfCondition(LaunchConfiguration("respawn")).evaluate(context),
             respawn_delay=RESPAWN_SECONDS,
@@ -59,20 +66,35 @@ def start_nodes(context: LaunchContext) -> list[Node]:
     ]
 
 
+def _config() -> Path:
+    return Path(get_package_share_directory("recall_ros")) / "config"
+
+
+def _preset(name: str) -> list[Path]:
+    presets = {path.stem: path for path in _config().glob("*.yaml") if path.name != DEFAULTS}
+    if (name := name.strip().lower()) and name not in presets:
+        raise ValueError(f"preset must be empty or {' or '.join(presets)}, not {name!r}")
+    return [presets[name]] if name else []
+
+
 def _name_misspellings(given: dict[str, str]) -> None:
     """Only a warning, since an including launch file's own arguments show here too."""
-    ours = ["namespace", "nodes", "params_file", "respawn", *PARAMETERS]
+    ours = ["namespace", "nodes", "params_file", "preset", "respawn", *PARAMETERS]
     for name in given.keys() - {"ros_namespace", *ours}:
         if close := get_close_matches(name.lower(), ours, 1, 0.8):
             get_logger("recall").warning(f"there is no argument {name}; did you mean {close[0]}?")
 
 
 def _overrides(node: str, given: dict[str, str]) -> dict[str, Any]:
+    sources = {name: name for name in PARAMETERS}
+    if not given["finder"] and given["backbone"]:
+        exported = Path(given["backbone"]).expanduser() / "finder.onnx"
+        sources["finder"] = "backbone" if exported.is_file() else "finder"
     # With its type named, `source:=0` or `model_dir:=007` stays text.
     return {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+        name: ParameterValue(LaunchConfiguration(sources[name]), value_type=kind)
         for name, (nodes, kind, _) in PARAMETERS.items()
-        if node in nodes and given[name]
+        if node in nodes and given[sources[name]]
     }
 
 
@@ -81,11 +103,12 @@ def _words(text: str) -> list[str]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    shipped = Path(get_package_share_directory("recall_ros")) / "config" / "recall.yaml"
+    shipped = _config() / DEFAULTS
     arguments = [
         ("namespace", "recall", "The namespace of the nodes, topics and services"),
         ("nodes", ",".join(NODES), "Which nodes to start on this host"),
         ("params_file", str(shipped), "A parameter file; it need not list every parameter"),
+        ("preset", "", "find: objects anywhere in the image. params_file and arguments go over it"),
         ("respawn", "true", "Start a node again when it ends"),
         *((name, "", description) for name, (_, _, description) in PARAMETERS.items()),
     ]

@@ -8,13 +8,15 @@ from recall_core.errors import (
     BusyError,
     DeviceError,
     InvalidInputError,
+    NotFoundError,
     RecallError,
     StoreError,
+    TransformError,
     UnsupportedError,
 )
 from recall_core.model.calibration import Calibration
 from recall_core.model.predictor import Guess
-from recall_core.recognizer import Recognizer
+from recall_core.recognizer import Recognizer, Sighting
 from recall_core.teaching.lesson import Lesson
 
 __all__ = [
@@ -25,8 +27,11 @@ __all__ = [
     "Guess",
     "InvalidInputError",
     "Lesson",
+    "NotFoundError",
     "RecallError",
     "Recognizer",
+    "Sighting",
     "StoreError",
+    "TransformError",
     "UnsupportedError",
 ]

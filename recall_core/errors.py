@@ -23,6 +23,10 @@ class TooFewViewsError(InvalidInputError):
     """There is not enough to learn from."""
 
 
+class UnclearObjectError(InvalidInputError):
+    """There is no object to teach, or no telling which one is meant."""
+
+
 class LimitError(InvalidInputError):
     """The input is past a documented limit."""
 

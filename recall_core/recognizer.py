@@ -1,11 +1,18 @@
 """Backbone, learner and store as one object."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass
+from functools import cache, partial
+from numbers import Integral
 from pathlib import Path
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.whereabouts import locate
+from recall_core.errors import InvalidInputError, check_choice
+from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.finders.owl.files import holds_finder
+from recall_core.live.one_label import one_label_each
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.model import Model
@@ -14,6 +21,19 @@ from recall_core.model.store import ModelStore
 from recall_core.names import names_of
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
+from recall_core.teaching.showing import shown_object
+from recall_core.vision.crops import cut_out
+from recall_core.vision.frame import Frame
+from recall_core.vision.images import checked_images
+
+CROPS = ("none", ObjectFinder.name)
+USUAL_OBJECTS = 32
+LEAST_DESCRIBED = 16
+
+
+def check_max_objects(count: int) -> None:
+    if not isinstance(count, Integral) or count < 1:
+        raise InvalidInputError(f"max_objects must be a whole number from 1, not {count!r}")
 
 
 def engine_for(
@@ -26,11 +46,30 @@ def engine_for(
     return engine
 
 
+def finder_for(engine: Engine, device: str, precision: str) -> ObjectFinder:
+    """From the backbone's folder, if it was exported with one."""
+    folder = engine.backbone.folder
+    return ObjectFinder(folder if holds_finder(folder) else None, device, precision)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`box` is x, y, width and height in pixels. The rest is as in a `Guess`."""
+
+    box: tuple[int, int, int, int]
+    label: str
+    score: float
+    known: bool
+
+
 class Recognizer:
     """Make one with `Recognizer.open`. Each change is on the disk when its call returns."""
 
-    def __init__(self, store: ModelStore, engine: Engine) -> None:
+    def __init__(
+        self, store: ModelStore, engine: Engine, device: str = "auto", precision: str = "auto"
+    ) -> None:
         self._store, self._engine = store, engine
+        self._finder = cache(partial(finder_for, engine, device, precision))  # on first use
 
     @classmethod
     def open(
@@ -46,7 +85,7 @@ class Recognizer:
         store = ModelStore.open(folder, backbone, method)
         engine = engine_for(store, backbone, device, precision)
         store.save()
-        return cls(store, engine)
+        return cls(store, engine, device, precision)
 
     @property
     def categories(self) -> list[str]:
@@ -63,14 +102,24 @@ class Recognizer:
         return self._engine.precision
 
     def teach(
-        self, images: Mapping[str, Iterable[Rgb]], *, progress: Progress = no_progress
+        self,
+        images: Mapping[str, Iterable[Rgb]],
+        *,
+        crop: str = "none",
+        progress: Progress = no_progress,
     ) -> list[Lesson]:
-        """Learn one sequence from RGB uint8 arrays by name. `progress` follows the training."""
-        names = self._store.model.teachable(names_of(images))
-        sequence = {
-            name: views_of(shown, self._engine)
-            for name, shown in zip(names, images.values(), strict=True)
-        }
+        """Learn one sequence from RGB uint8 arrays by name. `progress` follows the training.
+
+        With `crop="objects"`, a name's images are uncropped photos or a video's frames, and the
+        object that they have in common, or that is being shown, is cut out of them.
+        """
+        check_choice("crop", crop, CROPS)
+        names, sequence = self._store.model.teachable(names_of(images)), {}
+        for name, shown in zip(names, images.values(), strict=True):
+            if crop == ObjectFinder.name:
+                taken = shown_object(name, shown, self._finder(), self._engine, progress)
+                shown = [each.crop for each in taken]
+            sequence[name] = views_of(shown, self._engine)
         model = self._store.change(lambda model: model.taught(sequence, progress))
         return describe_lessons(model.predictor, sequence)
 
@@ -80,6 +129,26 @@ class Recognizer:
         """One guess per image. It is `known` if its score reaches `threshold`."""
         check_threshold(threshold)
         return self._store.model.predictor.predict(self._engine.extract(images), threshold)
+
+    def find(
+        self, image: Rgb, *, threshold: float = DEFAULT_THRESHOLD, max_objects: int = USUAL_OBJECTS
+    ) -> list[Sighting]:
+        """Every object in an RGB uint8 array: the known by score, then the likeliest others."""
+        check_threshold(threshold)
+        check_max_objects(max_objects)
+        [image], predictor = checked_images([image]), self._store.model.predictor
+        # A taught object need not be among the likeliest, so more are described than returned.
+        boxes = [each.box for each in self._finder().proposals(Frame(image))]
+        guesses = [Guess("", 0.0, False)] * len(boxes)
+        if predictor.names:
+            boxes = boxes[: max(2 * max_objects, LEAST_DESCRIBED)]
+            features = self._engine.extract(cut_out(image, box) for box in boxes)
+            guesses = predictor.predict(features, threshold)
+        rows = one_label_each(boxes, guesses)
+        rows.sort(
+            key=lambda row: (not guesses[row].known, -guesses[row].score * guesses[row].known)
+        )
+        return [Sighting(astuple(boxes[row]), **vars(guesses[row])) for row in rows[:max_objects]]
 
     def calibrate(
         self, images: Mapping[str, Iterable[Rgb]], *, false_alarms: float = FALSE_ALARMS

@@ -55,12 +55,12 @@ class Bars:
         self._tasks: dict[str, rich.progress.TaskID] = {}
         self._counts: dict[str, int] = {}
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
         if stage not in self._tasks:
             self._tasks[stage] = self._display.add_task(stage)
         self._display.update(self._tasks[stage], completed=done, total=total)
 
-    def count(self, stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+    def count(self, stage: str, items: Iterable[Item], total: int | None) -> Iterator[Item]:
         """Pass `items` on. Several calls may share a stage and its total."""
         for item in items:
             self._counts[stage] = self._counts.get(stage, 0) + 1

@@ -1,4 +1,4 @@
-"""Measure the activation ranges that the int8 backbones ship with."""
+"""Measure the activation ranges that the int8 backbones and the finder ship with."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,22 +9,43 @@ import safetensors.numpy
 from typer import Argument, Option
 
 from recall_core import terminal
-from recall_core.arrays import Floats, Tensors
+from recall_core.arrays import Rgb, Tensors
+from recall_core.backbones import resnet50, siglip2
+from recall_core.backbones.building.siglip_graph import TowerWriter
 from recall_core.backbones.building.tower import load_tower
-from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.backbones.int8 import resnet, siglip
 from recall_core.backbones.preprocess import preprocess
 from recall_core.backbones.resnet50 import RESNET50, last_stage
 from recall_core.backbones.siglip2 import SIGLIP2_BASE, TOWER
 from recall_core.errors import InvalidInputError, check_choice
+from recall_core.finders.owl import files as finder
+from recall_core.finders.owl.graph import OwlWriter
+from recall_core.finders.owl.patches import patches_of
 from recall_core.vision.augment import vary
 from recall_core.vision.images import find_images, read_image
 
-MEASURES: dict[str, Callable[[Iterable[Floats]], Tensors]] = {
-    RESNET50.name: lambda inputs: resnet.measure_ranges(last_stage(RESNET50), inputs),
-    SIGLIP2_BASE.name: lambda inputs: siglip.measure_ranges(
-        load_tower(SIGLIP2_BASE, TOWER), SIGLIP2_BASE.preprocessing.size, inputs
-    ),
+
+def _resnet(images: Iterable[Rgb]) -> Tensors:
+    inputs = (preprocess(image, RESNET50.preprocessing) for image in images)
+    return resnet.measure_ranges(last_stage(RESNET50), inputs)
+
+
+def _siglip(images: Iterable[Rgb]) -> Tensors:
+    writer, steps = TowerWriter(load_tower(TOWER)), SIGLIP2_BASE.preprocessing
+    inputs = (preprocess(image, steps) for image in images)
+    return siglip.measure_ranges(writer, writer.write(steps.size), inputs)
+
+
+def _finder(images: Iterable[Rgb]) -> Tensors:
+    writer = OwlWriter(finder.load_weights())
+    written = writer.write_finder(safetensors.numpy.load_file(finder.VOCABULARY))
+    return siglip.measure_ranges(writer, written, map(patches_of, images))
+
+
+MEASURES: dict[str, tuple[Callable[[Iterable[Rgb]], Tensors], Path]] = {
+    RESNET50.name: (_resnet, resnet50.RANGES),
+    SIGLIP2_BASE.name: (_siglip, siglip2.RANGES),
+    "finder": (_finder, finder.RANGES),
 }
 
 app = terminal.new_app()
@@ -34,12 +55,11 @@ app = terminal.new_app()
 def calibrate(
     folders: Annotated[list[Path], Argument(help="Photos; never those that you will test on.")],
     each: Annotated[int, Option(min=1, help="How many to draw from each folder, at most.")] = 200,
-    backbone: Annotated[str, Option(help="resnet50 or siglip2-base.")] = RESNET50.name,
+    backbone: Annotated[str, Option(help="resnet50, siglip2-base or finder.")] = RESNET50.name,
     out: Annotated[Path | None, Option(help="The file to write. Default: the shipped.")] = None,
 ) -> None:
     check_choice("the backbone", backbone, MEASURES)
-    record = BUILT_IN[backbone]
-    assert record.origin and record.origin.int8_ranges
+    measure, shipped = MEASURES[backbone]
     random = np.random.default_rng(0)
     paths: list[Path] = []
     for folder in folders:
@@ -49,8 +69,7 @@ def calibrate(
     with terminal.progress_bars() as bars:
         images = map(read_image, bars.count("photos", paths, len(paths)))
         varied = (vary(image, random) if n % 2 else image for n, image in enumerate(images))
-        inputs = (preprocess(image, record.preprocessing) for image in varied)
-        safetensors.numpy.save_file(MEASURES[backbone](inputs), out or record.origin.int8_ranges)
+        safetensors.numpy.save_file(measure(varied), out or shipped)
 
 
 if __name__ == "__main__":

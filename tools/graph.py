@@ -19,19 +19,23 @@ def executable(name: str) -> str:
 class Graph:
     """Each of `parameters` goes to the nodes that have it. Logs and the model go to `folder`."""
 
-    def __init__(self, namespace: str, folder: Path, **parameters: object) -> None:
-        self.namespace, self.folder = namespace, folder
+    def __init__(
+        self, namespace: str, folder: Path, preset: str = "", **parameters: object
+    ) -> None:
+        self.namespace, self.folder, self._preset = namespace, folder, preset
         self.parameters = {"model_dir": folder / "model", **parameters}
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, nodes: Iterable[str] = NODE_SETTINGS, prefix: Sequence[str] = ()) -> None:
-        shipped = get_package_share_path("recall_ros") / "config" / "recall.yaml"
+        config = get_package_share_path("recall_ros") / "config"
+        shipped = [config / f"{name}.yaml" for name in ("recall", self._preset) if name]
         for node in nodes:
             own = self.folder / f"{node}.yaml"
             own.write_text(self._parameter_file(node))
             command = [*prefix, executable(f"{node}_node"), "--ros-args"]
             command += ["-r", f"__ns:=/{self.namespace}", "--disable-external-lib-logs"]
-            command += ["--params-file", str(shipped), "--params-file", str(own)]
+            for file in (*shipped, own):
+                command += ["--params-file", str(file)]
             with (self.folder / f"{node}.log").open("ab") as log:
                 self.processes[node] = subprocess.Popen(command, stdout=log, stderr=log)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from recall_core.extras import require
 from recall_core.runtime.network import DEVICES, PRECISIONS, Network, Target
 from recall_core.vision.images import checked_images
 
+if TYPE_CHECKING:
+    from recall_core.runtime.sessions import Session
+
 log = logging.getLogger(__name__)
 
 
@@ -26,24 +30,29 @@ def as_network(backbone: Backbone) -> Network:
     return Network(backbone.name, partial(find_network, backbone), sample, has_int8(backbone))
 
 
+def start_network(network: Network, device: str, precision: str) -> "Session":
+    check_choice("device", device, DEVICES)
+    check_choice("precision", precision, PRECISIONS)
+    require(["onnxruntime"], DeviceError, "install the `cpu` or the `gpu` extra")
+    from recall_core.runtime.devices import start_best
+
+    session = start_best(network, Target(device, precision))
+    log.info("%s runs on %s in %s", network.name, *session.target)
+    return session
+
+
 class Engine:
     """A loaded backbone. Several threads may use it at once."""
 
     def __init__(self, given: str | Path, device: str = "auto", precision: str = "auto") -> None:
-        check_choice("device", device, DEVICES)
-        check_choice("precision", precision, PRECISIONS)
-        require(["onnxruntime"], DeviceError, "install the `cpu` or the `gpu` extra")
-        from recall_core.runtime.devices import start_best
-
         self.backbone = find_backbone(given)
         self.id = self.backbone.id
-        self._session = start_best(as_network(self.backbone), Target(device, precision))
+        self._session = start_network(as_network(self.backbone), device, precision)
         if self._session.sample_output.shape != (1, self.id.dimension):
             raise BackboneError(
                 f"{given} does not give the {self.id.dimension} features of {self.id.name}"
             )
         self.device, self.precision = self._session.target
-        log.info("%s runs on %s in %s", self.id.name, self.device, self.precision)
 
     def fit(self, image: Rgb) -> Rgb:
         """A copy at the network's size, which gives the same features as the image."""

@@ -17,6 +17,8 @@ from recall_core.backbones.record import (
 RANGES = Path(__file__).with_name("int8") / "siglip2-ranges.safetensors"
 KNOWN_RULE = Path(__file__).with_name("siglip2-known.safetensors")
 TOWER = Tower(
+    repository="google/siglip2-base-patch16-224",
+    revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     prefix="vision_model.",
     header_bytes=49_024,
     span=range(1_129_214_984, 1_500_751_880),
@@ -27,14 +29,14 @@ TOWER = Tower(
 def _fp32(backbone: Backbone) -> bytes:
     from recall_core.backbones.building.siglip_graph import TowerWriter
 
-    return TowerWriter(load_tower(backbone, TOWER)).write(backbone.preprocessing.size)
+    return TowerWriter(load_tower(TOWER)).write(backbone.preprocessing.size)
 
 
 def _int8(backbone: Backbone) -> bytes:
     from recall_core.backbones.int8.ranges import load_ranges
     from recall_core.backbones.int8.siglip import Int8Writer
 
-    writer = Int8Writer(load_tower(backbone, TOWER), load_ranges(RANGES))
+    writer = Int8Writer(load_tower(TOWER), load_ranges(RANGES))
     return writer.write(backbone.preprocessing.size)
 
 
@@ -43,7 +45,7 @@ def _from_transformers(backbone: Backbone) -> Any:
     from transformers import SiglipVisionConfig, SiglipVisionModel, logging
 
     logging.disable_progress_bar()
-    stored = load_tower(backbone, TOWER).items()
+    stored = load_tower(TOWER).items()
     weights = {TOWER.prefix + name: torch.from_numpy(values) for name, values in stored}
     model = SiglipVisionModel.from_pretrained(None, config=SiglipVisionConfig(), state_dict=weights)
     model.register_forward_hook(lambda _, __, output: output.pooler_output)
@@ -62,8 +64,8 @@ SIGLIP2_BASE = Backbone(
         Tuning(power=1, shrinkage=0.15),
     ),
     origin=Origin(
-        repository="google/siglip2-base-patch16-224",
-        revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        repository=TOWER.repository,
+        revision=TOWER.revision,
         module=_from_transformers,
         fp32=_fp32,
         int8=_int8,

@@ -1,13 +1,14 @@
 """The entry point."""
 
 from recall_core import terminal
-from recall_core.cli import bench, manage, recognize, speed, stream, trust
+from recall_core.cli import bench, manage, recognize, speed, stream, teach, trust
 
 app = terminal.new_app(
-    "Teach objects from photos, label images, manage models, and run benchmarks."
+    "Teach objects from photos, label images, find objects, manage models, and run benchmarks."
 )
-app.command()(recognize.teach)
+app.command()(teach.teach)
 app.command()(recognize.classify)
+app.command()(recognize.find)
 app.command()(trust.evaluate)
 app.command()(trust.calibrate)
 app.command("list")(manage.list_categories)

@@ -19,3 +19,9 @@ DeviceOption = Annotated[str, Option(help="auto, tensorrt, cuda, cpu or openvino
 PrecisionOption = Annotated[str, Option(help="auto, fp32, fp16 (TensorRT) or int8 (CPU).")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
 ThresholdOption = Annotated[float, Option(help="The lowest score that counts as known.")]
+StartOption = Annotated[float, Option(metavar="SECONDS", help="Of a video, from here on.")]
+EndOption = Annotated[float | None, Option(metavar="SECONDS", help="Of a video, up to here.")]
+ImagesOption = Annotated[
+    Path | None, Option(metavar="DIR", help="A COCO file's pictures. Default: its own folder.")
+]
+MaxObjectsOption = Annotated[int, Option(min=1, help="Per image, at most.")]

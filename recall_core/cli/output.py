@@ -15,9 +15,10 @@ def print_rows(rows: Sequence[dict[str, object]], as_json: bool) -> None:
         for row in rows:
             print(json.dumps(row))
     elif rows:
-        table = Table(*(Column(key, overflow="fold") for key in rows[0]), box=None, pad_edge=False)
+        keys = max((list(row) for row in rows), key=len)
+        table = Table(*(Column(key, overflow="fold") for key in keys), box=None, pad_edge=False)
         for row in rows:
-            table.add_row(*map(_cell, row.values()))
+            table.add_row(*(_cell(row.get(key, "")) for key in keys))
         if not results.is_terminal:
             results.width = UNWRAPPED
         results.print(table)

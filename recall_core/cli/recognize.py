@@ -1,53 +1,40 @@
 """The commands that run the backbone."""
 
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from recall_core.arrays import Rgb
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.folder import copy_backbone
 from recall_core.backbones.foreign import adopt
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,
+    EndOption,
     JsonOption,
+    MaxObjectsOption,
     ModelOption,
     PrecisionOption,
+    StartOption,
     ThresholdOption,
 )
 from recall_core.cli.output import print_rows
+from recall_core.cli.pictures import Pictures, tags_of
 from recall_core.errors import InvalidInputError
-from recall_core.learners.registry import METHODS
+from recall_core.finders.owl.files import copy_finder
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
-from recall_core.recognizer import Recognizer, engine_for
+from recall_core.recognizer import USUAL_OBJECTS, Recognizer, engine_for
 from recall_core.terminal import progress_bars
-from recall_core.vision.images import find_categories, find_images, read_categories, read_images
+from recall_core.vision.images import find_images, read_image, read_images
+from recall_core.vision.videos import Video, is_video
 
-
-def teach(
-    folder: Annotated[Path, Argument(help="Holds one folder of images per category.")],
-    model: ModelOption,
-    name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,
-    method: Annotated[
-        str | None, Option(help=f"{', '.join(METHODS)}. Default: the model's, or analytic.")
-    ] = None,
-    backbone: BackboneOption = None,
-    device: DeviceOption = "auto",
-    precision: PrecisionOption = "auto",
-) -> None:
-    """Learn one sequence of categories from photos."""
-    categories = find_categories(folder, name)
-    store = ModelStore.open(model, backbone, method)
-    store.model.teachable(categories)
-    with store.reserved():  # be refused now, not after the slow part
-        recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
-        with progress_bars() as bars:
-            lessons = recognizer.teach(read_categories(categories, bars.count), progress=bars)
-    for lesson in lessons:
-        print(lesson)
+log = logging.getLogger(__name__)
 
 
 def classify(
@@ -61,10 +48,7 @@ def classify(
 ) -> None:
     """Label images. Exits with 1 if one of them cannot be read."""
     check_threshold(threshold)
-    files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
-    if not files:
-        raise InvalidInputError(f"there are no images in {', '.join(map(str, paths))}")
-    store = ModelStore(model)
+    files, store = _files(paths), ModelStore(model)
     recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
     rows: list[dict[str, object]] = []
     with progress_bars() as bars:
@@ -76,12 +60,75 @@ def classify(
         raise Exit(1)
 
 
+def find(
+    paths: Annotated[list[Path], Argument(help="Images, folders of images, or videos.")],
+    model: ModelOption,
+    as_json: JsonOption = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Draw what was found.")] = None,
+    threshold: ThresholdOption = DEFAULT_THRESHOLD,
+    max_objects: MaxObjectsOption = USUAL_OBJECTS,
+    every: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="Between a video's frames; 0 for all.")
+    ] = 1.0,
+    start: StartOption = 0.0,
+    end: EndOption = None,
+    backbone: BackboneOption = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Box and label every object in images or videos. Exits with 1 if one cannot be read."""
+    check_threshold(threshold)
+    files, store, read = _files(paths), ModelStore(model), set()
+    pictures = Pictures(out, paths) if out else None
+    recognizer = Recognizer(
+        store, engine_for(store, backbone, device, precision), device, precision
+    )
+    rows: list[dict[str, object]] = []
+    with progress_bars() as bars:
+        frames = _frames(files, start, end, every)
+        total = None if any(map(is_video, files)) else len(files)
+        for path, seconds, image in bars.count("images", frames, total):
+            read.add(path)
+            sightings = recognizer.find(image, threshold=threshold, max_objects=max_objects)
+            where = {"path": str(path)} | ({} if seconds is None else {"time": round(seconds, 3)})
+            rows += [{**where, **vars(sighting)} for sighting in sightings]
+            if pictures:
+                stem = path.stem if seconds is None else f"{path.stem}-{seconds:07.2f}s"
+                pictures.draw(stem, "found", image, tags_of(sightings))
+    print_rows(rows, as_json)
+    if read != set(files):
+        raise Exit(1)
+
+
+def _files(paths: list[Path]) -> list[Path]:
+    files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
+    if not files:
+        raise InvalidInputError(f"there are no images in {', '.join(map(str, paths))}")
+    return files
+
+
+def _frames(
+    files: list[Path], start: float, end: float | None, every: float
+) -> Iterator[tuple[Path, float | None, Rgb]]:
+    for path in files:
+        try:
+            if is_video(path):
+                yield from ((path, *frame) for frame in Video(path, start, end).frames(every))
+            else:
+                yield path, None, read_image(path)
+        except InvalidInputError as error:
+            log.warning("%s", error)
+
+
 def export(
     folder: Annotated[Path, Argument(help="Where to write it.")],
     backbone: Annotated[
         str, Option(help="A name, an ONNX file or a timm name.")
     ] = DEFAULT_BACKBONE,
+    finder: Annotated[bool, Option("--finder", help="Add the finder of objects.")] = False,
 ) -> None:
     """Write a backbone folder for a robot without torch or a network."""
     copy_backbone(adopt(backbone), folder)
-    print(f"exported {backbone} to {folder}")
+    if finder:
+        copy_finder(folder)
+    print(f"exported {backbone}{' and the finder' * finder} to {folder}")

@@ -10,11 +10,13 @@ from typer import Argument, Exit, Option
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,
+    ImagesOption,
     ModelOption,
     PrecisionOption,
     ThresholdOption,
 )
 from recall_core.cli.output import print_rows
+from recall_core.cli.scenes import evaluate_scenes
 from recall_core.errors import InvalidInputError
 from recall_core.evaluation.page import prepare_page, write_page
 from recall_core.evaluation.scores import Answer, Evaluation
@@ -26,6 +28,7 @@ from recall_core.model.store import ModelStore
 from recall_core.names import match_names
 from recall_core.recognizer import Recognizer, engine_for
 from recall_core.terminal import progress_bars
+from recall_core.vision.coco import coco_file_at, read_coco
 from recall_core.vision.images import find_categories, read_categories, read_images
 
 DATA_HELP = "Holds one folder of photos per thing. Those that name no category count as untaught."
@@ -35,7 +38,7 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    data: Annotated[Path, Argument(help=DATA_HELP)],
+    data: Annotated[Path, Argument(help=f"{DATA_HELP} Or a COCO file of scenes.")],
     model: ModelOption,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     out: Annotated[
@@ -43,19 +46,27 @@ def evaluate(
         Option(
             metavar="PATH",
             help="Write a page, with the worst mistakes as pictures: to this .html file, "
-            "or as evaluation.html into this folder.",
+            "or as evaluation.html into this folder. Scenes are drawn into the folder.",
         ),
     ] = None,
+    images: ImagesOption = None,
     threshold: ThresholdOption = DEFAULT_THRESHOLD,
     backbone: BackboneOption = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
 ) -> None:
-    """Score a model on photos, as the robot would run it. Exits with 1 if one cannot be read."""
+    """Score a model on photos or scenes, as the robot runs it. Exits with 1 on a bad image."""
     check_threshold(threshold)
-    folders, store = find_categories(data), ModelStore(model)
+    scenes = read_coco(file, images) if (file := coco_file_at(data)) else []
+    folders, store = {} if scenes else find_categories(data), ModelStore(model)
     if not store.model.views:
         raise InvalidInputError(f"the model in {model} knows no category yet")
+    if scenes:
+        engine = engine_for(store, backbone, device, precision)
+        evaluate_scenes(
+            scenes, Recognizer(store, engine, device, precision), threshold, as_json, out
+        )
+        return
     meant, total = match_names(folders, store.model.views), sum(map(len, folders.values()))
     if not any(meant.values()):
         log.warning("no folder in %s names a category, so all count as untaught", data)

@@ -11,6 +11,7 @@ from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Box, Intrinsics
 
 MIN_AREA = 0.0008  # of an object in a cloud, in square metres: a little under 3 x 3 cm
+MAX_OBJECTS = 64  # the highest limit that a caller can set
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class FinderSettings:
 class Proposal(NamedTuple):
     box: Box  # inside the image, and not empty
     mask: Mask | None = None  # of the image's size
+    likelihood: float = 1.0  # that it is a whole object
 
 
 class Finder(ABC):
@@ -38,7 +40,7 @@ class Finder(ABC):
 
     def crop(self, image: Rgb, proposal: Proposal) -> Rgb:
         """The square that the backbone sees."""
-        return cut_out(image, *proposal)
+        return cut_out(image, proposal.box, proposal.mask)
 
 
 class DepthFinder(Finder):
@@ -52,5 +54,5 @@ class DepthFinder(Finder):
         assert frame.depth is not None
         camera = frame.camera or Intrinsics.typical(*frame.depth.shape[::-1])
         cloud = Cloud(frame.depth, camera, *settings.depth_range)
-        masks = map(cloud.full_size, self.objects(cloud)[: settings.max_objects])
+        masks = map(cloud.full_size, self.objects(cloud)[:MAX_OBJECTS])
         return [Proposal(Box.of_mask(mask), mask) for mask in masks]

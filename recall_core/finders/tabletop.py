@@ -1,37 +1,33 @@
 """What stands on the supporting plane, or else before the walls. Lengths are in metres."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
-from recall_core.arrays import Floats, Mask
+from recall_core.arrays import Mask
 from recall_core.finders.base import MIN_AREA, DepthFinder
-from recall_core.vision.cloud import Cloud, Plane, noise
+from recall_core.vision.cloud import Cloud
+from recall_core.vision.surfaces import (
+    WALL_LENGTH,
+    before_walls,
+    clear_of,
+    support_among,
+    surfaces_of,
+)
 
 MAX_HEIGHT = 0.6  # above the table
 MAX_HIDDEN_BASE = 0.2  # of an object that stands behind another
 OUTLINE_SLACK = 0.03
-MIN_PLANE_LENGTH = 0.2  # a shorter plane is the side of an object
-TABLE_HEIGHT = 0.3
-WALL_THICKNESS = 0.03
-WALL_LENGTH = 0.5  # on a table, a shorter plane may be a large box
-# Shares of the readings in range.
-MIN_PLANE_SHARE = 0.03
-MIN_TABLE_SHARE = 0.15
-MAX_SHARE_BEHIND_WALL = 0.05
-PLANES_TRIED = 5
 
 
 class Tabletop(DepthFinder):
     name = "tabletop"
 
     def objects(self, cloud: Cloud) -> list[Mask]:
-        surfaces = _surfaces(cloud)
-        support = _support([surface for surface in surfaces if surface.level])
+        surfaces = surfaces_of(cloud)
+        support = support_among(surfaces)
         if support is None:
-            return cloud.clusters(_before_walls(cloud, surfaces), MIN_AREA)
-        free = _before_walls(
+            return cloud.clusters(before_walls(cloud, surfaces), MIN_AREA)
+        free = before_walls(
             cloud, [surface for surface in surfaces if surface.length > WALL_LENGTH]
         )
         heights = support.plane.heights(cloud.points)
@@ -43,65 +39,5 @@ class Tabletop(DepthFinder):
             over_table = cv2.pointPolygonTest(support.outline, (x, y), True) > -OUTLINE_SLACK
             return bool(over_table and heights[cluster].min() < MAX_HIDDEN_BASE)
 
-        free = free & _clear_of(cloud, support.plane) & (heights < MAX_HEIGHT)
+        free = free & clear_of(cloud, support.plane) & (heights < MAX_HEIGHT)
         return list(filter(stands_on_it, cloud.clusters(free, MIN_AREA)))
-
-
-@dataclass(frozen=True)
-class _Surface:
-    plane: Plane
-    outline: Floats  # convex, in the plane's own coordinates
-    length: float
-    share: float
-
-    @property
-    def level(self) -> bool:
-        """As far as an upright camera, whose y axis points down, can tell."""
-        return bool(self.plane.normal[1] < -0.5 and self.share > MIN_TABLE_SHARE)
-
-
-def _surfaces(cloud: Cloud) -> list[_Surface]:
-    """The large planes, the largest first."""
-    surfaces = []
-    rest = cloud.valid
-    for _ in range(PLANES_TRIED):
-        found = cloud.largest_plane(rest)
-        if found is None or found[1].sum() < MIN_PLANE_SHARE * cloud.valid.sum():
-            break
-        plane, cells = found
-        # Stray cells elsewhere lie in the same plane by chance.
-        _, parts = cv2.connectedComponents(cells.astype(np.uint8))
-        sizes = np.bincount(parts[cells], minlength=parts.max() + 1)
-        main = cells & (sizes >= 0.1 * sizes.max())[parts]
-        outline = cv2.convexHull(plane.flattened(cloud.points[main]))
-        if (length := max(cv2.minAreaRect(outline)[1])) > MIN_PLANE_LENGTH:
-            share = float(cells.sum() / cloud.valid.sum())
-            surfaces.append(_Surface(plane, np.asarray(outline, np.float32), length, share))
-        rest = rest & (np.abs(plane.heights(cloud.points)) > 2 * noise(cloud.depth))
-    return surfaces
-
-
-def _support(level: list[_Surface]) -> _Surface | None:
-    """The largest level plane, unless it is the floor under a table."""
-    if not level:
-        return None
-    largest = level[0].plane
-    for surface in level[1:]:
-        parallel = surface.plane.normal @ largest.normal > 0.95
-        if parallel and largest.offset - surface.plane.offset > TABLE_HEIGHT:
-            return surface
-    return level[0]
-
-
-def _before_walls(cloud: Cloud, surfaces: list[_Surface]) -> Mask:
-    """A wall is a plane with nothing behind it."""
-    free = cloud.valid
-    for surface in surfaces:
-        behind = surface.plane.heights(cloud.points[cloud.valid]) < -WALL_THICKNESS
-        if behind.mean() < MAX_SHARE_BEHIND_WALL:
-            free = free & _clear_of(cloud, surface.plane)
-    return free
-
-
-def _clear_of(cloud: Cloud, plane: Plane) -> Mask:
-    return plane.heights(cloud.points) > 1.6 * noise(cloud.depth)

@@ -21,7 +21,7 @@ FAVOUR_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
-class _Described:
+class Described:
     thumbnail: Floats
     backbone: BackboneId
     features: Floats
@@ -37,7 +37,7 @@ class TrackScheduler:
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._described: dict[int, _Described] = {}
+        self._described: dict[int, Described] = {}
         self._seconds_per_crop = 0.0
         self._favourite = 0, 0.0  # a track, and until when
         self.repeated = 0
@@ -59,13 +59,13 @@ class TrackScheduler:
             if last.backbone == engine.id
             and (track in tracks or now - last.at < FORGET_AFTER_SECONDS)
         }
-        thumbnails = [_thumbnail(crop) for crop in crops]
+        thumbnails = [thumbnail_of(crop) for crop in crops]
         needs = np.array([self._need(*pair, now) for pair in zip(tracks, thumbnails, strict=True)])
         affordable = int(budget / self._seconds_per_crop) if self._seconds_per_crop else 1
         chosen = np.argsort(-needs, kind="stable")[: max(1, affordable, int(np.isinf(needs).sum()))]
         fresh = self._timed(engine, [crops[row] for row in chosen])
         for row, features in zip(chosen, fresh, strict=True):
-            self._described[tracks[row]] = _Described(thumbnails[row], engine.id, features, now)
+            self._described[tracks[row]] = Described(thumbnails[row], engine.id, features, now)
         self.repeated += len(tracks) - len(chosen)
         return np.stack([self._described[track].features for track in tracks])
 
@@ -84,5 +84,5 @@ class TrackScheduler:
         return features
 
 
-def _thumbnail(crop: Rgb) -> Floats:
+def thumbnail_of(crop: Rgb) -> Floats:
     return np.asarray(cv2.resize(crop, THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)

@@ -1,6 +1,6 @@
 """Keep an object's id from frame to frame, while it or the camera moves."""
 
-import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from recall_core.arrays import Floats, Rgb
+from recall_core.vision.colours import colours_in
 from recall_core.vision.geometry import Box
 
 CENTRE_TRACK = 1  # the centre crop is a place, not an object, and always has this id
@@ -28,15 +29,15 @@ class _Track:
 class Tracker:
     """Moves each box by the optical flow inside it, then matches by place and by colour."""
 
-    def __init__(self) -> None:
+    def __init__(self, ids: Iterator[int]) -> None:
         self._tracks: list[_Track] = []
-        self._ids = itertools.count(CENTRE_TRACK + 1)
+        self._ids = ids
         self._previous: Rgb | None = None
 
     def update(self, image: Rgb, boxes: list[Box]) -> list[int]:
         """The id of each box."""
         self._follow_flow(image)
-        colours = [_colours(image[box.scaled(0.7).slices]) for box in boxes]
+        colours = [colours_in(image, box) for box in boxes]
         affinity = np.zeros((len(boxes), len(self._tracks)))
         for row, column in np.ndindex(affinity.shape):
             affinity[row, column] = _affinity(self._tracks[column], boxes[row], colours[row])
@@ -72,14 +73,6 @@ class Tracker:
             if good.any():
                 x, y = np.median(shift[good], axis=0) + track.box.centre
                 track.box = Box.around(x, y, track.box.width, track.box.height)
-
-
-def _colours(patch: Rgb) -> Floats:
-    """The root of a hue and saturation histogram: the dot product of two is 1 if they match."""
-    hsv = cv2.cvtColor(cv2.resize(patch, (32, 32)), cv2.COLOR_RGB2HSV)
-    counts = cv2.calcHist([hsv], [0, 1], None, [12, 3], [0, 180, 0, 256]).ravel()
-    roots: Floats = np.sqrt(counts / counts.sum())
-    return roots
 
 
 def _affinity(track: _Track, box: Box, colours: Floats) -> float:

@@ -9,6 +9,7 @@ from recall_core.arrays import Floats
 from recall_core.backbones.record import Likeness
 from recall_core.errors import TooFewViewsError
 from recall_core.model.views import Views, distinct
+from recall_core.teaching.choosing import Shown
 from recall_core.vision.geometry import Box
 
 BLURRED_BELOW = 0.4  # of the sharpness of this capture's better views
@@ -19,6 +20,8 @@ class FrameFeatures(NamedTuple):
     size: tuple[int, int]  # the image's width and height
     features: Floats  # one row per box
     sharpness: Floats
+    shown: dict[int, Shown] | None = None  # by track id, in the `objects` mode
+    fell_back: bool = False  # to the centre crop, for lack of depth
 
 
 class Capture:
@@ -44,8 +47,9 @@ class Capture:
         self.pass_over(frame)
         if self.track_id in boxes:
             row = list(boxes).index(self.track_id)
-            # The backbone runs on at least one crop of each frame.
-            if len(boxes) > 1 and np.array_equal(frame.features[row], last):
+            # In the other modes, the backbone runs on at least one crop of each frame.
+            may_repeat = len(boxes) > 1 or frame.shown is not None
+            if may_repeat and np.array_equal(frame.features[row], last):
                 return False
             self.add(frame.features[row], frame.sharpness[row])
         return True

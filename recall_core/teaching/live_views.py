@@ -11,6 +11,7 @@ from recall_core.arrays import Floats, Progress
 from recall_core.backbones.record import Likeness
 from recall_core.errors import TimedOutError, TooFewViewsError
 from recall_core.model.views import Views
+from recall_core.teaching.aiming import Aim
 from recall_core.teaching.capture import Capture, FrameFeatures
 
 # One frame was in the backbone and one waited for it: both are from before the call.
@@ -35,7 +36,7 @@ class Camera(Protocol):
 
 @dataclass(frozen=True)
 class CaptureRequest:
-    track_id: int  # 0 for the most central
+    track_id: int  # 0 for the one that is shown, or else the most central
     views: int  # 0 for `usual_views`, which a slow camera may fall short of
     timeout: float
     usual_views: int
@@ -66,7 +67,7 @@ def live_views(
 
 def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progress) -> Capture:
     capture, deadline = Capture(request.track_id), time.monotonic() + request.timeout
-    stale, last_frame_at = STALE_FRAMES, math.inf
+    stale, last_frame_at, aim = STALE_FRAMES, math.inf, Aim(request.track_id)
     with camera.watching() as next_frame:
         while capture.seen < wanted and time.monotonic() < deadline:
             progress("capturing", capture.seen, wanted)
@@ -76,14 +77,17 @@ def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progr
                     raise TimedOutError("the camera stopped during the capture")
                 continue
             last_frame_at = time.monotonic()
-            if stale:
-                stale -= 1
+            if (stale := stale - 1) >= 0 or not aim.settled(frame, last_frame_at):
                 capture.pass_over(frame)
-            elif not capture.offer(frame):
+                continue
+            capture.track_id = capture.track_id or aim.track_id
+            if not capture.offer(frame):
                 # Either the backbone had no time for the track, or the image stands still.
                 anew = camera.describe(capture.track_id)
                 capture.add(anew.features[0], anew.sharpness[0])
                 while frame := next_frame(0):  # that crop may be of any of these
                     capture.pass_over(frame)
+    if not capture.seen:
+        aim.require_settled()
     progress("capturing", capture.seen, wanted)
     return capture

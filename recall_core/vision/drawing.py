@@ -11,6 +11,7 @@ from recall_core.arrays import Rgb
 from recall_core.vision.fonts import legible
 from recall_core.vision.geometry import Box
 
+FONT = "DejaVuSans.ttf"
 HUE_STEP = 0.382  # the golden angle, which keeps successive tracks far apart
 UNKNOWN_COLOUR = (200, 200, 200)
 
@@ -22,11 +23,12 @@ class Tag:
     name: str
     score: float
     known: bool
+    caption: str = ""  # in place of all else
 
     @property
     def text(self) -> str:
         said = f"{self.name} {self.score:.2f}" if self.known else "unknown"
-        return f"#{self.track_id} {said}"
+        return self.caption or f"#{self.track_id} {said}"
 
     @property
     def colour(self) -> tuple[int, ...]:
@@ -36,22 +38,23 @@ class Tag:
         return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.55, 1))
 
 
-def draw_tags(image: Rgb, tags: Sequence[Tag], font_file: str) -> Rgb:
+def draw_tags(image: Rgb, tags: Sequence[Tag], font_file: str = FONT) -> Rgb:
     canvas = Image.fromarray(image)
     pen = ImageDraw.Draw(canvas)
+    tags = sorted(tags, key=lambda tag: not tag.known)  # their names get the best places
     size = max(12, min(canvas.height // 40, canvas.width // 54))
-    for tag in tags:
+    for tag in reversed(tags):
         pen.rectangle(_corners(tag.box), outline=tag.colour, width=max(2, size // 7))
     taken: list[Box] = []
-    for tag in tags:
-        text, font = legible(tag.text, font_file, size)
+    texts = [legible(tag.text, font_file, size) for tag in tags]
+    for tag, (text, font) in zip(tags, texts, strict=True):
         width, height = round(pen.textlength(text, font)) + 6, size + 6
         x = max(0, min(tag.box.x, canvas.width - width))
         places = [Box(x, max(0, tag.box.y + row * height), width, height) for row in (-1, 0, 1, 2)]
-        place = next((p for p in places if not any(map(p.overlap, taken))), places[0])
-        taken.append(place)
+        taken.append(next((p for p in places if not any(map(p.overlap, taken))), places[0]))
+    for tag, (text, font), place in reversed(list(zip(tags, texts, taken, strict=True))):
         pen.rectangle(_corners(place), fill=tag.colour)
-        pen.text((x + 3, place.centre[1]), text, fill="black", font=font, anchor="lm")
+        pen.text((place.x + 3, place.centre[1]), text, fill="black", font=font, anchor="lm")
     return np.asarray(canvas)
 
 

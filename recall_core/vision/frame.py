@@ -8,6 +8,8 @@ import numpy as np
 from recall_core.arrays import Floats, Mask, Rgb
 from recall_core.vision.geometry import Box, Intrinsics
 
+SAMPLES_ACROSS = 16
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -45,3 +47,20 @@ class Frame:
         if not (readings := readings[readings > 0]).size:
             return None
         return self.camera.points(*box.centre, float(np.median(readings)))
+
+    def size(self, box: Box, mask: Mask | None, distance: float) -> Floats:
+        """Of what is visible of an object at that distance, along the camera's axes."""
+        assert self.depth is not None and self.camera is not None
+        width = box.width * distance / self.camera.fx
+        height = box.height * distance / self.camera.fy
+        step = max(1, min(box.width, box.height) // SAMPLES_ACROSS)
+        inner = box.scaled(0.7).slices if mask is None else box.slices
+        readings = self.depth[inner][::step, ::step]
+        # What lies farther off than the object is wide is its background, or something before it.
+        own = (readings > 0) & (np.abs(readings - distance) < max(width, height))
+        if mask is not None:
+            own &= mask[inner][::step, ::step]
+        ordered = np.sort(readings[own])
+        strays = len(ordered) // 20
+        length = ordered[-1 - strays] - ordered[strays] if len(ordered) else 0.0
+        return np.array([width, height, length])

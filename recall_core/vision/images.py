@@ -118,7 +118,7 @@ def find_images(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     if folder.resolve() in above:  # a link back up
         return []
     found = []
-    for path in _visible_entries(folder):
+    for path in visible_entries(folder):
         if path.is_dir():
             found += find_images(path, (*above, folder.resolve()))
         elif path.suffix.lower() in IMAGE_SUFFIXES:
@@ -134,7 +134,7 @@ def find_categories(folder: Path, name: str | None = None) -> dict[str, list[Pat
         raise InvalidInputError(f"{folder} holds no images")
     categories: dict[str, list[Path]] = {}
     loose = 0
-    for path in _visible_entries(folder):
+    for path in visible_entries(folder):
         if not path.is_dir():
             loose += path.suffix.lower() in IMAGE_SUFFIXES
         elif images := find_images(path, (folder.resolve(),)):
@@ -150,7 +150,7 @@ def find_categories(folder: Path, name: str | None = None) -> dict[str, list[Pat
     return categories
 
 
-def _visible_entries(folder: Path) -> list[Path]:
+def visible_entries(folder: Path) -> list[Path]:
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:

@@ -7,12 +7,11 @@ import cv2
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError
-from recall_core.vision.images import IMAGE_SUFFIXES, find_images, from_bgr, read_images
+from recall_core.vision.images import find_images, from_bgr, read_images
+from recall_core.vision.videos import frame_rate, is_video
 
 # Each frame comes with the seconds between two frames. Files loop for ever.
 Frames = Generator[tuple[Rgb, float], None, None]
-
-FALLBACK_VIDEO_RATE = 30.0
 
 
 def open_frames(source: str, folder_rate: float) -> Frames:
@@ -22,7 +21,7 @@ def open_frames(source: str, folder_rate: float) -> Frames:
         return _webcam(_open(int(source) if source.isdecimal() else str(path), "the webcam"))
     if not path.exists():
         raise InvalidInputError(f"the source {source} does not exist")
-    if path.is_file() and path.suffix.lower() not in IMAGE_SUFFIXES:
+    if is_video(path):
         return _video(_open(str(path), "the video"), path)
     files = find_images(path) if path.is_dir() else [path]
     if not files:
@@ -51,8 +50,7 @@ def _webcam(capture: cv2.VideoCapture) -> Frames:
 
 
 def _video(capture: cv2.VideoCapture, path: Path) -> Frames:
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    interval = 1 / (rate if 0 < rate < 1000 else FALLBACK_VIDEO_RATE)
+    interval = 1 / frame_rate(capture)
     while True:
         frames = _read(capture, interval)
         if (first := next(frames, None)) is None:

@@ -7,6 +7,7 @@ from recall_core.finders.registry import FINDERS
 from recall_core.learners.registry import METHODS
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.runtime.network import DEVICES, PRECISIONS
+from recall_core.vision.drawing import FONT
 from recall_ros.base.calls import MAX_TIMEOUT, MAX_VIEWS_PER_REQUEST
 
 
@@ -54,7 +55,7 @@ class CameraSettings(NodeSettings):
     sync_tolerance: float = setting(
         0.02, "How far matching stamps may differ, in s", within=(0.0, 1.0), live=True
     )
-    overlay_font: str = setting("DejaVuSans.ttf", "A font that has the letters of your names")
+    overlay_font: str = setting(FONT, "A font that has the letters of your names")
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,20 @@
 
 import time
 from contextlib import ExitStack
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from std_srvs.srv import SetBool
 
+from recall_core.arrays import Rgb
 from recall_core.backbones.preprocess import resize_quickly
 from recall_core.backbones.record import CROP_SIZE
 from recall_core.finders.base import FinderSettings
+from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
-from recall_core.live.scene import Scene, SceneReader
+from recall_core.live.background import at_once
+from recall_core.live.scene import Scene, SceneReader, track_ids
 from recall_core.vision.frame import Frame
 from recall_ros.base import shared_memory
 from recall_ros.base.diagnostics import Rate, Report
@@ -22,7 +27,7 @@ from recall_ros.camera.intake import Intake
 from recall_ros.camera.overlay import Overlay
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
-from recall_ros.msg import BackboneInfo, Crop, CropArray
+from recall_ros.msg import BackboneInfo, Crop, CropArray, TrackArray
 
 
 class CameraNode(RecallNode[CameraSettings]):
@@ -30,14 +35,29 @@ class CameraNode(RecallNode[CameraSettings]):
         super().__init__("camera_node", CameraSettings())
         cropper = self.worker(self._crop_newest)
         self._intake = Intake(self, lambda: cropper.offer(None))
-        self._reader, self._rate = SceneReader(), Rate()
-        self._crop_size = CROP_SIZE
+        self._looker, self._rate, self._over_limit = self.worker(at_once), Rate(), 0
+        self._crop_size, self._ids = CROP_SIZE, track_ids()
         self._crops = self.create_publisher(CropArray, "crops", NEWEST)
+        self._tracks = self.create_publisher(TrackArray, "tracks", NEWEST)
         self._overlay = Overlay(self)
         self.create_subscription(BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
         self.create_service(SetBool, "enable", self._enable)
 
+    def load(self, undo: ExitStack) -> None:
+        settings = self.settings
+        folder = Path(settings.finder).expanduser() if settings.finder else None
+        self._finder = cache(partial(ObjectFinder, folder, settings.device, settings.precision))
+        undo.callback(self._unload)
+        if settings.crop_mode == ObjectFinder.name:
+            self._finder()
+        self._reader = SceneReader(self._finder, self._looker.offer, self._ids)
+
+    def _unload(self) -> None:
+        self._finder.cache_clear()
+        self._reader = SceneReader()
+
     def start(self, undo: ExitStack) -> None:
+        self._reader.interrupt()
         self._intake.start(undo)
 
     def report(self) -> Report:
@@ -46,7 +66,10 @@ class CameraNode(RecallNode[CameraSettings]):
             "input_rate_hz": self._intake.rate.hertz,
             "rate_hz": self._rate.hertz,
             "dropped_frames": self._intake.matcher.dropped,
+            "objects_over_limit": self._over_limit,
         }
+        if lookout := self._reader.lookout:
+            values |= {"finder": " ".join(lookout.finder.target), "looks": lookout.looks}
         return Report(values, summary="running" if self._intake.enabled else "disabled")
 
     def _crop_newest(self, _: None) -> None:
@@ -60,23 +83,29 @@ class CameraNode(RecallNode[CameraSettings]):
         for problem in scene.problems:
             self.warn(problem)
         self._overlay.remember(header, frame.image)
-        self._publish(header, frame, scene)
+        self._publish(header, frame, scene, settings.crop_mode)
+        self._over_limit = scene.over_limit
         if settings.max_rate:
             pause(started + 1 / settings.max_rate - time.monotonic())
 
-    def _publish(self, header: Any, frame: Frame, scene: Scene) -> None:
-        message = CropArray(header=header, tracked=scene.tracked)
-        message.image_height, message.image_width = frame.image.shape[:2]
-        message.crops = [
-            Crop(
-                region=messages.region(each.box, each.track_id, each.position),
-                image=from_rgb(resize_quickly(each.crop, self._crop_size)),
-            )
-            for each in scene.detections
+    def _publish(self, header: Any, frame: Frame, scene: Scene, mode: str) -> None:
+        height, width = frame.image.shape[:2]
+        of_frame = {"header": header, "image_width": width, "image_height": height}
+        tracks = [messages.track(each) for each in scene.detections]
+        crops = [
+            Crop(region=track.region, image=from_rgb(self._fitted(each.crop, mode)))
+            for track, each in zip(tracks, scene.detections, strict=True)
         ]
         check_stopped()
-        self._crops.publish(message)
+        self._tracks.publish(TrackArray(crop_mode=mode, tracks=tracks, **of_frame))
+        self._crops.publish(CropArray(tracked=scene.tracked, crops=crops, **of_frame))
         self._rate.tick()
+
+    def _fitted(self, crop: Rgb, mode: str) -> Rgb:
+        # Few of these crops are ever described, so enlarging one can wait until it is.
+        if mode == ObjectFinder.name and len(crop) < self._crop_size:
+            return crop
+        return resize_quickly(crop, self._crop_size)
 
     def _on_backbone(self, info: BackboneInfo) -> None:
         self._crop_size = messages.crop_size(info)

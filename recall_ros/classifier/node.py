@@ -6,12 +6,15 @@ from typing import Any
 
 from recall_core.arrays import Floats
 from recall_core.backbones.catalogue import traits_of
+from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.live.one_label import one_label_each
 from recall_core.live.smoothing import TrackSmoother
-from recall_core.model.predictor import Predictor
+from recall_core.model.predictor import Guess, Predictor
 from recall_core.teaching.live_views import no_frame_error
 from recall_ros.base.calls import call, extraction_seconds, image_count, timeout_of
 from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.frame_tap import FrameTap
+from recall_ros.base.newest_tracks import NewestTracks
 from recall_ros.base.node import RESULTS, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import ClassifierSettings
@@ -37,7 +40,8 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._label_age = 0.0
         self._labels = self.create_publisher(LabelArray, "labels", RESULTS)
         self._markers = MarkerOutput(self)
-        locator, self._transforms = Locator(self), Transforms(self)
+        self._tracks = NewestTracks(self)
+        locator, self._transforms = Locator(self._tracks), Transforms(self)
         self._vision = VisionOutput(self, locator)
         self._objects = ObjectsOutput(self, locator, self._transforms)
         self._extractor = self.create_client(ExtractFeatures, "extract_features")
@@ -88,11 +92,10 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
             now=time.monotonic(),
             likeness=traits_of(predictor.backbone.name).likeness,
         )
-        labels = LabelArray(
-            header=frame.header,
-            model_version=predictor.version,
-            labels=self._labelled(predictor, features, frame),
-        )
+        labelled = self._labelled(predictor, features, frame)
+        if self._tracks.get().crop_mode == ObjectFinder.name:
+            labelled = _one_each(labelled)
+        labels = LabelArray(header=frame.header, model_version=predictor.version, labels=labelled)
         self._labels.publish(labels)
         self._tap.offer((predictor, labels))
         for search in searches:
@@ -136,6 +139,13 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
                 if predictor is newest or predictor is self._model.predictor:
                     return labels
         raise no_frame_error(timeout)
+
+
+def _one_each(labels: list[Label]) -> list[Label]:
+    boxes = [messages.box_of(label.region) for label in labels]
+    guesses = [Guess(label.name, label.score, label.known) for label in labels]
+    by_depth = any(label.region.has_position for label in labels)
+    return [labels[row] for row in one_label_each(boxes, guesses, by_depth)]
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ CODES: dict[type[Exception], int] = {
     errors.InvalidNameError: ErrorCode.INVALID_NAME,
     errors.UnknownCategoryError: ErrorCode.UNKNOWN_CATEGORY,
     errors.TooFewViewsError: ErrorCode.TOO_FEW_VIEWS,
+    errors.UnclearObjectError: ErrorCode.UNCLEAR_OBJECT,
     errors.LimitError: ErrorCode.OVER_LIMIT,
     errors.UnsupportedError: ErrorCode.UNSUPPORTED,
     errors.NothingToUndoError: ErrorCode.NOTHING_TO_UNDO,

@@ -5,19 +5,29 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import RegionOfInterest
 
 from recall_core.arrays import Floats
 from recall_core.backbones.record import CROP_SIZE, BackboneId
 from recall_core.errors import InvalidInputError
+from recall_core.live.scene import Detection
 from recall_core.model.predictor import check_features
 from recall_core.model.views import Views
 from recall_core.teaching.capture import FrameFeatures
+from recall_core.teaching.choosing import Shown
 from recall_core.teaching.lesson import Lesson
 from recall_core.vision.drawing import Tag
 from recall_core.vision.geometry import Box
-from recall_ros.msg import BackboneInfo, Category, FeatureArray, Label, LearnedCategory, Region
+from recall_ros.msg import (
+    BackboneInfo,
+    Category,
+    FeatureArray,
+    Label,
+    LearnedCategory,
+    Region,
+    Track,
+)
 
 MAX_CROP_SIZE = 2048
 
@@ -35,6 +45,24 @@ def region(box: Box, track_id: int = 0, position: Floats | None = None) -> Regio
         x, y, z = position.tolist()
         message.has_position, message.position = True, Point(x=x, y=y, z=z)
     return message
+
+
+def track(seen: Detection) -> Track:
+    message = Track(
+        region=region(seen.box, seen.track_id, seen.position),
+        likelihood=seen.likelihood,
+        motion=seen.motion,
+    )
+    if seen.size is not None:
+        x, y, z = seen.size.tolist()
+        message.has_size, message.size = True, Vector3(x=x, y=y, z=z)
+    return message
+
+
+def shown(message: Track) -> Shown:
+    place = message.region
+    distance = place.position.z if place.has_position else None
+    return Shown(box_of(place), message.likelihood, message.motion, distance)
 
 
 def box_of(message: Region) -> Box:

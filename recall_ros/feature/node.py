@@ -5,15 +5,21 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
+import numpy as np
+
 from recall_core.arrays import Floats, Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
+from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.live.background import at_once
+from recall_core.live.describing import Describer
 from recall_core.live.scheduling import TrackScheduler
 from recall_core.vision.augment import variations
 from recall_core.vision.geometry import Box
 from recall_core.vision.images import sharpness
 from recall_ros.base.calls import checked_views, image_count
 from recall_ros.base.diagnostics import Rate, Report
+from recall_ros.base.newest_tracks import NewestTracks
 from recall_ros.base.node import NEWEST, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import FeatureSettings
@@ -36,6 +42,8 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
         self._backbone = BackboneFollower(self)
         self._scheduler = TrackScheduler()
+        self._describer = Describer(self.worker(at_once).offer)
+        self._tracks = NewestTracks(self)
         self._features = self.create_publisher(FeatureArray, "features", NEWEST)
         self._worker = self.worker(self._describe_frame)
         self.listen(CropArray, "crops", self._worker.offer)
@@ -60,17 +68,14 @@ class FeatureNode(RecallNode[FeatureSettings]):
                 "rate_hz": self._rate.hertz,
                 "seconds_per_frame": self._seconds_per_frame,
                 "dropped_frames": self._worker.dropped,
-                "repeated_crops": self._scheduler.repeated,
+                "repeated_crops": self._scheduler.repeated + self._describer.repeated,
             }
         )
 
     def _describe_frame(self, frame: CropArray) -> None:
         engine, started = self._backbone.engine(), time.monotonic()
         images = [to_rgb(crop.image) for crop in frame.crops]
-        regions = [crop.region for crop in frame.crops]
-        tracks = [region.track_id for region in regions]
-        features = self._scheduler.features(engine, tracks, images, self.settings.frame_budget)
-        message = _message(engine, features, images, regions)
+        message = self._described(engine, images, [crop.region for crop in frame.crops])
         message.header, message.tracked = frame.header, frame.tracked
         message.image_width, message.image_height = frame.image_width, frame.image_height
         check_stopped()
@@ -82,6 +87,17 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._features.publish(message)
         self._seconds_per_frame = time.monotonic() - started
         self._rate.tick()
+
+    def _described(self, engine: Engine, images: list[Rgb], regions: list[Region]) -> FeatureArray:
+        tracks, budget = [region.track_id for region in regions], self.settings.frame_budget
+        if not budget or self._tracks.get().crop_mode != ObjectFinder.name:
+            features = self._scheduler.features(engine, tracks, images, budget)
+            return _message(engine, features, list(map(sharpness, images)), regions)
+        ready = self._describer.features(engine, dict(zip(tracks, images, strict=True)))
+        rows = [ready[track] for track in tracks if track in ready]
+        features = np.array([row.features for row in rows])
+        regions = [region for region in regions if region.track_id in ready]
+        return _message(engine, features, [row.sharpness for row in rows], regions)
 
     def _extract_features(
         self, request: ExtractFeatures.Request, reply: ExtractFeatures.Response
@@ -99,10 +115,9 @@ class FeatureNode(RecallNode[FeatureSettings]):
         for image in _until_stopped(given):
             images.append(engine.fit(image))
             regions.append(messages.region(Box.whole(image)))
-        reply.features = _message(engine, engine.extract(_until_stopped(images)), images, regions)
+        reply.features = _extracted(engine, images, regions)
         varied = variations(images, request.variations)
-        nowhere = [Region()] * len(varied)
-        reply.variations = _message(engine, engine.extract(_until_stopped(varied)), varied, nowhere)
+        reply.variations = _extracted(engine, varied, [Region()] * len(varied))
 
 
 def _until_stopped(images: Iterable[Rgb]) -> Iterator[Rgb]:
@@ -111,12 +126,17 @@ def _until_stopped(images: Iterable[Rgb]) -> Iterator[Rgb]:
         yield image
 
 
+def _extracted(engine: Engine, images: list[Rgb], regions: list[Region]) -> FeatureArray:
+    features = engine.extract(_until_stopped(images))
+    return _message(engine, features, list(map(sharpness, images)), regions)
+
+
 def _message(
-    engine: Engine, features: Floats, images: list[Rgb], regions: list[Region]
+    engine: Engine, features: Floats, sharpnesses: list[float], regions: list[Region]
 ) -> FeatureArray:
     message = messages.feature_array(features, engine.id)
     message.regions = regions
-    message.sharpness = [sharpness(image) for image in images]
+    message.sharpness = sharpnesses
     return message
 
 

@@ -7,9 +7,8 @@ from rclpy.action import ActionServer, CancelResponse
 
 from recall_core.arrays import Progress
 from recall_ros.action import Teach
-from recall_ros.base.node import RecallNode
+from recall_ros.base.node import RecallNode, conclude
 from recall_ros.convert.errors import CanceledError
-from recall_ros.msg import ErrorCode
 
 
 def serve_teach(node: RecallNode[Any], learn: Callable[[Any, Any, Progress], None]) -> ActionServer:
@@ -27,13 +26,7 @@ def serve_teach(node: RecallNode[Any], learn: Callable[[Any, Any, Progress], Non
         result = await node.answer(
             lambda request, reply: learn(request, reply, progress), goal.request, Teach.Result()
         )
-        if result.success:
-            goal.succeed()
-        elif result.error_code == ErrorCode.CANCELED:
-            goal.canceled()
-        else:
-            goal.abort()
-        return result
+        return conclude(goal, result)
 
     return ActionServer(
         node,

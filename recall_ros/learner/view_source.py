@@ -8,11 +8,14 @@ from typing import Any
 from recall_core.arrays import Floats, Progress
 from recall_core.backbones.catalogue import traits_of
 from recall_core.backbones.record import BackboneId
+from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.finders.registry import FINDERS
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.live_views import CaptureRequest, NextFrame, live_views
 from recall_ros.base.calls import call, checked_views, extraction_seconds, image_count, timeout_of
 from recall_ros.base.frame_tap import FrameTap
+from recall_ros.base.newest_tracks import NewestTracks
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import LearnerSettings
 from recall_ros.convert import messages
@@ -27,7 +30,7 @@ class ViewSource:
         self, node: RecallNode[LearnerSettings], backbone: Callable[[], BackboneId]
     ) -> None:
         self._node, self._backbone = node, backbone
-        self._tap = FrameTap()
+        self._tap, self._tracks = FrameTap(), NewestTracks(node)
         self._extractor = node.create_client(ExtractFeatures, "extract_features")
         node.listen(FeatureArray, "features", self._tap.offer)
 
@@ -61,9 +64,18 @@ class ViewSource:
 
             def next_frame(seconds: float) -> FrameFeatures | None:
                 frame = take(seconds)
-                return None if frame is None else messages.frame_features(frame, self._backbone())
+                return None if frame is None else self._with_tracks(frame)
 
             yield next_frame
+
+    def _with_tracks(self, message: FeatureArray) -> FrameFeatures:
+        frame, newest = messages.frame_features(message, self._backbone()), self._tracks.get()
+        finder = FINDERS.get(newest.crop_mode)
+        if finder is ObjectFinder:
+            shown = {track.region.track_id: messages.shown(track) for track in newest.tracks}
+            return frame._replace(shown=shown)
+        needs_depth = finder is not None and "depth" in finder.needs
+        return frame._replace(fell_back=needs_depth and not message.tracked)
 
     def describe(self, track_id: int) -> FrameFeatures:
         reply = self._extract(1, track_id=track_id)

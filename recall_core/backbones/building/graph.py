@@ -18,11 +18,12 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def finish(self, features: str, size: int, dimension: int, opset: int = 18) -> bytes:
+    def finish(self, features: str, item: list[int], dimension: int, opset: int = 18) -> bytes:
+        """`item` is the shape of one input of a batch."""
         graph = helper.make_graph(
             [*self._nodes, helper.make_node("Flatten", [features], ["features"])],
             "backbone",
-            [helper.make_tensor_value_info("input", TensorProto.FLOAT, ["batch", 3, size, size])],
+            [helper.make_tensor_value_info("input", TensorProto.FLOAT, ["batch", *item])],
             [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", dimension])],
             self._constants,
         )

@@ -8,7 +8,6 @@ from recall_core.arrays import Floats, Tensors
 from recall_core.backbones.building.graph import Graph
 
 HEAD_WIDTH = 64
-EPSILON = 1e-6
 
 
 class Affine(NamedTuple):
@@ -19,6 +18,8 @@ class Affine(NamedTuple):
 
 
 class TowerWriter:
+    epsilon = 1e-6
+
     def __init__(self, weights: Tensors) -> None:
         self.graph, self._weights = Graph(), weights
         self.width = len(weights["post_layernorm.bias"])
@@ -31,10 +32,15 @@ class TowerWriter:
         tokens = node("Reshape", maps, np.array([0, self.width, -1]))
         tokens = node("Transpose", tokens, perm=[0, 2, 1])
         tokens = node("Add", tokens, self._weights["embeddings.position_embedding.weight"])
+        pooled = self._pooled(self.blocks(tokens))
+        return self.graph.finish(pooled, [3, size, size], self.width, opset=20)
+
+    def blocks(self, tokens: str) -> str:
+        node = self.graph.node
         for number in range(sum(name.endswith("layer_norm1.bias") for name in self._weights)):
             tokens = node("Add", tokens, self.attention(tokens, f"encoder.layers.{number}"))
             tokens = node("Add", tokens, self.perceptron(tokens, f"encoder.layers.{number}"))
-        return self.graph.finish(self._pooled(tokens), size, self.width, opset=20)
+        return tokens
 
     def attention(self, tokens: str, block: str) -> str:
         node = self.graph.node
@@ -62,7 +68,7 @@ class TowerWriter:
         return Affine(self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
 
     def norm(self, tokens: str, layer: Affine) -> str:
-        return self.graph.node("LayerNormalization", tokens, *layer, epsilon=EPSILON)
+        return self.graph.node("LayerNormalization", tokens, *layer, epsilon=self.epsilon)
 
     def linear(self, rows: str, layer: Affine) -> str:
         return self.graph.node("Add", self.graph.node("MatMul", rows, layer.weights.T), layer.bias)

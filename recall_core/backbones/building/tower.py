@@ -12,7 +12,6 @@ import numpy as np
 import safetensors.numpy
 
 from recall_core.arrays import Tensors
-from recall_core.backbones.record import Backbone
 from recall_core.errors import BackboneError, DownloadError, one_line
 from recall_core.runtime.cache import cache_folder, cached
 
@@ -25,36 +24,37 @@ log = logging.getLogger(__name__)
 class Tower(NamedTuple):
     """Where float32 tensors lie side by side in a safetensors file."""
 
+    repository: str
+    revision: str
     prefix: str
     header_bytes: int
     span: range  # counted from the header's end
     sha256: str  # over the header and the span
 
 
-def load_tower(backbone: Backbone, tower: Tower) -> Tensors:
+def load_tower(tower: Tower) -> Tensors:
     """By name, without the prefix."""
     path = cache_folder() / "weights" / tower.sha256[:16] / "tower.safetensors"
-    return safetensors.numpy.load_file(cached(path, lambda: _download(backbone, tower)))
+    return safetensors.numpy.load_file(cached(path, lambda: _download(tower)))
 
 
-def _download(backbone: Backbone, tower: Tower) -> bytes:
+def _download(tower: Tower) -> bytes:
     from huggingface_hub import hf_hub_url
 
-    origin, (start, stop) = backbone.origin, (tower.span.start, tower.span.stop)
-    assert origin is not None
-    address = hf_hub_url(origin.repository, "model.safetensors", revision=origin.revision)
+    start, stop = tower.span.start, tower.span.stop
+    address = hf_hub_url(tower.repository, "model.safetensors", revision=tower.revision)
     try:
         header = _fetch(address, 0, tower.header_bytes)
         content = _fetch(address, tower.header_bytes + start, stop - start)
     except (OSError, HTTPException) as error:
         raise DownloadError(
-            f"cannot download {origin.repository} from huggingface.co ({one_line(error)})"
+            f"cannot download {tower.repository} from huggingface.co ({one_line(error)})"
         ) from error
     if hashlib.sha256(header + content).hexdigest() != tower.sha256:
-        raise BackboneError(f"{origin.repository} arrived with the wrong checksum; try again")
+        raise BackboneError(f"{tower.repository} arrived with the wrong checksum; try again")
     tensors = {}
     for name, entry in json.loads(header[8:]).items():
-        if name.startswith(tower.prefix):
+        if name.startswith(tower.prefix) and entry.get("data_offsets", [-1])[0] in tower.span:
             first, last = (offset - start for offset in entry["data_offsets"])
             values = np.frombuffer(memoryview(content)[first:last], "<f4")
             tensors[name.removeprefix(tower.prefix)] = values.reshape(entry["shape"])

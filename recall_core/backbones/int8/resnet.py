@@ -30,7 +30,8 @@ def to_int8(
         weight, mean = third_stage
         third = writer.pooled(graph.dequantize(maps), weight * maps.grid.profile)
         features = graph.node("Concat", features, graph.node("Sub", third, weight * mean), axis=1)
-    return graph.finish(features, backbone.preprocessing.size, backbone.dimension)
+    size = backbone.preprocessing.size
+    return graph.finish(features, [3, size, size], backbone.dimension)
 
 
 class _Writer:

@@ -104,12 +104,11 @@ def _by_row(layer: Affine) -> Floats:
     return unit(layer.weights)
 
 
-def measure_ranges(weights: Tensors, size: int, inputs: Iterable[Floats]) -> Tensors:
+def measure_ranges(writer: TowerWriter, written: bytes, inputs: Iterable[Floats]) -> Tensors:
     """For the input of each linear layer, by channel: the rows low, high and mean."""
     import onnxruntime
 
-    writer, seen = TowerWriter(weights), defaultdict(list)
-    model = onnx.load_from_string(writer.write(size))
+    model, seen = onnx.load_from_string(written), defaultdict(list)
     model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, writer.taps.values()))
     session = onnxruntime.InferenceSession(model.SerializeToString())
     for planes in inputs:

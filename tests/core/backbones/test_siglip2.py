@@ -108,7 +108,8 @@ def hub(own_cache, monkeypatch):
     header = len(content) - 2 * weights.nbytes
     digest = hashlib.sha256(content[:header] + weights.tobytes()).hexdigest()
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.tower = Tower("vision.", header, range(weights.nbytes, 2 * weights.nbytes), digest)
+        span = range(weights.nbytes, 2 * weights.nbytes)
+        server.tower = Tower("maker/model", "main", "vision.", header, span, digest)
         vars(server).update(content=content, weights=weights, sent=0, status=206, alter=bytes)
         address = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: address)
@@ -121,7 +122,7 @@ def hub(own_cache, monkeypatch):
 def test_only_the_image_tower_is_fetched_once_and_with_progress(hub, caplog):
     with caplog.at_level(logging.INFO, "recall_core"):
         for _ in range(2):
-            np.testing.assert_equal(load_tower(SIGLIP2_BASE, hub.tower), {"w": hub.weights})
+            np.testing.assert_equal(load_tower(hub.tower), {"w": hub.weights})
     assert hub.sent == len(hub.content) - hub.weights.nbytes
     assert caplog.text.count("downloaded") == 10
 
@@ -138,5 +139,5 @@ def test_only_the_image_tower_is_fetched_once_and_with_progress(hub, caplog):
 def test_a_bad_download_is_named_and_not_kept(hub, tmp_path, fault, said):
     vars(hub).update(fault)
     with pytest.raises(BackboneError, match=said):
-        load_tower(SIGLIP2_BASE, hub.tower)
+        load_tower(hub.tower)
     assert not list(tmp_path.rglob("*.safetensors"))

@@ -1,0 +1,53 @@
+"""The pictures that `--out` asks for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from recall_core.arrays import Rgb
+from recall_core.atomic import make_folder
+from recall_core.errors import InvalidInputError, StoreError
+from recall_core.recognizer import Sighting
+from recall_core.vision.drawing import Tag, draw_tags
+from recall_core.vision.geometry import Box
+
+LONGEST_STEM = 50
+
+
+class Pictures:
+    def __init__(self, folder: Path, sources: Sequence[Path]) -> None:
+        """The folder is made now, so that a wrong one shows before the slow part."""
+        self._folder, self._written = folder, set[str]()
+        if any(folder.resolve().is_relative_to(source.resolve()) for source in sources):
+            raise InvalidInputError(
+                f"{folder} lies in the input, where its pictures would be read next time"
+            )
+        try:
+            make_folder(folder)
+        except OSError as error:
+            raise StoreError(f"cannot write to {folder}: {error.strerror}") from error
+
+    def draw(self, stem: str, suffix: str, image: Rgb, tags: Sequence[Tag]) -> None:
+        """`stem` may be any text. The suffix keeps the name apart from the input's own."""
+        name = plain = re.sub(r"[^\w.-]+", "_", stem).strip(".")[-LONGEST_STEM:]
+        while name.casefold() in self._written:
+            name = f"{plain}-{len(self._written)}" if name == plain else f"{name}_"
+        self._written.add(name.casefold())
+        path = self._folder / f"{name}-{suffix}.png"
+        try:
+            Image.fromarray(draw_tags(image, tags)).save(path, compress_level=1)
+        except OSError as error:
+            raise StoreError(f"cannot write {path}: {error.strerror}") from error
+
+
+def tags_of(sightings: Sequence[Sighting]) -> list[Tag]:
+    tags = [
+        Tag(Box(*each.box), n, each.label, each.score, each.known)
+        for n, each in enumerate(sightings, 1)
+    ]
+    return [
+        replace(tag, caption=f"{tag.name} {tag.score:.2f}" if tag.known else "?") for tag in tags
+    ]

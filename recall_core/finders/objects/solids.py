@@ -1,0 +1,90 @@
+"""What depth says of the candidates: which are groups, which are parts, and where they end."""
+
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from recall_core.arrays import Floats, Indices, Rgb
+from recall_core.finders.objects.candidates import Candidates
+from recall_core.vision.colours import colours_of
+from recall_core.vision.corners import overlaps
+from recall_core.vision.pieces import Pieces
+
+OWN_SHARE = 0.75  # of a piece, inside a box that owns it
+MAJOR_SHARE = 0.12  # of all that a box owns
+# Overlaps of a box with the outline of its pieces.
+SOLID_FIT = 0.55
+EXACT_FIT = 0.7
+SOLID_BONUS = 1.5
+MEMBER_RATING = -0.8  # a piece with such a box of its own is an object
+TWIN_SLACK = 0.3  # beside a piece of its own colours, it must nearly reach the rating of both
+ALIKE_COLOURS = 0.8
+FLAT_RATING = 0.7  # what a box needs where depth shows no such thing
+TAKEN_SHARE = 0.6
+LOWEST_RATING = -0.5
+GROUP_RATING = 0.0
+MIN_LEFTOVER_CELLS = 150
+
+
+class _Reading(NamedTuple):
+    corners: Floats
+    rating: float
+    own: Indices  # its pieces; none if depth does not bear it out
+
+
+def refined(found: Candidates, pieces: Pieces, image: Rgb) -> Candidates:
+    """The best first. Where there are no readings, the candidates stay as they are."""
+    alone = np.where(overlaps(pieces.corners, found.corners) > SOLID_FIT, found.ratings, -np.inf)
+    piece_ratings, cells = alone.max(axis=1, initial=-np.inf), image[:: pieces.step, :: pieces.step]
+    colours = cache(lambda piece: colours_of(cells[pieces.numbers == piece + 1][None]))
+    readings, in_group = [], np.zeros(len(pieces.sizes), bool)
+    for corners, rating, nested in zip(found.corners, found.ratings, found.nested(), strict=True):
+        own = np.flatnonzero(pieces.shares_in(corners) > OWN_SHARE)
+        major = own[pieces.sizes[own] > MAJOR_SHARE * pieces.sizes[own].sum()]
+        outline = _outline(pieces.corners[own])
+        fit = overlaps(outline[None], corners[None]).item()
+        if _is_group(rating, piece_ratings[major], list(map(colours, major))):
+            in_group[own] |= rating > GROUP_RATING
+        elif fit > SOLID_FIT:
+            tight = outline if fit > EXACT_FIT else corners
+            readings.append(_Reading(tight, rating + SOLID_BONUS * fit, own))
+        elif rating > FLAT_RATING and not nested:  # pieces run together where things touch gently
+            readings.append(_Reading(corners, rating + SOLID_BONUS * EXACT_FIT, own[:0]))
+        elif rating > FLAT_RATING or pieces.measured[pieces.under(corners)].mean() < 0.5:
+            readings.append(_Reading(corners, rating, own[:0]))
+    for piece in np.flatnonzero(in_group & (pieces.sizes >= MIN_LEFTOVER_CELLS)):
+        rating = max(GROUP_RATING, piece_ratings[piece])
+        readings.append(_Reading(pieces.corners[piece], rating, np.array([piece])))
+    likely = [reading for reading in readings if reading.rating > LOWEST_RATING]
+    return _exclusive(sorted(likely, key=lambda reading: -reading.rating), pieces)
+
+
+def _is_group(rating: float, ratings: Floats, colours: list[Floats]) -> bool:
+    """Of the larger pieces in one box. A drill or a doll is several pieces too, but alike ones."""
+    for first, second in combinations(range(len(ratings)), 2):
+        alike = colours[first] @ colours[second] > ALIKE_COLOURS
+        if min(ratings[first], ratings[second]) > (rating - TWIN_SLACK if alike else MEMBER_RATING):
+            return True
+    return False
+
+
+def _exclusive(readings: list[_Reading], pieces: Pieces) -> Candidates:
+    """Each cell goes to one object; a box whose cells are mostly taken is a part or a double."""
+    taken, kept = np.zeros(pieces.numbers.shape, bool), []
+    for reading in readings:
+        under = pieces.under(reading.corners)
+        numbers = pieces.numbers[under]
+        cells = np.isin(numbers, reading.own + 1) if len(reading.own) else numbers > 0
+        if (taken[under] & cells).sum() <= TAKEN_SHARE * cells.sum():
+            taken[under] |= cells
+            kept.append(reading)
+    corners = np.array([reading.corners for reading in kept]).reshape(-1, 4)
+    return Candidates(corners, np.array([reading.rating for reading in kept]))
+
+
+def _outline(corners: Floats) -> Floats:
+    if not len(corners):
+        return np.zeros(4)
+    return np.concatenate([corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)])

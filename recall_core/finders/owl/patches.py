@@ -1,0 +1,55 @@
+"""An image as the network's 300 patches, and its answer for each as a box.
+
+The network was trained on 24 x 24 patches. Ours take the places in the middle of that grid, which
+gives tighter boxes than stretching the grid does. Each patch carries the number of its place, so
+one graph of one shape serves wide and upright images.
+"""
+
+import math
+
+import cv2
+import numpy as np
+from scipy.special import expit, logit
+
+from recall_core.arrays import Floats, Indices, Rgb
+
+SIDE = 32  # of a patch, in pixels
+COUNT = 300
+GRID = 24
+PIXEL_VALUES = 3 * SIDE**2
+LEAST_SIDE = math.ceil(COUNT / GRID)  # in patches
+
+
+def patches_of(image: Rgb) -> Floats:
+    """One row per patch: its pixels, then its place. The few that are left over are grey."""
+    columns, rows = _shape(image.shape[1], image.shape[0])
+    filtering = cv2.INTER_AREA if image.shape[1] > columns * SIDE else cv2.INTER_CUBIC
+    fitted = cv2.resize(image, (columns * SIDE, rows * SIDE), interpolation=filtering)
+    cut = fitted.reshape(rows, SIDE, columns, SIDE, 3).swapaxes(1, 2).reshape(rows * columns, -1)
+    patches = np.full((COUNT, PIXEL_VALUES + 1), 0.5, np.float32)
+    patches[: len(cut), :-1] = cut / np.float32(255)
+    patches[:, -1] = _places(columns) @ (1, GRID)
+    return patches
+
+
+def decoded(offsets: Floats, width: int, height: int) -> Floats:
+    """Left, top, right and bottom in pixels. The network answers relative to each patch."""
+    columns, rows = _shape(width, height)
+    places = _places(columns)
+    own = np.hstack([places + 1, np.ones((COUNT, 2))]) / GRID
+    centres, sizes = np.split(GRID * expit(offsets + logit((own + 1e-4) / (1 + 2e-4))), 2, axis=1)
+    centres -= places[0]
+    shares = np.hstack([centres - sizes / 2, centres + sizes / 2]) / ([columns, rows] * 2)
+    return np.asarray(shares.clip(0, 1) * ([width, height] * 2))
+
+
+def _shape(width: int, height: int) -> tuple[int, int]:
+    """The columns and rows that stretch the image least."""
+    rows = min(max(round(math.sqrt(COUNT * height / width)), LEAST_SIDE), COUNT // LEAST_SIDE)
+    return COUNT // rows, rows
+
+
+def _places(columns: int) -> Indices:
+    """The column and row of each patch in the trained grid."""
+    rows, across = np.divmod(np.arange(COUNT), columns)
+    return np.stack([across + (GRID - columns) // 2, rows + (GRID - 1 - rows[-1]) // 2], axis=1)

@@ -1,0 +1,119 @@
+"""The finder looks beside the frames, and what it found is carried to the present one."""
+
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+import numpy as np
+
+from recall_core.arrays import Floats, Rgb
+from recall_core.finders.objects.candidates import Candidates, Look
+from recall_core.finders.objects.finder import ObjectFinder, sifted, windows_of
+from recall_core.live.background import Launch, started
+from recall_core.live.following import Tracks
+from recall_core.live.patience import LONGEST_WAIT, Patience
+from recall_core.vision.change import moved, shares_moved
+from recall_core.vision.flow import Flow
+from recall_core.vision.frame import Frame
+
+MOTION_INTERVAL = 0.3  # seconds between the two pictures that are compared
+MOTION_MEMORY = 1.5  # seconds
+WHOLE = 0  # the number of the window that is the whole frame
+
+
+@dataclass(frozen=True)
+class _Kept:
+    look: Look
+    taken_at: int  # steps of the flow
+    carried_to: int
+
+
+class Lookout:
+    def __init__(self, finder: ObjectFinder, ids: Iterator[int], launch: Launch) -> None:
+        self.tracks, self.looks = Tracks(ids), 0
+        self.finder, self._launch = finder, launch
+        self._flow, self._patience = Flow(), Patience()
+        self._kept: dict[int, _Kept] = {}  # by window
+        self._pending: tuple[int, int, Future[tuple[Look, Candidates]]] | None = None
+        self._last_window, self._had_depth = WHOLE, False
+        self._earlier: tuple[float, Rgb] | None = None
+
+    def follow(self, frame: Frame, now: float) -> None:
+        """Bring `tracks` to this frame."""
+        deadline = time.monotonic() + self._patience.seconds(now)
+        before = self._flow.step
+        self._flow.advance(frame.image)
+        if not self._flow.reaches(before):
+            self.tracks.all, self._kept, self._earlier = [], {}, None
+        elif self._flow.step != before:
+            self.tracks.move(self._flow.carry(self.tracks.corners, before), frame.image)
+        if frame.depth is not None and not self._had_depth:  # it may start after the colour
+            self._kept, self._had_depth = {}, True
+        while self._pending or self._start_look(frame):
+            assert self._pending
+            # In a new scene there is nothing to carry, so the first look is worth its time.
+            patience = deadline - time.monotonic() if WHOLE in self._kept else LONGEST_WAIT
+            if not wait([self._pending[2]], max(patience, 0)).done:
+                break
+            self._take_look(frame.image)
+        self._note_motion(frame.image, now)
+
+    def _next_window(self, count: int) -> int | None:
+        """The whole frame every other time, between the closer looks; none twice at one view."""
+        taken = [self._kept[n].taken_at if n in self._kept else -1 for n in range(count)]
+        due = [window for window in range(count) if taken[window] != self._flow.step]
+        if WHOLE in due and (self._last_window != WHOLE or WHOLE not in self._kept):
+            return WHOLE
+        if not due:  # but for tracks that are yet to be confirmed or dropped
+            return WHOLE if any(track.misses for track in self.tracks.all) else None
+        return min(due, key=lambda window: (window == WHOLE, taken[window]))
+
+    def _start_look(self, frame: Frame) -> bool:
+        windows, step = windows_of(frame.image), self._flow.step
+        self._kept = {
+            n: self._carried(kept)
+            for n, kept in self._kept.items()
+            if self._flow.reaches(kept.carried_to)
+        }
+        if (window := self._next_window(len(windows))) is None:
+            return False
+        looks = {n: kept.look._replace(old=kept.taken_at != step) for n, kept in self._kept.items()}
+
+        def look() -> tuple[Look, Candidates]:
+            looks[window] = self.finder.look(frame.image, windows[window])
+            return looks[window], sifted([looks[n] for n in sorted(looks)], frame)
+
+        self._pending, self._last_window = (window, step, started(look, self._launch)), window
+        return True
+
+    def _take_look(self, image: Rgb) -> None:
+        assert self._pending
+        (window, step, future), self._pending = self._pending, None
+        look, found = future.result()
+        self.looks += 1
+        if self._flow.reaches(step):
+            self._kept[window] = _Kept(look, step, step)
+            carried = Candidates(self._flow.carry(found.corners, step), found.ratings)
+            self.tracks.correct(carried, image, counts_as_miss=window == WHOLE)
+
+    def _carried(self, kept: _Kept) -> _Kept:
+        window, found, _ = kept.look
+        corners = self._flow.carry(np.vstack([window, found.corners]), kept.carried_to)
+        look = Look(corners[0], Candidates(corners[1:], found.ratings))
+        return _Kept(look, kept.taken_at, self._flow.step)
+
+    def _note_motion(self, image: Rgb, now: float) -> None:
+        grey = self._flow.grey
+        assert grey is not None
+        then, earlier = self._earlier = self._earlier or (now, grey)
+        if now - then < MOTION_INTERVAL:
+            return
+        self._earlier = now, grey
+        shares: Floats = np.zeros(len(self.tracks.all))
+        if earlier is not grey and (cells := moved(earlier, grey)) is not None:
+            shares = shares_moved(cells, self.tracks.corners, *image.shape[1::-1])
+        weight = 1 - math.exp((then - now) / MOTION_MEMORY)
+        for track, share in zip(self.tracks.all, shares.tolist(), strict=True):
+            track.motion += weight * (share - track.motion)

@@ -1,0 +1,155 @@
+"""From uncropped pictures, the object that is being shown, or that they have in common."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from recall_core.arrays import Floats, Mask, Progress, Rgb, no_progress, unit
+from recall_core.backbones.engine import Engine
+from recall_core.errors import UnclearObjectError
+from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.teaching.choosing import Shown, movement, prominence
+from recall_core.vision.change import moved, shares_moved, small_grey
+from recall_core.vision.corners import box_at, corners_of
+from recall_core.vision.crops import cut_out
+from recall_core.vision.frame import Frame
+from recall_core.vision.geometry import Box
+from recall_core.vision.images import checked_images
+
+MAX_PICTURES = 48
+LONGEST_SIDE = 1280
+MOVED_IN = 0.3  # of the pictures, for them to show a thing in motion
+# How many of a picture's objects are described, and down to what share of the best one's weight.
+OPTIONS, OPTION_SHARE = 5, 0.1
+MOVING_OPTIONS, MOVING_SHARE = 2, 0.4
+LIKENESS_SPAN = 0.3  # below the cosine of one object's frames, things have nothing in common
+LEAST_LIKENESS = 0.35
+
+
+class Taken(NamedTuple):
+    number: int  # of the picture
+    box: Box
+    crop: Rgb
+
+
+class _Picture(NamedTuple):
+    number: int
+    image: Rgb
+    shrunk_by: float
+
+
+@dataclass(frozen=True)
+class _Options:
+    picture: _Picture
+    boxes: list[Box]
+    weights: Floats  # up to 1
+    directions: Floats
+
+
+def shown_object(
+    name: str,
+    images: Iterable[Rgb],
+    finder: ObjectFinder,
+    engine: Engine,
+    progress: Progress = no_progress,
+) -> list[Taken]:
+    """At most one crop per picture; those that do not seem to show the object give none."""
+    pictures, seen = _thinned(images), []
+    for done, motion in enumerate(_motions(pictures)):
+        progress("finding", done, len(pictures))
+        seen.append(_objects(pictures[done].image, finder, motion))
+    sizes = [(picture.image.shape[1], picture.image.shape[0]) for picture in pictures]
+    moving = list(map(movement, seen, sizes))
+    in_motion = sum(bool(weights.any()) for weights in moving) > MOVED_IN * len(pictures)
+    weighed = moving if in_motion else list(map(prominence, seen, sizes))
+    options = [
+        _options(picture, shown, weights, in_motion, engine)
+        for picture, shown, weights in zip(pictures, seen, weighed, strict=True)
+        if weights.any()
+    ]
+    progress("finding", len(pictures), len(pictures))
+    if pictures and not options:
+        raise UnclearObjectError(f"no object was found in the pictures of {name!r}")
+    chosen = _in_common(options, engine.backbone.traits.likeness.same_object)
+    if 2 * len(chosen) <= len(options) and options and not in_motion:
+        raise UnclearObjectError(
+            f"the pictures of {name!r} seem to have no object in common (at most {len(chosen)} of "
+            f"{len(options)} do); show it larger, or crop them and teach those"
+        )
+    return [_taken(picture, box) for picture, box in chosen]
+
+
+def _thinned(images: Iterable[Rgb]) -> list[_Picture]:
+    """Evenly spread over a stream of any length."""
+    kept: list[_Picture] = []
+    stride = 1
+    for number, image in enumerate(checked_images(images)):
+        if number % stride == 0:
+            factor = max(1, max(image.shape) / LONGEST_SIDE)
+            size = [max(1, round(side / factor)) for side in image.shape[1::-1]]
+            shrunk = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+            kept.append(_Picture(number, shrunk, factor))
+        if len(kept) > MAX_PICTURES:
+            kept, stride = kept[::2], 2 * stride
+    return kept
+
+
+def _motions(pictures: list[_Picture]) -> list[Mask | None]:
+    """What differs from both neighbours: the place that an object has left differs from one."""
+    greys = [small_grey(picture.image) for picture in pictures]
+    gaps = [None, *map(moved, greys, greys[1:]), None]
+    known = ([cells for cells in pair if cells is not None] for pair in pairwise(gaps))
+    return [np.all(cells, axis=0) if cells else None for cells in known][: len(pictures)]
+
+
+def _objects(image: Rgb, finder: ObjectFinder, motion: Mask | None) -> list[Shown]:
+    frame = Frame(image)
+    found = finder.proposals(frame, closer=False) or finder.proposals(frame)
+    shares: Floats = np.zeros(len(found))
+    if motion is not None:
+        shares = shares_moved(motion, corners_of(each.box for each in found), *image.shape[1::-1])
+    return [
+        Shown(each.box, each.likelihood, share) for each, share in zip(found, shares, strict=True)
+    ]
+
+
+def _options(
+    picture: _Picture, shown: list[Shown], weights: Floats, in_motion: bool, engine: Engine
+) -> _Options:
+    count, share = (MOVING_OPTIONS, MOVING_SHARE) if in_motion else (OPTIONS, OPTION_SHARE)
+    weights = weights / weights.max()
+    rows = [row for row in np.argsort(-weights)[:count] if weights[row] >= share]
+    boxes = [shown[row].box for row in rows]
+    features = engine.extract(cut_out(picture.image, box) for box in boxes)
+    return _Options(picture, boxes, weights[rows], unit(features))
+
+
+def _in_common(options: list[_Options], same_object: float) -> list[tuple[_Picture, Box]]:
+    """The option that most pictures have a weighty likeness of, as each of them shows it."""
+
+    def likeness(each: _Options, direction: Floats) -> Floats:
+        return np.clip(1 + (each.directions @ direction - same_object) / LIKENESS_SPAN, 0, 1)
+
+    def worth(each: _Options, direction: Floats) -> Floats:
+        return likeness(each, direction) * np.sqrt(each.weights)
+
+    if not options:
+        return []
+    anchors = np.concatenate([each.directions for each in options])
+    support = [sum(worth(each, anchor).max() for each in options) for anchor in anchors]
+    anchor = anchors[np.argmax(support)]
+    rows = [int(worth(each, anchor).argmax()) for each in options]
+    return [
+        (each.picture, each.boxes[row])
+        for each, row in zip(options, rows, strict=True)
+        if likeness(each, anchor)[row] >= LEAST_LIKENESS
+    ]
+
+
+def _taken(picture: _Picture, box: Box) -> Taken:
+    given = box_at(corners_of([box])[0] * picture.shrunk_by)
+    return Taken(picture.number, given, cut_out(picture.image, box))
