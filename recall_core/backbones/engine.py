@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -44,10 +45,13 @@ def start_network(network: Network, device: str, precision: str) -> "Session":
 class Engine:
     """A loaded backbone. Several threads may use it at once."""
 
-    def __init__(self, given: str | Path, device: str = "auto", precision: str = "auto") -> None:
+    def __init__(
+        self, given: str | Path, device: str = "auto", precision: str = "auto", cpu_share: float = 1
+    ) -> None:
         self.backbone = find_backbone(given)
         self.id = self.backbone.id
-        self._session = start_network(as_network(self.backbone), device, precision)
+        network = replace(as_network(self.backbone), cpu_share=cpu_share)
+        self._session = start_network(network, device, precision)
         if self._session.sample_output.shape != (1, self.id.dimension):
             raise BackboneError(
                 f"{given} does not give the {self.id.dimension} features of {self.id.name}"

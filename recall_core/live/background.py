@@ -2,25 +2,30 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Result = TypeVar("Result")
-Launch = Callable[[Callable[[], None]], None]  # has a job run; it gets one at a time
+Job = Callable[[], None]
 
 
-def at_once(job: Callable[[], None]) -> None:
-    """The `Launch` of a caller who has time to wait."""
+def at_once(job: Job) -> None:
     job()
 
 
-def started(work: Callable[[], Result], launch: Launch) -> Future[Result]:
-    future: Future[Result] = Future()
+class Background(NamedTuple):
+    """By default, that of a caller who has time to wait."""
 
-    def job() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:  # raised again to whoever asks for the result
-            future.set_exception(error)
+    launch: Callable[[Job], None] = at_once  # runs one job at a time, and may drop a waiting one
+    superseded: Callable[[], bool] = lambda: False  # whether a newer frame has come
 
-    launch(job)
-    return future
+    def started(self, work: Callable[[], Result]) -> Future[Result]:
+        future: Future[Result] = Future()
+
+        def job() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:  # raised again to whoever asks for the result
+                future.set_exception(error)
+
+        self.launch(job)
+        return future

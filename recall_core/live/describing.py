@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from recall_core.arrays import Rgb
 from recall_core.backbones.engine import Engine
-from recall_core.live.background import Launch
+from recall_core.live.background import Background
 from recall_core.live.patience import Patience
 from recall_core.live.scheduling import FORGET_AFTER_SECONDS, Described, thumbnail_of
 from recall_core.vision.images import sharpness
@@ -17,6 +17,9 @@ from recall_core.vision.images import sharpness
 SENSOR_NOISE = 0.08
 DUE_AGE = 2.5
 DUE_PRODUCT = 0.6  # of change and age: the more it has changed, the sooner
+CHANGE_AS_AGE = 1.0  # in the order of those that are due
+SPARE_SECONDS = 1.0
+REST = 0.25  # after nothing was due, until the crops are compared again
 FIRST_WAIT = 1.0  # for a frame of which nothing is described yet
 
 
@@ -28,14 +31,14 @@ class Description(Described):
 class Describer:
     """A frame takes the features that there are; a track without any is left out of it."""
 
-    def __init__(self, launch: Launch, clock: Callable[[], float] = time.monotonic) -> None:
-        """`launch` may drop a job that a later one replaces."""
-        self._launch, self._clock, self._patience = launch, clock, Patience()
+    def __init__(self, background: Background, clock: Callable[[], float] = time.monotonic) -> None:
+        self._launch, self._clock = background.launch, clock
+        self._patience, self._spared_until = Patience(background.superseded), -math.inf
         self._described: dict[int, Description] = {}
         self._seen_at: dict[int, float] = {}
         self._newest: tuple[Engine, dict[int, Rgb]] | None = None  # while any of it may be due
         self._changed = threading.Condition()
-        self.repeated = 0
+        self._rested_at, self.repeated = -math.inf, 0
 
     def features(self, engine: Engine, crops: dict[int, Rgb]) -> dict[int, Description]:
         """By track, in the order of `crops`, whose first is described first."""
@@ -48,25 +51,33 @@ class Describer:
                 for track, last in self._described.items()
                 if last.backbone == engine.id and track in self._seen_at
             }
-            self._newest = engine, crops
-            patience = self._patience.seconds(now)
-            if self._described.keys().isdisjoint(crops):
-                patience = max(patience, FIRST_WAIT)
+            if self._newest or now - self._rested_at > REST or crops.keys() - self._described:
+                self._newest = engine, crops
+            all_new = self._described.keys().isdisjoint(crops)
         self._launch(self._describe_next)
+        self._settled(FIRST_WAIT * all_new)
+        self._patience.wait(self._settled)
         with self._changed:
-            self._changed.wait_for(lambda: self._newest is None, patience)
             ready = {track: self._described[track] for track in crops if track in self._described}
         self.repeated += sum(each.at < now for each in ready.values())
         return ready
+
+    def spare(self) -> None:
+        """Leave the backbone to a teaching for a moment: only new tracks are described."""
+        self._spared_until = self._clock() + SPARE_SECONDS
+
+    def _settled(self, seconds: float) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: self._newest is None, seconds)
 
     def _describe_next(self) -> None:
         with self._changed:
             if self._newest is None:
                 return
             (engine, crops), now = self._newest, self._clock()
-            needs = {track: self._need(track, crop, now) for track, crop in crops.items()}
-            if not any(needs.values()):
-                self._newest = None
+            needs = self._needs(crops, now)
+            if not needs:
+                self._newest, self._rested_at = None, now
                 self._changed.notify_all()
                 return
         track = max(needs, key=needs.__getitem__)
@@ -77,10 +88,18 @@ class Describer:
             self._described[track] = fresh
         self._launch(self._describe_next)
 
-    def _need(self, track: int, crop: Rgb, now: float) -> float:
-        if (last := self._described.get(track)) is None:
-            return math.inf
-        age = now - last.at
-        if age < DUE_PRODUCT or (change := min(last.change(thumbnail_of(crop)), 1)) < SENSOR_NOISE:
-            return 0.0
-        return age * (1 + change) if age > DUE_AGE or change * age > DUE_PRODUCT else 0.0
+    def _needs(self, crops: dict[int, Rgb], now: float) -> dict[int, float]:
+        """Of the tracks that are due. While nothing changes, none is."""
+        if new := [track for track in crops if track not in self._described]:
+            return {new[0]: math.inf}
+        if now < self._spared_until:
+            return {}
+        changes = {t: min(self._described[t].change(thumbnail_of(c)), 1) for t, c in crops.items()}
+        if max(changes.values(), default=0) < SENSOR_NOISE:
+            return {}
+        ages = {track: now - self._described[track].at for track in crops}
+        return {
+            track: age + CHANGE_AS_AGE * changes[track]
+            for track, age in ages.items()
+            if age > DUE_AGE or changes[track] * age > DUE_PRODUCT
+        }

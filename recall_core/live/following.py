@@ -13,15 +13,17 @@ from recall_core.vision.colours import colours_in
 from recall_core.vision.corners import areas, box_at, overlaps
 
 MAX_MISSES = 2  # looks
-MIN_OVERLAP = 0.2
+MIN_OVERLAP = 0.25
 MIN_COLOUR_MATCH = 0.5
 DOUBLE_OVERLAP = 0.5
 NEW_RATING_WEIGHT = 0.5
 # A box that is found nearly where it was stays, so that its crop does and is not described again.
 SAME_BOX = 0.85
+SURE_RATING = 0.5  # a weaker box must be found twice before it costs the backbone any time
 LEAST_IN_VIEW = 0.4
 RATING_SAY = 0.3
-SHOWN_LEAD, MOVED_LEAD = 0.3, 1.0  # in the ranking, as ratings
+# In the ranking, as ratings. A box inside a better one is more often a part than an object.
+SHOWN_LEAD, MOVED_LEAD, NESTED_LAG, LEAST_WORTH = 0.3, 1.0, 0.8, -0.7
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Track:
     misses: int = 0
     motion: float = 0.0
     shown: bool = False
+    sure: bool = True
 
 
 class Tracks:
@@ -54,8 +57,8 @@ class Tracks:
                 kept.append(track)
         self.all = kept
 
-    def correct(self, found: Candidates, image: Rgb, counts_as_miss: bool) -> None:
-        """`found` has been carried to `image`."""
+    def correct(self, found: Candidates, image: Rgb, whole: bool) -> None:
+        """`found` has been carried to `image`. Only a look at the `whole` can miss a track."""
         inside, in_view = _clipped(found.corners, image)
         found = Candidates(inside, found.ratings)[in_view]
         colours = [colours_in(image, box_at(corners)) for corners in found.corners]
@@ -68,30 +71,39 @@ class Tracks:
         for row, (corners, rating) in enumerate(zip(found.corners, found.ratings, strict=True)):
             if row not in matches:
                 seen.append(Track(next(self._ids), corners, float(rating), colours[row]))
+                seen[-1].sure = rating > SURE_RATING or not self.all
                 continue
             track = self.all[matches[row]]
             if shared[row, matches[row]] < SAME_BOX:
                 track.corners = corners
             track.rating += NEW_RATING_WEIGHT * (float(rating) - track.rating)
-            track.colours, track.misses = colours[row], 0
+            track.colours, track.misses, track.sure = colours[row], 0, True
             seen.append(track)
         replaced = shared.max(axis=0, initial=0) > DOUBLE_OVERLAP
         for column in sorted(set(range(len(self.all))) - set(matches.values())):
             track = self.all[column]
-            track.misses += counts_as_miss
-            if track.misses < MAX_MISSES and not replaced[column]:
+            track.misses += whole
+            if track.sure and track.misses < MAX_MISSES and not replaced[column]:
                 seen.append(track)
         self.all = seen
 
-    def best(self, count: int) -> list[Track]:
-        """Those that were among the best before have a little lead, so the choice is steady."""
-        ranked = sorted(
-            self.all,
-            key=lambda track: -track.rating - SHOWN_LEAD * track.shown - MOVED_LEAD * track.motion,
-        )
-        for place, track in enumerate(ranked):
-            track.shown = place < count
-        return ranked[:count]
+    def best(self, count: int) -> tuple[list[Track], int]:
+        """With how many are left over. One that was among them has a lead, so they stay steady."""
+
+        sure = [track for track in self.all if track.sure]
+        corners = np.array([track.corners for track in sure]).reshape(-1, 4)
+        nested = Candidates(corners, np.array([track.rating for track in sure])).nested()
+        worths = {
+            track.id: track.rating + SHOWN_LEAD * track.shown - NESTED_LAG * inside
+            for track, inside in zip(sure, nested, strict=True)
+        }
+        ranked = [track for track in sure if worths[track.id] > LEAST_WORTH]
+        ranked.sort(key=lambda track: -worths[track.id] - MOVED_LEAD * track.motion)
+        for track in sure:
+            track.shown = False
+        for track in ranked[:count]:
+            track.shown = True
+        return ranked[:count], len(ranked[count:])
 
     def _odds(self) -> Floats:
         return _odds(np.array([track.rating for track in self.all]))

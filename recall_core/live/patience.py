@@ -1,17 +1,31 @@
-"""How long a frame may wait for a slow network, without the next frame having to wait for it."""
+"""A frame waits for a slow network only while no newer frame waits behind it."""
 
 import math
+import time
+from collections.abc import Callable
 
-LONGEST_WAIT = 3.0
-FAST_PERIOD = 0.2  # seconds between frames; a faster camera is never waited on
-SHARE_OF_PERIOD = 0.8
+LONGEST_WAIT = 2.0
+POLL_SECONDS = 0.01
+FAST_PERIOD = 0.6  # between frames; behind such a camera, waiting would only delay the labels
+HURRY_SECONDS = 1.0  # until it is tried again whether the camera is fast
 
 
 class Patience:
-    def __init__(self) -> None:
-        self._last = -math.inf
+    def __init__(self, superseded: Callable[[], bool]) -> None:
+        """`superseded` tells whether a newer frame has come."""
+        self._superseded = superseded
+        self._hurried_until = -math.inf
 
-    def seconds(self, now: float) -> float:
-        """To be called once per frame. Being under the period, a wait never makes the next."""
-        period, self._last = now - self._last, now
-        return min(SHARE_OF_PERIOD * period, LONGEST_WAIT) if period > FAST_PERIOD else 0.0
+    @property
+    def hurried(self) -> bool:
+        return time.monotonic() < self._hurried_until
+
+    def wait(self, done: Callable[[float], bool]) -> None:
+        """`done` blocks for up to the seconds that it is given."""
+        start = time.monotonic()
+        while not done(0 if self.hurried else POLL_SECONDS) and not self.hurried:
+            now = time.monotonic()
+            if self._superseded() and now - start < FAST_PERIOD:
+                self._hurried_until = now + HURRY_SECONDS
+            if self._superseded() or now - start > LONGEST_WAIT:
+                return

@@ -13,7 +13,7 @@ from recall_core.finders.base import Finder, FinderSettings, Proposal
 from recall_core.finders.center import Center
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
-from recall_core.live.background import Launch, at_once
+from recall_core.live.background import Background
 from recall_core.live.lookout import Lookout
 from recall_core.live.tracking import CENTRE_TRACK, Tracker
 from recall_core.vision.corners import box_at
@@ -55,12 +55,12 @@ class SceneReader:
     def __init__(
         self,
         object_finder: Callable[[], ObjectFinder] = ObjectFinder,
-        launch: Launch = at_once,
+        background: Background = Background(),
         ids: Iterator[int] | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`object_finder` is called when its mode is first used, and `launch` runs its looks."""
-        self._object_finder, self._launch, self._clock = object_finder, launch, clock
+        """`object_finder` is called when its mode is first used, and looks in the `background`."""
+        self._object_finder, self._background, self._clock = object_finder, background, clock
         self._ids = ids or track_ids()
         self._tracker = Tracker(self._ids)
         self._finders: dict[str, Finder] = {}
@@ -80,14 +80,14 @@ class SceneReader:
             self._finders[mode] = make()
         finder = self._finders[mode]
         if isinstance(finder, ObjectFinder):
-            followed, count = self._carried(finder, frame, settings)
+            followed, over_limit = self._carried(finder, frame, settings)
         else:
-            followed, count = self._found_now(finder, frame, settings)
+            followed, over_limit = self._found_now(finder, frame, settings)
         detections = [_detection(finder, frame, *each) for each in followed]
-        return Scene(detections, finder.tracked, problems, count - len(followed))
+        return Scene(detections, finder.tracked, problems, over_limit)
 
     def interrupt(self) -> None:
-        """`launch` may have dropped a job."""
+        """The background may have dropped a job."""
         self.lookout = None
 
     def _found_now(
@@ -97,18 +97,19 @@ class SceneReader:
         best = found[: settings.max_objects]
         boxes = [proposal.box for proposal in best]
         ids = self._tracker.update(frame.image, boxes) if finder.tracked else [CENTRE_TRACK]
-        return list(map(_Followed, best, ids)), len(found)
+        return list(map(_Followed, best, ids)), len(found) - len(best)
 
     def _carried(
         self, finder: ObjectFinder, frame: Frame, settings: FinderSettings
     ) -> tuple[list[_Followed], int]:
-        lookout = self.lookout = self.lookout or Lookout(finder, self._ids, self._launch)
+        lookout = self.lookout = self.lookout or Lookout(finder, self._ids, self._background)
         lookout.follow(frame, self._clock())
+        best, over_limit = lookout.tracks.best(settings.max_objects)
         followed = [
             _Followed(Proposal(box_at(t.corners), None, float(expit(t.rating))), t.id, t.motion)
-            for t in lookout.tracks.best(settings.max_objects)
+            for t in best
         ]
-        return followed, len(lookout.tracks.all)
+        return followed, over_limit
 
 
 def _detection(

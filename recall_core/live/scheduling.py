@@ -85,4 +85,5 @@ class TrackScheduler:
 
 
 def thumbnail_of(crop: Rgb) -> Floats:
-    return np.asarray(cv2.resize(crop, THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)
+    sampled = cv2.resize(crop, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]))  # whole factors are quick
+    return np.asarray(cv2.resize(sampled, THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)

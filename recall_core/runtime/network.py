@@ -25,6 +25,7 @@ class Network:
     file: Callable[[str], Path]  # the ONNX file for a precision
     sample: Floats  # one item of a batch, to warm up with
     has_int8: bool = False
+    cpu_share: float = 1.0  # of the cores; two networks that each take all get in each other's way
 
 
 class Runner(Protocol):

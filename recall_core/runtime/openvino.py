@@ -9,6 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from recall_core.arrays import Floats
+from recall_core.runtime.network import Network
 from recall_core.runtime.processor import thread_count
 
 
@@ -17,15 +18,15 @@ class OpenVinoRunner:
 
     largest_batch = 1
 
-    def __init__(self, file: Path, shape: tuple[int, ...], precision: str) -> None:
+    def __init__(self, file: Path, network: Network, precision: str) -> None:
         core = _without_telemetry().Core()
         model = core.read_model(_unfused(file) if precision == "int8" else file)
-        model.reshape([1, *shape])
+        model.reshape([1, *network.sample.shape])
         # Left to itself, it would run fp32 in bfloat16, and on Arm in fp16.
         has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if precision == "int8" and has_bfloat16 else "f32",
-            "INFERENCE_NUM_THREADS": thread_count(),
+            "INFERENCE_NUM_THREADS": thread_count(network.cpu_share),
             "PERFORMANCE_HINT": "LATENCY",
             "ENABLE_CPU_PINNING": False,  # the other nodes share the cores
         }

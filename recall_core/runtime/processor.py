@@ -8,8 +8,8 @@ MAX_THREADS = 8
 INT8_INSTRUCTIONS = {"avx2", "asimddp"}
 
 
-def thread_count() -> int:
-    return min(MAX_THREADS, len(os.sched_getaffinity(0)))
+def thread_count(share: float = 1.0) -> int:
+    return min(MAX_THREADS, max(1, int(share * len(os.sched_getaffinity(0)))))
 
 
 def has_fast_int8() -> bool:

@@ -36,7 +36,7 @@ class Session:
         _check_installed(device)
         file = network.file(precision)
         try:
-            self._runner = _start(file, network.sample.shape, target)
+            self._runner = _start(file, network, target)
             self.largest_batch = self._runner.largest_batch
             # A GPU prepares anew for each batch size.
             for batch in range(1 if device == "cpu" else self.largest_batch, 0, -1):
@@ -57,8 +57,8 @@ class Session:
 
 
 class _OnnxRunner:
-    def __init__(self, file: Path, shape: tuple[int, ...], device: str, precision: str) -> None:
-        self._session = _create(file, shape, device, precision)
+    def __init__(self, file: Path, network: Network, device: str, precision: str) -> None:
+        self._session = _create(file, network, device, precision)
         # A provider whose libraries are missing is dropped without an error.
         if self._session.get_providers()[0] != PROVIDERS[device]:
             raise DeviceError(f"{device} cannot run: the {NEEDS[device]} libraries did not load")
@@ -79,12 +79,12 @@ def _check_installed(device: str) -> None:
         )
 
 
-def _start(file: Path, shape: tuple[int, ...], target: Target) -> Runner:
+def _start(file: Path, network: Network, target: Target) -> Runner:
     if target.device != "openvino":
-        return _OnnxRunner(file, shape, *target)
+        return _OnnxRunner(file, network, *target)
     from recall_core.runtime.openvino import OpenVinoRunner
 
-    return OpenVinoRunner(file, shape, target.precision)
+    return OpenVinoRunner(file, network, target.precision)
 
 
 def require_like_fp32(output: Floats, network: Network) -> None:
@@ -98,9 +98,9 @@ def require_like_fp32(output: Floats, network: Network) -> None:
         )
 
 
-def _create(file: Path, shape: tuple[int, ...], device: str, precision: str) -> Any:
+def _create(file: Path, network: Network, device: str, precision: str) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
+    options.intra_op_num_threads = thread_count(network.cpu_share)
     # Threads spin from layer to layer, but after a pass they would starve the other nodes.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers: list[tuple[str, dict[str, Any]]] = [(PROVIDERS["cpu"], {})]
@@ -113,7 +113,7 @@ def _create(file: Path, shape: tuple[int, ...], device: str, precision: str) -> 
         if device != "cpu" and hasattr(onnxruntime, "preload_dlls"):  # older on Jetson
             onnxruntime.preload_dlls()
         if device == "tensorrt":
-            settings = tensorrt.provider_options(file, shape, precision)
+            settings = tensorrt.provider_options(file, network.sample.shape, precision)
             providers.insert(0, (PROVIDERS["tensorrt"], settings))
         return onnxruntime.InferenceSession(
             str(file), options, providers=providers, enable_fallback=False

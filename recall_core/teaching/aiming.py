@@ -3,35 +3,49 @@
 from recall_core.errors import UnclearObjectError
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.choosing import Shown, meant, prominence
+from recall_core.vision.geometry import Box
 
-# Seconds from the first frame.
+# Seconds.
 MOTION_FIRST = 1.2  # until then only a moved object counts, as motion takes time to show
-PATIENCE = 4.0
+STEADY = 0.6  # for so long, one object must be the one that is meant
+PATIENCE = 5.0
+SAME_PLACE = 0.3  # the overlap of two tracks of one object
 LISTED_TRACKS = 8
 
 
 class Aim:
     def __init__(self, track_id: int) -> None:
         """0 for whichever object is meant."""
-        self.track_id = track_id
+        self.track_id, self._given = track_id, bool(track_id)
         self._since: float | None = None
+        self._favourite = 0, 0.0  # a track, and since when
+        self._box: Box | None = None
         self._unclear: FrameFeatures | None = None
 
     def settled(self, frame: FrameFeatures, now: float) -> bool:
         """Whether views may be taken from this frame. Refuses when it has waited long enough."""
-        if not frame.fell_back and (frame.shown is None or self.track_id):
-            self._since = self._unclear = None
-            return True
         self._since = now if self._since is None else self._since
-        shown, waited = frame.shown or {}, now - self._since
-        row = meant(list(shown.values()), frame.size, only_moved=waited < MOTION_FIRST)
-        if row is not None:
-            self.track_id, self._unclear = list(shown)[row], None
+        if frame.shown is not None and not self._given:
+            self._choose(frame.shown, frame.size, now, now - self._since)
+        if not frame.fell_back and (frame.shown is None or self.track_id):
+            self._since, self._unclear = now, None
             return True
         self._unclear = frame
-        if waited > PATIENCE:
+        if now - self._since > PATIENCE:
             self.require_settled()
         return False
+
+    def _choose(self, shown: dict[int, Shown], size: tuple[int, int], now: float, waited: float) -> None:
+        row = meant(list(shown.values()), size, only_moved=waited < MOTION_FIRST)
+        track = 0 if row is None else list(shown)[row]
+        if track != self._favourite[0]:
+            self._favourite = track, now
+        # A thing that is turned may get a new track, but another thing must not take over.
+        in_place = track and (self._box is None or self._box.overlap(shown[track].box) > SAME_PLACE)
+        if in_place and now - self._favourite[1] >= STEADY:
+            self.track_id = track
+        if self.track_id in shown:
+            self._box = shown[self.track_id].box
 
     def require_settled(self) -> None:
         if (frame := self._unclear) is None:

@@ -80,7 +80,7 @@ def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progr
             if (stale := stale - 1) >= 0 or not aim.settled(frame, last_frame_at):
                 capture.pass_over(frame)
                 continue
-            capture.track_id = capture.track_id or aim.track_id
+            capture.track_id = aim.track_id or capture.track_id
             if not capture.offer(frame):
                 # Either the backbone had no time for the track, or the image stands still.
                 anew = camera.describe(capture.track_id)

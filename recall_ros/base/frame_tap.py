@@ -10,6 +10,9 @@ class FrameTap:
     def __init__(self) -> None:
         self._queues: set[queue.SimpleQueue[Any]] = set()
 
+    def is_open(self) -> bool:
+        return bool(self._queues)
+
     def offer(self, message: Any) -> None:
         for waiting in self._queues.copy():
             waiting.put(message)

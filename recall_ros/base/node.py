@@ -12,6 +12,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
 from rclpy.task import Future
 
 from recall_core.errors import RecallError
@@ -122,6 +123,17 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         self.create_subscription(
             kind, topic, lambda message: callback(message) if self.active else None, NEWEST
         )
+
+    def listen_when(
+        self, wanted: Callable[[], object], kind: type, topic: str, callback: Callable[[Any], None]
+    ) -> None:
+        """As `listen`, for a topic that is seldom needed: only what is `wanted` gets parsed."""
+
+        def receive(serialized: bytes) -> None:
+            if self.active and wanted():
+                callback(deserialize_message(serialized, kind))
+
+        self.create_subscription(kind, topic, receive, NEWEST, raw=True)
 
     def serve(self, kind: type, name: str, handler: Handler) -> None:
         async def callback(request: Any, reply: Any) -> Any:

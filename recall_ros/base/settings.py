@@ -45,6 +45,7 @@ class CameraSettings(NodeSettings):
     finder: str = setting("", "A folder from `recall export --finder`; empty to download it")
     device: str = setting("auto", "For the finder; auto takes the best", choices=DEVICES)
     precision: str = setting("auto", "For the finder; auto takes the fastest", choices=PRECISIONS)
+    cpu_share: float = setting(0.5, "The share of the cores for the finder", within=(0.01, 1.0))
     center_fraction: float = setting(
         1.0, "Side of the centre crop, over the image's shorter side", within=(0.05, 1.0), live=True
     )
@@ -63,6 +64,7 @@ class FeatureSettings(NodeSettings):
     backbone: str = setting("", "A name or an exported folder; empty for the model's")
     device: str = setting("auto", "auto takes the best that works", choices=DEVICES)
     precision: str = setting("auto", "auto takes the fastest that is safe", choices=PRECISIONS)
+    cpu_share: float = setting(1.0, "The share of the cores for the backbone", within=(0.01, 1.0))
     frame_budget: float = setting(
         0.08,
         "The backbone's time per frame, in s; 0 for every crop",

@@ -40,7 +40,8 @@ class Intake:
         self.enabled, self.rate = True, Rate()
         self._lock = threading.Lock()
         self._playback = Playback(node, INPUT_KINDS, self._receive)
-        node.listen(FeatureArray, "features", self._answered)
+        self._paced, self.has_newer = True, False  # than the frame that was taken last
+        node.listen_when(lambda: self._paced, FeatureArray, "features", self._answered)
 
     def start(self, undo: ExitStack) -> None:
         node, settings = self._node, self._node.settings
@@ -78,7 +79,7 @@ class Intake:
             if kind == "image":
                 self.matcher.add_frame(stamp, message, now)
                 self._pacer.arrived(now)
-                self._last_frame_at = now
+                self._last_frame_at, self.has_newer = now, True
                 self.rate.tick()
             else:
                 self.matcher.add_companion(kind, stamp, message, self._node.settings.sync_tolerance)
@@ -91,10 +92,12 @@ class Intake:
         now = time.monotonic()
         with self._lock:
             # Tracking needs the frames in between too.
-            if not finder.tracked and not self._pacer.is_open(now):
+            self._paced = not finder.tracked
+            if self._paced and not self._pacer.is_open(now):
                 return None
             if not (match := self.matcher.take(wanted, now, tolerance)):
                 return None
+            self.has_newer = False
             self._pacer.sent(messages.nanoseconds(match.frame.header), now)
         return (match.frame.header, self._frame_of(match, tolerance)) if self.enabled else None
 

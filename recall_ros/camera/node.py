@@ -8,13 +8,12 @@ from typing import Any
 
 from std_srvs.srv import SetBool
 
-from recall_core.arrays import Rgb
-from recall_core.backbones.preprocess import resize_quickly
+from recall_core.backbones.preprocess import resize_quickly, shrink_roughly
 from recall_core.backbones.record import CROP_SIZE
 from recall_core.finders.base import FinderSettings
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
-from recall_core.live.background import at_once
+from recall_core.live.background import Background, at_once
 from recall_core.live.scene import Scene, SceneReader, track_ids
 from recall_core.vision.frame import Frame
 from recall_ros.base import shared_memory
@@ -35,7 +34,8 @@ class CameraNode(RecallNode[CameraSettings]):
         super().__init__("camera_node", CameraSettings())
         cropper = self.worker(self._crop_newest)
         self._intake = Intake(self, lambda: cropper.offer(None))
-        self._looker, self._rate, self._over_limit = self.worker(at_once), Rate(), 0
+        self._background = Background(self.worker(at_once).offer, lambda: self._intake.has_newer)
+        self._rate, self._over_limit = Rate(), 0
         self._crop_size, self._ids = CROP_SIZE, track_ids()
         self._crops = self.create_publisher(CropArray, "crops", NEWEST)
         self._tracks = self.create_publisher(TrackArray, "tracks", NEWEST)
@@ -46,11 +46,12 @@ class CameraNode(RecallNode[CameraSettings]):
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
         folder = Path(settings.finder).expanduser() if settings.finder else None
-        self._finder = cache(partial(ObjectFinder, folder, settings.device, settings.precision))
+        where = settings.device, settings.precision, settings.cpu_share
+        self._finder = cache(partial(ObjectFinder, folder, *where))
         undo.callback(self._unload)
         if settings.crop_mode == ObjectFinder.name:
             self._finder()
-        self._reader = SceneReader(self._finder, self._looker.offer, self._ids)
+        self._reader = SceneReader(self._finder, self._background, self._ids)
 
     def _unload(self) -> None:
         self._finder.cache_clear()
@@ -92,20 +93,15 @@ class CameraNode(RecallNode[CameraSettings]):
         height, width = frame.image.shape[:2]
         of_frame = {"header": header, "image_width": width, "image_height": height}
         tracks = [messages.track(each) for each in scene.detections]
+        fit = shrink_roughly if mode == ObjectFinder.name else resize_quickly
         crops = [
-            Crop(region=track.region, image=from_rgb(self._fitted(each.crop, mode)))
+            Crop(region=track.region, image=from_rgb(fit(each.crop, self._crop_size)))
             for track, each in zip(tracks, scene.detections, strict=True)
         ]
         check_stopped()
         self._tracks.publish(TrackArray(crop_mode=mode, tracks=tracks, **of_frame))
         self._crops.publish(CropArray(tracked=scene.tracked, crops=crops, **of_frame))
         self._rate.tick()
-
-    def _fitted(self, crop: Rgb, mode: str) -> Rgb:
-        # Few of these crops are ever described, so enlarging one can wait until it is.
-        if mode == ObjectFinder.name and len(crop) < self._crop_size:
-            return crop
-        return resize_quickly(crop, self._crop_size)
 
     def _on_backbone(self, info: BackboneInfo) -> None:
         self._crop_size = messages.crop_size(info)

@@ -21,7 +21,8 @@ class Overlay:
         self._node = node
         self._frames: deque[tuple[int, Rgb]] = deque(maxlen=KEPT_FRAMES)
         self._publisher = node.create_publisher(Image, "overlay", NEWEST)
-        node.listen(LabelArray, "labels", node.worker(self._draw).offer)
+        drawer = node.worker(self._draw)
+        node.listen_when(lambda: self._frames, LabelArray, "labels", drawer.offer)
 
     def remember(self, header: Any, image: Rgb) -> None:
         if self._publisher.get_subscription_count():

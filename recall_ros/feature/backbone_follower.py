@@ -76,7 +76,8 @@ class BackboneFollower:
                 self._changed.notify_all()
 
     def _start(self, backbone: str | Path) -> None:
-        engine = Engine(backbone, self._node.settings.device, self._node.settings.precision)
+        settings = self._node.settings
+        engine = Engine(backbone, settings.device, settings.precision, settings.cpu_share)
         check_stopped()  # loading cannot be interrupted, and may have outlasted a cleanup
         self.loaded, size = engine, engine.backbone.preprocessing.size
         self._info.publish(BackboneInfo(**asdict(engine.id), image_size=size))

@@ -11,7 +11,7 @@ from recall_core.arrays import Floats, Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
 from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.live.background import at_once
+from recall_core.live.background import Background, at_once
 from recall_core.live.describing import Describer
 from recall_core.live.scheduling import TrackScheduler
 from recall_core.vision.augment import variations
@@ -42,7 +42,8 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
         self._backbone = BackboneFollower(self)
         self._scheduler = TrackScheduler()
-        self._describer = Describer(self.worker(at_once).offer)
+        background = Background(self.worker(at_once).offer, lambda: self._worker.full)
+        self._describer = Describer(background)
         self._tracks = NewestTracks(self)
         self._features = self.create_publisher(FeatureArray, "features", NEWEST)
         self._worker = self.worker(self._describe_frame)
@@ -109,6 +110,7 @@ class FeatureNode(RecallNode[FeatureSettings]):
             given = iter([crop])
             if not request.variations:  # it is being taught
                 self._scheduler.favour(request.track_id)
+                self._describer.spare()
         else:
             raise InvalidInputError(f"no images given, and no crop of the track {request.track_id}")
         engine, images, regions = self._backbone.engine(), [], []

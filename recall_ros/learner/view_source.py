@@ -32,7 +32,7 @@ class ViewSource:
         self._node, self._backbone = node, backbone
         self._tap, self._tracks = FrameTap(), NewestTracks(node)
         self._extractor = node.create_client(ExtractFeatures, "extract_features")
-        node.listen(FeatureArray, "features", self._tap.offer)
+        node.listen_when(self._tap.is_open, FeatureArray, "features", self._tap.offer)
 
     def from_images(self, request: Any, staged: Views | None, _: Progress) -> Views:
         images = {"images": request.images, "compressed_images": request.compressed_images}

@@ -12,6 +12,7 @@ from recall_core.vision.corners import areas, overlaps, shares_inside
 LOWEST_RATING = -1.0
 UNSEEN_RATING = -2.5  # of a box in a look that could have given it, and did not
 DOUBLE_OVERLAP = 0.6
+NESTED_DOUBLE_OVERLAP = 0.55
 INSIDE_SHARE = 0.85
 AGREEMENT_BONUS = 0.25  # times the logarithm of how many patches give the box
 # The closer looks' say in a rating, by the box's share of the image.
@@ -85,7 +86,9 @@ def without_parts(found: Candidates) -> Candidates:
     needed = PART_RATING + PART_PENALTY * np.log(sizes / sizes[:, None])
     part = (inside > INSIDE_SHARE) & (found.ratings[:, None] < needed)
     loose = (inside.T > INSIDE_SHARE) & (inside > LOOSE_SHARE)
-    return found[~((part | loose) & (lead > CLEAR_LEAD)).any(axis=1)]
+    double = overlaps(found.corners, found.corners) > NESTED_DOUBLE_OVERLAP
+    double &= np.maximum(inside, inside.T) > INSIDE_SHARE
+    return found[~(((part | loose) & (lead > CLEAR_LEAD)) | (double & (lead > 0))).any(axis=1)]
 
 
 def _doubles(corners: Floats, ratings: Floats) -> Mask:

@@ -28,10 +28,14 @@ class ObjectFinder(Finder):
     name = "objects"
 
     def __init__(
-        self, folder: Path | None = None, device: str = "auto", precision: str = "auto"
+        self,
+        folder: Path | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        cpu_share: float = 1.0,
     ) -> None:
         """`folder` is an exported one; without it, the network is downloaded on first use."""
-        self._network = Owl(folder, device, precision)
+        self._network = Owl(folder, device, precision, cpu_share)
         self.target = self._network.target
 
     def find(self, frame: Frame, settings: FinderSettings) -> list[Proposal]:

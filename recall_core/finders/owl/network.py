@@ -1,5 +1,6 @@
 """An image in, a rated box for each patch out."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -26,9 +27,10 @@ class Answers(NamedTuple):
 
 
 class Owl:
-    def __init__(self, folder: Path | None, device: str, precision: str) -> None:
+    def __init__(self, folder: Path | None, device: str, precision: str, cpu_share: float) -> None:
         """`folder` is an exported one, or None for the cache."""
-        self._session = start_network(as_network(folder), device, precision)
+        network = replace(as_network(folder), cpu_share=cpu_share)
+        self._session = start_network(network, device, precision)
         self.target = self._session.target
 
     def __call__(self, image: Rgb) -> Answers:
