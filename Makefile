@@ -7,8 +7,17 @@ TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
 .PHONY: demo soak check test test-core test-ros check-bench check-rest lint build nodes backbones setup
 
+ifeq ($(PRESET),)
+DEMO = tools/demo.py --method "$(METHOD)"
+else ifeq ($(PRESET),find)
+DEMO = tools/demo_find.py
+BACKBONES = --for-finding
+else
+$(error PRESET must be empty or find, not $(PRESET))
+endif
+
 demo: build
-	@$(RUN) --offline python tools/demo.py --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
+	@$(RUN) --offline python $(DEMO) $(if $(IMAGES),--images "$(IMAGES)")
 
 soak: build
 	@PYTHONPATH=tools $(RUN) --offline python benchmarks/soak.py --minutes $(MINUTES)

@@ -15,7 +15,7 @@ from recall_core.arrays import Floats, Rgb
 from recall_core.evaluation.scenes import MATCH, Found, SceneAnswer, scene_figures
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.model.judge import DEFAULT_THRESHOLD
-from recall_core.recognizer import USUAL_OBJECTS
+from recall_core.sightings import USUAL_OBJECTS
 from recall_core.vision.coco import MarkedScene, read_coco, read_scenes
 from recall_core.vision.corners import corners_of, overlaps
 from recall_core.vision.crops import cut_out
@@ -52,7 +52,9 @@ def lmo(scenes: Path, split: str = "test") -> None:
     for scene in taught:
         for name, crop in _crops(scene):
             crops.setdefault(name, []).append(crop)
-    print(json.dumps(scene_figures(_answers(crops, asked), list(crops), DEFAULT_THRESHOLD), indent=1))
+    print(
+        json.dumps(scene_figures(_answers(crops, asked), list(crops), DEFAULT_THRESHOLD), indent=1)
+    )
 
 
 @app.command()
@@ -87,7 +89,10 @@ def _answers(crops: dict[str, list[Rgb]], asked: list[MarkedScene]) -> list[Scen
         recognizer = Recognizer.open(folder, backbone=BACKBONE)
         recognizer.teach(crops)
         return [
-            SceneAnswer(scene.objects, [Found(Box(*s.box), s.label, s.score) for s in recognizer.find(image)])
+            SceneAnswer(
+                scene.objects,
+                [Found(Box(*s.box), s.label, s.score) for s in recognizer.find(image)],
+            )
             for scene, image in read_scenes(asked)
         ]
 

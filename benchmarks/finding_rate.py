@@ -26,7 +26,7 @@ from recall_ros.msg import FeatureArray, LabelArray
 NAMESPACE = "finding_rate"
 PERIOD = 120  # frames
 SWAY = np.array([70, 35])  # pixels to each side
-NEWCOMER = Box(500, 330, 90, 90)
+NEWCOMER = Box(70, 120, 80, 56)  # a second bar of soap, on the floor of the tote
 TRIALS = 8
 
 app = terminal.new_app()
@@ -41,8 +41,10 @@ class Camera:
         angles = 2 * np.pi * np.arange(PERIOD) / PERIOD
         self._shifts = SWAY * np.stack([np.sin(angles), np.sin(2 * angles)], axis=1)
         visited = picture.image.copy()
-        _, crop = next(iter(picture.objects.values()))
-        visited[NEWCOMER.slices] = cv2.resize(crop, (NEWCOMER.width, NEWCOMER.height))
+        soap = next(box for name, (box, _) in picture.objects.items() if "soap" in name)
+        visited[NEWCOMER.slices] = cv2.resize(
+            visited[soap.slices], (NEWCOMER.width, NEWCOMER.height)
+        )
         self._frames = [
             [_filmed(image, shift, random) for shift in self._shifts]
             for image in (picture.image, visited)

@@ -16,7 +16,8 @@ from recall_core.errors import (
 )
 from recall_core.model.calibration import Calibration
 from recall_core.model.predictor import Guess
-from recall_core.recognizer import Recognizer, Sighting
+from recall_core.recognizer import Recognizer
+from recall_core.sightings import Sighting
 from recall_core.teaching.lesson import Lesson
 
 __all__ = [

@@ -1,39 +1,28 @@
 """Backbone, learner and store as one object."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass
 from functools import cache, partial
-from numbers import Integral
 from pathlib import Path
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.whereabouts import locate
-from recall_core.errors import InvalidInputError, check_choice
+from recall_core.errors import check_choice
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.owl.files import holds_finder
-from recall_core.live.one_label import one_label_each
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.model import Model
 from recall_core.model.predictor import Guess, check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.names import names_of
+from recall_core.sightings import USUAL_OBJECTS, Sighting, check_max_objects, sightings_in
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
 from recall_core.teaching.showing import shown_object
-from recall_core.vision.crops import cut_out
-from recall_core.vision.frame import Frame
 from recall_core.vision.images import checked_images
 
 CROPS = ("none", ObjectFinder.name)
-USUAL_OBJECTS = 32
-LEAST_DESCRIBED = 16
-
-
-def check_max_objects(count: int) -> None:
-    if not isinstance(count, Integral) or count < 1:
-        raise InvalidInputError(f"max_objects must be a whole number from 1, not {count!r}")
 
 
 def engine_for(
@@ -50,16 +39,6 @@ def finder_for(engine: Engine, device: str, precision: str) -> ObjectFinder:
     """From the backbone's folder, if it was exported with one."""
     folder = engine.backbone.folder
     return ObjectFinder(folder if holds_finder(folder) else None, device, precision)
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """`box` is x, y, width and height in pixels. The rest is as in a `Guess`."""
-
-    box: tuple[int, int, int, int]
-    label: str
-    score: float
-    known: bool
 
 
 class Recognizer:
@@ -137,18 +116,7 @@ class Recognizer:
         check_threshold(threshold)
         check_max_objects(max_objects)
         [image], predictor = checked_images([image]), self._store.model.predictor
-        # A taught object need not be among the likeliest, so more are described than returned.
-        boxes = [each.box for each in self._finder().proposals(Frame(image))]
-        guesses = [Guess("", 0.0, False)] * len(boxes)
-        if predictor.names:
-            boxes = boxes[: max(2 * max_objects, LEAST_DESCRIBED)]
-            features = self._engine.extract(cut_out(image, box) for box in boxes)
-            guesses = predictor.predict(features, threshold)
-        rows = one_label_each(boxes, guesses)
-        rows.sort(
-            key=lambda row: (not guesses[row].known, -guesses[row].score * guesses[row].known)
-        )
-        return [Sighting(astuple(boxes[row]), **vars(guesses[row])) for row in rows[:max_objects]]
+        return sightings_in(image, self._finder(), self._engine, predictor, threshold, max_objects)
 
     def calibrate(
         self, images: Mapping[str, Iterable[Rgb]], *, false_alarms: float = FALSE_ALARMS

@@ -10,6 +10,7 @@ from tiny_networks import exported_squares
 
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.preprocess import resize
+from recall_core.finders.objects.finder import ObjectFinder
 
 # No test talks to a robot that happens to be on the network.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -25,7 +26,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "engine" in item.fixturenames:
+        if {"engine", "finder"} & set(item.fixturenames):
             item.add_marker("weights")
 
 
@@ -49,6 +50,11 @@ def exported(tmp_path, own_cache):
 @pytest.fixture(scope="session")
 def engine():
     return Engine("resnet50", "cpu", "fp32")
+
+
+@pytest.fixture(scope="session")
+def finder():
+    return ObjectFinder(device="cpu")
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Intrinsics
+from recall_core.vision.geometry import Box, Intrinsics
 from recall_core.vision.images import read_image
 
 DATA = Path(os.environ.get("RECALL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -32,3 +32,14 @@ def scene(name):
         Frame(read_image(rgb), cv2.imread(str(depth), -1) * unit, Intrinsics(**camera))
         for rgb, depth in pairs
     ]
+
+
+def osd(name):
+    """A frame of objects on a table, and their boxes."""
+    folder = dataset("scenes/osd")
+    depth, labels = (
+        cv2.imread(str(folder / f"{name}-{kind}.png"), -1) for kind in ("depth", "label")
+    )
+    camera = Intrinsics(525.0, 525.0, 319.5, 239.5, 640, 480)
+    frame = Frame(read_image(folder / f"{name}-color.jpg"), depth * np.float32(0.001), camera)
+    return frame, [Box.of_mask(labels == number) for number in np.unique(labels)[1:]]

@@ -10,7 +10,7 @@ from PIL import Image
 from recall_core.arrays import Rgb
 from recall_core.atomic import make_folder
 from recall_core.errors import InvalidInputError, StoreError
-from recall_core.recognizer import Sighting
+from recall_core.sightings import Sighting
 from recall_core.vision.drawing import Tag, draw_tags
 from recall_core.vision.geometry import Box
 

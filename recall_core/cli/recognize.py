@@ -29,7 +29,8 @@ from recall_core.finders.owl.files import copy_finder
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
-from recall_core.recognizer import USUAL_OBJECTS, Recognizer, engine_for
+from recall_core.recognizer import Recognizer, engine_for
+from recall_core.sightings import USUAL_OBJECTS
 from recall_core.terminal import progress_bars
 from recall_core.vision.images import find_images, read_image, read_images
 from recall_core.vision.videos import Video, is_video

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -47,7 +47,8 @@ class Shot(NamedTuple):
     boxes: list[Box]  # what to teach of it; none for all of it
 
 
-Shots = Callable[[], Iterator[Shot]]
+Count = Callable[[str, Iterable[Any], int | None], Iterable[Any]]  # passes items on
+Shots = Callable[[Count], Iterator[Shot]]
 
 
 def teach(
@@ -86,10 +87,11 @@ def teach(
         if crop == ObjectFinder.name and not coco:
             finder = finder_for(engine, device, precision)
             for category, shots in sources.items():
-                taken = shown_object(category, (s.image for s in shots()), finder, engine, bars)
+                given = (shot.image for shot in shots(lambda _, items, __: items))
+                taken = shown_object(category, given, finder, engine, bars)
                 sources[category] = partial(_only, taken, shots)
         views = {
-            category: bars.count("photos", _views(category, shots(), pictures), None)
+            category: _views(category, shots(bars.count), pictures)
             for category, shots in sources.items()
         }
         lessons = Recognizer(store, engine).teach(views, progress=bars)
@@ -99,21 +101,24 @@ def teach(
 
 def _sources(path: Path, name: str | None, start: float, end: float | None) -> dict[str, Shots]:
     if not path.is_file():
-        return {key: partial(_photos, paths) for key, paths in find_categories(path, name).items()}
+        categories = find_categories(path, name)
+        total = sum(map(len, categories.values()))
+        return {key: partial(_photos, paths, total) for key, paths in categories.items()}
     if name is None:
         raise InvalidInputError(f"say with --name what {path} shows")
     if is_video(path):
         return {name: partial(_frames, Video(path, start, end))}
-    return {name: partial(_photos, [path])}
+    return {name: partial(_photos, [path], 1)}
 
 
-def _photos(paths: list[Path]) -> Iterator[Shot]:
-    return (Shot(path.stem, image, []) for path, image in read_stills(paths))
+def _photos(paths: list[Path], total: int, count: Count) -> Iterator[Shot]:
+    for path, image in read_stills(count("photos", paths, total)):
+        yield Shot(path.stem, image, [])
 
 
-def _frames(video: Video) -> Iterator[Shot]:
+def _frames(video: Video, count: Count) -> Iterator[Shot]:
     even = video.seconds / (MAX_PICTURES - 1) if math.isfinite(video.seconds) else 0
-    for seconds, image in video.frames(max(even, SHORTEST_GAP)):
+    for seconds, image in count("frames", video.frames(max(even, SHORTEST_GAP)), None):
         yield Shot(f"{seconds:07.2f}s", image, [])
 
 
@@ -125,11 +130,12 @@ def _boxed(scenes: list[MarkedScene], only: str | None) -> dict[str, Shots]:
     if only is not None and clean_name(only) not in by_name:
         raise InvalidInputError(f"the file marks no {only!r}, only {', '.join(by_name)}")
     names = by_name if only is None else [clean_name(only)]
-    return {name: partial(_marked, name, by_name[name]) for name in names}
+    total = sum(len(by_name[name]) for name in names)
+    return {name: partial(_marked, name, by_name[name], total) for name in names}
 
 
-def _marked(name: str, scenes: list[MarkedScene]) -> Iterator[Shot]:
-    for scene, image in read_scenes(scenes):
+def _marked(name: str, scenes: list[MarkedScene], total: int, count: Count) -> Iterator[Shot]:
+    for scene, image in read_scenes(count("scenes", scenes, total)):
         own = [each.box for each in scene.objects if each.name == name and not each.crowd]
         inside = [box for box in map(Box.whole(image).intersection, own) if box.area]
         if len(inside) < len(own):
@@ -138,9 +144,9 @@ def _marked(name: str, scenes: list[MarkedScene]) -> Iterator[Shot]:
             yield Shot(scene.path.stem, image, inside)
 
 
-def _only(taken: list[Taken], shots: Shots) -> Iterator[Shot]:
+def _only(taken: list[Taken], shots: Shots, count: Count) -> Iterator[Shot]:
     boxes = {each.number: each.box for each in taken}
-    for number, shot in enumerate(shots()):
+    for number, shot in enumerate(shots(count)):
         if number in boxes:
             yield shot._replace(boxes=[boxes[number]])
 

@@ -2,42 +2,57 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from scipy.special import logit
+
 from recall_core.model.predictor import Guess
 from recall_core.vision.corners import corners_of, overlaps, shares_inside
 from recall_core.vision.geometry import Box
 
-NESTED_SHARE = 0.7
-SAME_NAME_OVERLAP = 0.35
+SURE_ODDS = 2.0  # of a box, from which on it takes nothing off a score
+# A part often scores as high as the whole, so between the two the finder has more say.
+SCORE_SAY, SURE_SCORE = 0.3, 0.95
+NESTED_SHARE = 0.55
+SAME_NAME_OVERLAP = 0.25
 SAME_THING_OVERLAP = 0.5
 PART_SHARE = 0.85
-PLACE_COST = 0.01  # of a score, per place in the finder's order
+TWIN_LAG = 0.5  # in logits: a second object of a kind is about as likely as the first
+
+
+def weighed(guess: Guess, likelihood: float, threshold: float) -> Guess:
+    """A doubtful box is more often a scrap that happens to look like something, and scores less."""
+    weight = min(1.0, likelihood / max(1 - likelihood, 1e-9) / SURE_ODDS)
+    score = guess.score * weight / max(guess.score * weight + 1 - guess.score, 1e-9)
+    return Guess(guess.label, score, bool(guess.label) and score >= threshold)
 
 
 def one_label_each(
-    boxes: Sequence[Box], guesses: Sequence[Guess], by_depth: bool = False
+    boxes: Sequence[Box],
+    likelihoods: Sequence[float],
+    guesses: Sequence[Guess],
+    by_depth: bool = False,
 ) -> list[int]:
-    """The rows to keep, in order. The boxes come with the likeliest object first.
+    """The rows to keep, in order.
 
     After a sifting `by_depth`, an unknown box inside a known one is another object.
     """
-    corners = corners_of(boxes)
+    corners, ratings = corners_of(boxes), logit(np.clip(likelihoods, 0.01, 0.99))
     shared, inside = overlaps(corners, corners), shares_inside(corners, corners)
+    scores = logit(np.clip([guess.score for guess in guesses], 0.01, SURE_SCORE))
+    names = np.array([guess.label for guess in guesses], object)
+    known = np.array([guess.known for guess in guesses], bool)
+    namesakes = (names == names[:, None]) & known & known[:, None]
+    close = (np.maximum(inside, inside.T) > NESTED_SHARE) | (shared > SAME_NAME_OVERLAP)
+    repeats = (shared > SAME_THING_OVERLAP) | (namesakes & close)
+    if not by_depth:
+        repeats |= (inside > PART_SHARE) & ~known[:, None] & (ratings > ratings[:, None])
 
-    def repeats(row: int, kept: int) -> bool:
-        if shared[row, kept] > SAME_THING_OVERLAP:
-            return True
-        if not guesses[row].known:
-            return not by_depth and row > kept and inside[row, kept] > PART_SHARE
-        nested = max(inside[row, kept], inside[kept, row]) > NESTED_SHARE
-        close = nested or shared[row, kept] > SAME_NAME_OVERLAP
-        return bool(close and guesses[row].label == guesses[kept].label)
-
-    known: list[int] = []
-    for row in sorted(range(len(boxes)), key=lambda row: PLACE_COST * row - guesses[row].score):
-        if guesses[row].known and not any(repeats(row, kept) for kept in known):
-            known.append(row)
-    return [
-        row
-        for row, guess in enumerate(guesses)
-        if row in known or not (guess.known or any(repeats(row, kept) for kept in known))
-    ]
+    keep = np.ones(len(boxes), bool)
+    for row in np.argsort(-ratings - SCORE_SAY * scores, kind="stable"):
+        if keep[row] and known[row]:
+            # If this is only one part of the object, its other parts share a box with it.
+            shared_boxes = repeats[:, row] & namesakes[row]
+            siblings = (inside[:, shared_boxes] > PART_SHARE).any(axis=1) & namesakes[row]
+            keep &= ~(repeats[:, row] | (siblings & (ratings < ratings[row] - TWIN_LAG)))
+            keep[row] = True
+    return [row for row in range(len(boxes)) if keep[row]]

@@ -35,7 +35,9 @@ class Aim:
             self.require_settled()
         return False
 
-    def _choose(self, shown: dict[int, Shown], size: tuple[int, int], now: float, waited: float) -> None:
+    def _choose(
+        self, shown: dict[int, Shown], size: tuple[int, int], now: float, waited: float
+    ) -> None:
         row = meant(list(shown.values()), size, only_moved=waited < MOTION_FIRST)
         track = 0 if row is None else list(shown)[row]
         if track != self._favourite[0]:

@@ -6,8 +6,9 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message
 
+from recall_core.finders.objects.finder import ObjectFinder
 from recall_ros.base.node import NEWEST, RecallNode
-from recall_ros.msg import TrackArray
+from recall_ros.msg import Track, TrackArray
 
 USUAL_AGE = 0.25  # seconds
 
@@ -25,6 +26,17 @@ class NewestTracks:
             self._parsed = deserialize_message(newest, TrackArray)
             self._serialized, self._parsed_at = newest, now
         return self._parsed
+
+    def are_found_objects(self) -> bool:
+        return bool(self.get().crop_mode == ObjectFinder.name)
+
+    def track(self, track_id: int) -> Track | None:
+        """For what changes slowly, such as its size."""
+        for age in (USUAL_AGE, 0):
+            for track in self.get(age).tracks:
+                if track.region.track_id == track_id:
+                    return track
+        return None
 
     def _receive(self, serialized: bytes) -> None:
         self._newest = serialized

@@ -6,10 +6,9 @@ from typing import Any
 
 from recall_core.arrays import Floats
 from recall_core.backbones.catalogue import traits_of
-from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.live.one_label import one_label_each
+from recall_core.live.one_label import one_label_each, weighed
 from recall_core.live.smoothing import TrackSmoother
-from recall_core.model.predictor import Guess, Predictor
+from recall_core.model.predictor import Predictor
 from recall_core.teaching.live_views import no_frame_error
 from recall_ros.base.calls import call, extraction_seconds, image_count, timeout_of
 from recall_ros.base.diagnostics import Rate, Report
@@ -29,6 +28,8 @@ from recall_ros.classifier.vision_topics import VisionOutput
 from recall_ros.convert import messages
 from recall_ros.msg import FeatureArray, Label, LabelArray
 from recall_ros.srv import Classify, ExtractFeatures
+
+ENDED_LIKELIHOOD = 0.5  # of a track that has ended while its frame was on the way
 
 
 class ClassifierNode(RecallNode[ClassifierSettings]):
@@ -92,9 +93,8 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
             now=time.monotonic(),
             likeness=traits_of(predictor.backbone.name).likeness,
         )
-        labelled = self._labelled(predictor, features, frame)
-        if self._tracks.get().crop_mode == ObjectFinder.name:
-            labelled = _one_each(labelled)
+        label = self._one_each if self._tracks.are_found_objects() else self._labelled
+        labelled = label(predictor, features, frame)
         labels = LabelArray(header=frame.header, model_version=predictor.version, labels=labelled)
         self._labels.publish(labels)
         self._tap.offer((predictor, labels))
@@ -109,10 +109,17 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
 
     def _labelled(self, predictor: Predictor, features: Floats, frame: FeatureArray) -> list[Label]:
         guesses = predictor.predict(features, self.settings.known_threshold)
-        return [
-            Label(name=guess.label, score=guess.score, known=guess.known, region=region)
-            for guess, region in zip(guesses, frame.regions, strict=True)
-        ]
+        return list(map(messages.label, guesses, frame.regions))
+
+    def _one_each(self, predictor: Predictor, features: Floats, frame: FeatureArray) -> list[Label]:
+        regions, threshold = frame.regions, self.settings.known_threshold
+        tracks = (self._tracks.track(region.track_id) for region in regions)
+        likelihoods = [track.likelihood if track else ENDED_LIKELIHOOD for track in tracks]
+        pairs = zip(predictor.predict(features), likelihoods, strict=True)
+        guesses = [weighed(guess, likelihood, threshold) for guess, likelihood in pairs]
+        by_depth = any(region.has_position for region in regions)
+        rows = one_label_each(list(map(messages.box_of, regions)), likelihoods, guesses, by_depth)
+        return [messages.label(guesses[row], regions[row]) for row in rows]
 
     def _classify(self, request: Any, reply: Any) -> None:
         timeout = timeout_of(request, self.settings.classify_timeout)
@@ -139,13 +146,6 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
                 if predictor is newest or predictor is self._model.predictor:
                     return labels
         raise no_frame_error(timeout)
-
-
-def _one_each(labels: list[Label]) -> list[Label]:
-    boxes = [messages.box_of(label.region) for label in labels]
-    guesses = [Guess(label.name, label.score, label.known) for label in labels]
-    by_depth = any(label.region.has_position for label in labels)
-    return [labels[row] for row in one_label_each(boxes, guesses, by_depth)]
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from recall_core.arrays import Floats
 from recall_core.backbones.record import CROP_SIZE, BackboneId
 from recall_core.errors import InvalidInputError
 from recall_core.live.scene import Detection
-from recall_core.model.predictor import check_features
+from recall_core.model.predictor import Guess, check_features
 from recall_core.model.views import Views
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.choosing import Shown
@@ -68,6 +68,10 @@ def shown(message: Track) -> Shown:
 def box_of(message: Region) -> Box:
     roi = message.roi
     return Box(roi.x_offset, roi.y_offset, roi.width, roi.height)
+
+
+def label(guess: Guess, place: Region) -> Label:
+    return Label(name=guess.label, score=guess.score, known=guess.known, region=place)
 
 
 def tag_of(label: Label) -> Tag:

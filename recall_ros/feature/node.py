@@ -10,7 +10,6 @@ import numpy as np
 from recall_core.arrays import Floats, Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
-from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.live.background import Background, at_once
 from recall_core.live.describing import Describer
 from recall_core.live.scheduling import TrackScheduler
@@ -91,7 +90,7 @@ class FeatureNode(RecallNode[FeatureSettings]):
 
     def _described(self, engine: Engine, images: list[Rgb], regions: list[Region]) -> FeatureArray:
         tracks, budget = [region.track_id for region in regions], self.settings.frame_budget
-        if not budget or self._tracks.get().crop_mode != ObjectFinder.name:
+        if not budget or not self._tracks.are_found_objects():
             features = self._scheduler.features(engine, tracks, images, budget)
             return _message(engine, features, list(map(sharpness, images)), regions)
         ready = self._describer.features(engine, dict(zip(tracks, images, strict=True)))

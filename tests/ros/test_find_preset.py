@@ -1,15 +1,19 @@
 """`preset:=find` through the real graph: taught by showing, and found on another day."""
 
 import cv2
+import numpy as np
 import pytest
 from probe import until
-from real_data import dataset
+from real_data import dataset, osd
+from ros_images import camera_info, millimetres
 
 from recall_core import InvalidInputError
 from recall_core.vision.images import read_image
 from recall_core.vision.videos import Video
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
+from recall_ros.msg import ErrorCode
+from recall_ros.srv import LearnNewCategories
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +34,75 @@ def played(desk, start, end):
 
 
 def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
-    for name, seconds in {"cube": (3, 13), "mug": (15, 25)}.items():
+    for name, seconds in {"cube": (4, 13), "mug": (17, 25)}.items():
         with robot.probe.streaming(played(desk, *seconds), 20):
-            until(lambda: robot.probe.labels, "labels")
-            print(robot.client.teach(name, timeout=60))
-    paths = sorted((desk / "later").glob("*-color.jpg"))
-    for path in paths:
-        image = read_image(path)
-        labels = robot.probe.labels_of(image, 2)
-        print(path.name, len(labels.labels), [(x.name, round(x.score,2), messages.box_of(x.region)) for x in labels.labels if x.score>.2])
+            robot.probe.labels.clear()
+            until(lambda: len(robot.probe.labels) > 10, "labels")
+            robot.client.teach(name, timeout=90)
+    hits = 0
+    for path in sorted((desk / "later").glob("*-color.jpg")):
+        known = [
+            label for label in robot.probe.labels_of(read_image(path), 2).labels if label.known
+        ]
+        assert [label.name for label in known] in ([], ["cube"]), path.name
+        for box in (messages.box_of(label.region) for label in known):
+            # Model-labelled: the cube never leaves this strip, and nothing else of its size is in it.
+            assert 230 < box.centre[0] < 290 and 120 < box.width < 200, path.name
+            hits += 1
+    assert hits >= 45
+
+
+def test_with_depth_a_goal_gets_a_pose_and_a_size_and_the_overflow_is_counted(robot):
+    frame, (_, right) = osd("learn12")
+    beside = {"depth": millimetres(frame.depth), "camera_info": camera_info(frame.camera)}
+    with robot.probe.streaming([frame.image], 5, **beside):
+        label = until(
+            lambda: next(
+                (
+                    label
+                    for label in robot.client.classify()
+                    if label.region.has_position
+                    and messages.box_of(label.region).overlap(right) > 0.7
+                ),
+                None,
+            ),
+            "the box",
+        )
+        robot.client.teach("muesli", track_id=label.region.track_id, views=5, timeout=60)
+        found = robot.client.find("muesli", timeout=60)
+        assert found.has_pose and found.has_size
+        assert found.pose.pose.position.z == pytest.approx(
+            np.median(frame.depth[right.scaled(0.4).slices]), abs=0.02
+        )
+        assert found.size.x == pytest.approx(
+            right.width * found.pose.pose.position.z / 525, abs=0.02
+        )
+        assert robot.set("camera", max_objects=1).successful
+        until(lambda: int(robot.status("camera").objects_over_limit) > 0, "the overflow")
+        assert robot.set("camera", max_objects=12).successful
+
+
+def test_two_like_objects_at_rest_are_refused_with_their_tracks(robot, photos):
+    wall = np.full((480, 640, 3), 124, np.uint8)
+    wall[160:320, 60:220] = wall[160:320, 420:580] = cv2.resize(photos["book"].asked[0], (160, 160))
+    with robot.probe.streaming([wall]):
+        robot.probe.labels.clear()
+        until(lambda: len(robot.probe.labels) > 10, "labels")
+        reply = robot.probe.call(
+            LearnNewCategories, "learn_new_categories", names=["book"], timeout=60.0
+        )
+        tracks = [label.region.track_id for label in robot.client.classify()[:2]]
+    assert reply.error_code == ErrorCode.UNCLEAR_OBJECT
+    assert all(f" {track} (at " in reply.message for track in tracks)
+    assert "book" not in robot.client.categories
+
+
+def test_a_depth_mode_without_depth_does_not_teach_the_centre(robot, photos):
+    assert robot.set("camera", crop_mode="tabletop").successful
+    with robot.probe.streaming(photos["book"].taught):
+        until(
+            lambda: [label.region.track_id for label in robot.client.classify()] == [1],
+            "the centre crop",
+        )
+        with pytest.raises(InvalidInputError, match="needs depth"):
+            robot.client.teach("book", timeout=60)

@@ -79,8 +79,8 @@ def merged(whole: Look, closer: list[Look]) -> Candidates:
     return Candidates(boxes, rating)[rating > LOWEST_RATING].best_first()
 
 
-def without_parts(found: Candidates) -> Candidates:
-    """By colour alone, a likely box inside another may be an object before it, and so stays."""
+def parts_among(found: Candidates) -> Mask:
+    """And loose doubles. By colour alone, a likely box inside another may be a thing before it."""
     inside, sizes = shares_inside(found.corners, found.corners), areas(found.corners)
     lead = found.ratings - found.ratings[:, None]  # of each column's box over each row's
     needed = PART_RATING + PART_PENALTY * np.log(sizes / sizes[:, None])
@@ -88,7 +88,7 @@ def without_parts(found: Candidates) -> Candidates:
     loose = (inside.T > INSIDE_SHARE) & (inside > LOOSE_SHARE)
     double = overlaps(found.corners, found.corners) > NESTED_DOUBLE_OVERLAP
     double &= np.maximum(inside, inside.T) > INSIDE_SHARE
-    return found[~(((part | loose) & (lead > CLEAR_LEAD)) | (double & (lead > 0))).any(axis=1)]
+    return np.asarray((((part | loose) & (lead > CLEAR_LEAD)) | (double & (lead > 0))).any(axis=1))
 
 
 def _doubles(corners: Floats, ratings: Floats) -> Mask:

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from recall_core.arrays import Floats, Mask, Rgb
 from recall_core.finders.base import Finder, FinderSettings, Proposal
-from recall_core.finders.objects.candidates import Candidates, Look, merged, without_parts
+from recall_core.finders.objects.candidates import Candidates, Look, merged, parts_among
 from recall_core.finders.objects.solids import refined
 from recall_core.finders.owl.network import Owl
 from recall_core.vision.corners import box_at, corners_of, sides
@@ -43,9 +43,13 @@ class ObjectFinder(Finder):
 
     def proposals(self, frame: Frame, closer: bool = True) -> list[Proposal]:
         windows = windows_of(frame.image)[: None if closer else 1]
-        found = sifted([self.look(frame.image, window) for window in windows], frame)
-        rows = zip(found.corners, expit(found.ratings).tolist(), strict=True)
-        return [Proposal(box_at(corners), None, likelihood) for corners, likelihood in rows]
+        return _proposals(sifted([self.look(frame.image, window) for window in windows], frame))
+
+    def with_parts(self, image: Rgb) -> tuple[list[Proposal], Mask]:
+        """And which of them seem to be parts, for a caller who can tell better."""
+        whole, *closer = (self.look(image, window) for window in windows_of(image))
+        found = merged(whole, closer)
+        return _proposals(found), parts_among(found)
 
     def look(self, image: Rgb, window: Box) -> Look:
         """One pass of the network."""
@@ -80,6 +84,11 @@ def sifted(looks: list[Look], frame: Frame) -> Candidates:
         camera = frame.camera or Intrinsics.typical(*frame.depth.shape[::-1])
         found = refined(found, Pieces(frame.depth, camera), frame.image)
     else:
-        found = without_parts(found)
+        found = found[~parts_among(found)]
     inside = found.corners.clip(0, np.tile(whole[2:], 2))
     return Candidates(inside, found.ratings)[large_enough(inside)]
+
+
+def _proposals(found: Candidates) -> list[Proposal]:
+    rows = zip(found.corners, expit(found.ratings).tolist(), strict=True)
+    return [Proposal(box_at(corners), None, likelihood) for corners, likelihood in rows]

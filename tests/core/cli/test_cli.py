@@ -1,30 +1,13 @@
-import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from command_line import recall, rows
 from PIL import Image
 
 pytestmark = pytest.mark.weights
 
 NAMES = {"[red]Äpfel :smile:": "book", "007": "scissors"}
-
-
-def recall(*arguments, without=None, ok=True):
-    command = [Path(sys.executable).with_name("recall")]
-    if without:
-        hide = f"import sys; sys.modules[{without!r}] = None"
-        command = [sys.executable, "-c", f"{hide}; from recall_core.cli.main import main; main()"]
-    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
-    assert (done.returncode == 0) == ok, done.stderr
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def rows(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,19 @@ from recall_core.live.scene import SceneReader
 from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Box, Intrinsics
 
-pytestmark = pytest.mark.parametrize("mode", FINDERS)
+
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(m, marks=[pytest.mark.weights] * (m == "objects")) for m in FINDERS],
+)
+def mode(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def new_reader(request):
+    """All share one network."""
+    return lambda: SceneReader(lambda: request.getfixturevalue("finder"))
 
 
 @pytest.fixture
@@ -28,8 +40,8 @@ def frame(photos):
 
 
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 99))
-def test_any_frame_gives_regions_inside_the_image(mode, height, width, seed):
-    random, reader = np.random.default_rng(seed), SceneReader()
+def test_any_frame_gives_regions_inside_the_image(mode, new_reader, height, width, seed):
+    random, reader = np.random.default_rng(seed), new_reader()
     for _ in range(2):
         image = random.integers(0, 256, (height, width, 3), np.uint8)
         coarse = random.choice(np.float32([0, 0.3, 0.31, 1.0]), (4, 4))
@@ -42,8 +54,10 @@ def test_any_frame_gives_regions_inside_the_image(mode, height, width, seed):
             assert seen.crop.shape[0] == seen.crop.shape[1] > 0
 
 
-def test_a_still_scene_keeps_its_boxes_and_ids_and_the_frame_is_not_changed(mode, frame):
-    before, reader = deepcopy(frame), SceneReader()
+def test_a_still_scene_keeps_its_boxes_and_ids_and_the_frame_is_not_changed(
+    mode, new_reader, frame
+):
+    before, reader = deepcopy(frame), new_reader()
     first, second = (reader.read(frame, mode) for _ in range(2))
     assert first.detections and not first.problems
     assert [(d.box, d.track_id) for d in first.detections] == [
@@ -52,13 +66,15 @@ def test_a_still_scene_keeps_its_boxes_and_ids_and_the_frame_is_not_changed(mode
     np.testing.assert_equal(astuple(frame), astuple(before))
 
 
-def test_a_limit_keeps_the_best(mode, frame):
-    [kept] = SceneReader().read(frame, mode, FinderSettings(max_objects=1)).detections
-    assert kept.box == SceneReader().read(frame, mode).detections[0].box
+def test_a_limit_keeps_the_best(mode, new_reader, frame):
+    limited = new_reader().read(frame, mode, FinderSettings(max_objects=1))
+    whole = new_reader().read(frame, mode, FinderSettings(max_objects=64))
+    assert [seen.box for seen in limited.detections] == [whole.detections[0].box]
+    assert (limited.over_limit, whole.over_limit) == (len(whole.detections) - 1, 0)
 
 
-def test_it_works_with_only_what_it_says_it_needs(mode, frame):
+def test_it_works_with_only_what_it_says_it_needs(mode, new_reader, frame):
     bare = Frame(frame.image, **{need: getattr(frame, need) for need in FINDERS[mode].needs})
-    scene = SceneReader().read(bare, mode)
+    scene = new_reader().read(bare, mode)
     assert scene.detections
     assert scene.tracked == FINDERS[mode].tracked

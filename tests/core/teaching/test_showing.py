@@ -1,0 +1,119 @@
+"""Which object is meant."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from real_data import dataset
+
+from recall_core import InvalidInputError
+from recall_core.backbones.engine import Engine
+from recall_core.backbones.preprocess import resize
+from recall_core.teaching.aiming import Aim
+from recall_core.teaching.capture import FrameFeatures
+from recall_core.teaching.choosing import Shown, meant
+from recall_core.teaching.showing import MAX_PICTURES, _thinned, shown_object
+from recall_core.vision.geometry import Box
+from recall_core.vision.videos import Video
+
+SIZE = (640, 480)
+LEFT, MIDDLE, RIGHT = (Shown(Box(x, 180, 120, 120), 0.8) for x in (60, 260, 460))
+SCRAP = Shown(Box(0, 0, 50, 50), 0.4)
+
+
+@pytest.mark.parametrize(
+    ("shown", "row"),
+    [
+        ([], None),
+        ([SCRAP], None),
+        ([SCRAP, LEFT], 1),
+        ([LEFT, RIGHT], None),
+        ([LEFT, MIDDLE, RIGHT], 1),
+        ([MIDDLE, MIDDLE._replace(box=Box(290, 200, 60, 40))], 0),
+        (
+            [
+                MIDDLE._replace(box=Box(200, 180, 120, 120)),
+                MIDDLE._replace(box=Box(320, 180, 120, 120)),
+            ],
+            None,
+        ),
+        ([LEFT._replace(motion=0.5), MIDDLE, RIGHT._replace(motion=0.2)], 0),
+        ([LEFT._replace(motion=0.5), MIDDLE, RIGHT._replace(motion=0.5)], None),
+        ([LEFT._replace(distance=1.2), RIGHT._replace(distance=0.4)], 1),
+        ([LEFT._replace(distance=1.0), RIGHT._replace(distance=0.9)], None),
+    ],
+)
+def test_the_moved_one_else_the_held_the_lone_or_the_central_one(shown, row):
+    assert meant(shown, SIZE) == row
+    assert meant(shown[::-1], SIZE) == (None if row is None else len(shown) - 1 - row)
+
+
+def watched(aim, frames, **fields):
+    for number, shown in enumerate(frames):
+        settled = aim.settled(
+            FrameFeatures({}, SIZE, np.zeros((0, 4)), [], shown, **fields), number / 10
+        )
+    return settled and aim.track_id
+
+
+def test_the_aim_passes_over_a_flicker_and_follows_its_object_into_a_new_track():
+    moved = LEFT._replace(motion=0.5)
+    frames = [{3: LEFT, 4: RIGHT._replace(motion=0.3)}] * 3 + [{3: moved, 4: RIGHT}] * 9
+    assert watched(Aim(0), frames) == 3
+    assert watched(Aim(0), frames + [{8: moved, 4: RIGHT}] * 9) == 8
+    assert watched(Aim(0), frames + [{3: LEFT, 4: RIGHT._replace(motion=0.6)}] * 9) == 3
+    assert watched(Aim(4), frames) == 4
+
+
+@pytest.mark.parametrize(
+    ("shown", "fell_back", "said"),
+    [
+        ({3: LEFT, 4: RIGHT}, False, r"track_id: 3 \(at 120, 240\), 4 \(at 520, 240\)"),
+        ({}, False, "no object is in view"),
+        (None, True, "needs depth"),
+    ],
+)
+def test_the_aim_refuses_with_the_cause(shown, fell_back, said):
+    with pytest.raises(InvalidInputError, match=said):
+        watched(Aim(0), [shown] * 60, fell_back=fell_back)
+
+
+@given(st.integers(0, 300))
+def test_a_stream_of_any_length_is_thinned_evenly(count):
+    numbers = [picture.number for picture in _thinned([np.zeros((2, 2, 3), np.uint8)] * count)]
+    assert min(count, MAX_PICTURES // 2) <= len(numbers) <= MAX_PICTURES
+    assert len(set(np.diff(numbers))) <= 1
+    assert not numbers or numbers[-1] >= 0.9 * count - 1
+
+
+@pytest.fixture(scope="module")
+def siglip():
+    return Engine("siglip2-base", "cpu")
+
+
+def test_of_a_video_the_thing_in_the_hand_is_taken(finder, siglip):
+    frames = Video(dataset("scenes/desk") / "showing.mp4", 17, 24).frames(1)
+    taken = shown_object("mug", (image for _, image in frames), finder, siglip)
+    assert len(taken) >= 6
+    # The mug is held to the right of the cube, and is the larger.
+    assert all(each.box.centre[0] > 460 and each.box.height > 150 for each in taken)
+
+
+def test_of_photos_the_thing_that_they_share_is_taken_even_if_it_is_smaller(finder, siglip, photos):
+    def photo(number, *placed):
+        wall = np.random.default_rng(number).integers(114, 134, (480, 640, 3), np.uint8)
+        for name, box in placed:
+            wall[box.slices] = resize(photos[name].taught[number], box.width)
+        return wall
+
+    own = [Box(40, 60, 170, 170), Box(420, 250, 170, 170), Box(60, 280, 170, 170)]
+    others = [
+        ("socks", Box(300, 120, 240, 240)),
+        ("tray", Box(120, 100, 240, 240)),
+        ("wipes", Box(320, 60, 240, 240)),
+    ]
+    pictures = [photo(n, ("book", own[n]), others[n]) for n in range(3)]
+    taken = shown_object("book", pictures, finder, siglip)
+    assert [each.box.overlap(own[each.number]) > 0.4 for each in taken] == [True] * 3
+    [alone] = shown_object("socks", pictures[:1], finder, siglip)
+    assert alone.box.overlap(others[0][1]) > 0.4
