@@ -1,21 +1,26 @@
 """How well objects are boxed and found in real scenes. docs/finding.md has the method."""
 
+import hashlib
 import json
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from recall_core import Recognizer, terminal
+from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
+from recall_core.backbones.engine import Engine
 from recall_core.evaluation.scenes import MATCH, Found, SceneAnswer, scene_figures
 from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.judge import DEFAULT_THRESHOLD
-from recall_core.sightings import USUAL_OBJECTS
+from recall_core.model.model import Model
+from recall_core.sightings import USUAL_OBJECTS, sightings_in
+from recall_core.teaching.photos import views_of
 from recall_core.vision.coco import MarkedScene, read_coco, read_scenes
 from recall_core.vision.corners import corners_of, overlaps
 from recall_core.vision.crops import cut_out
@@ -46,23 +51,25 @@ def osd(scenes: Path, split: str = "test", precision: str = "auto") -> None:
 
 
 @app.command()
-def lmo(scenes: Path, split: str = "test") -> None:
+def lmo(scenes: Path, split: str = "test", precision: str = "auto") -> None:
     taught, asked = (read_coco(scenes / "lmo" / f"{name}.json") for name in ("teach", split))
     crops: dict[str, list[Rgb]] = {}
     for scene in taught:
         for name, crop in _crops(scene):
             crops.setdefault(name, []).append(crop)
-    print(
-        json.dumps(scene_figures(_answers(crops, asked), list(crops), DEFAULT_THRESHOLD), indent=1)
-    )
+    answers = _answers(crops, asked, ObjectFinder(precision=precision), Engine(BACKBONE))
+    print(json.dumps(scene_figures(answers, list(crops), DEFAULT_THRESHOLD), indent=1))
 
 
 @app.command()
-def ycb(scenes: Path, draws: int = 3) -> None:
+def ycb(scenes: Path, draws: int = 20) -> None:
     """Each object is taught from one scene, drawn at random, and sought in all other scenes."""
     frames, random = read_coco(scenes / "ycb_three" / "boxes.json"), np.random.default_rng(0)
     videos = [list(own) for _, own in groupby(frames, lambda frame: frame.path.name.split("_")[0])]
+    untuned = {frame.path for video in videos[1::2] for frame in video}
     names = sorted({each.name for frame in frames for each in frame.objects})
+    finder, engine = _RememberingFinder(), _RememberingEngine(BACKBONE)
+    results: list[tuple[MarkedScene, SceneAnswer]] = []
     for _ in range(draws):
         showing = {name: [v for v in videos if _shows(v, name)] for name in names}
         taught = {name: own[random.integers(len(own))] for name, own in showing.items()}
@@ -71,8 +78,30 @@ def ycb(scenes: Path, draws: int = 3) -> None:
             for name, video in taught.items()
         }
         asked = [frame for video in videos if video not in taught.values() for frame in video]
-        figures = scene_figures(_answers(crops, asked), names, DEFAULT_THRESHOLD)
-        print({key: value for key, value in figures.items() if key != "categories"}, flush=True)
+        results += zip(asked, _answers(crops, asked, finder, engine), strict=True)
+    for title, paths in {"all": {frame.path for frame in frames}, "untuned": untuned}.items():
+        answers = [answer for frame, answer in results if frame.path in paths]
+        figures = scene_figures(answers, names, DEFAULT_THRESHOLD)
+        print(title, {key: value for key, value in figures.items() if key != "categories"})
+
+
+_seen: dict[bytes, Any] = {}
+
+
+def _once(work: Callable[[Rgb], Any], image: Rgb) -> Any:
+    key = hashlib.sha256(image.tobytes()).digest()
+    return _seen[key] if key in _seen else _seen.setdefault(key, work(image))
+
+
+class _RememberingFinder(ObjectFinder):
+    def with_parts(self, image: Rgb) -> Any:
+        return _once(super().with_parts, image)
+
+
+class _RememberingEngine(Engine):
+    def extract(self, images: Iterable[Rgb]) -> Floats:
+        extract = super().extract
+        return np.concatenate([_once(lambda one: extract([one]), image) for image in images])
 
 
 def _shows(video: list[MarkedScene], name: str) -> bool:
@@ -84,17 +113,18 @@ def _crops(scene: MarkedScene) -> Iterator[tuple[str, Rgb]]:
     return ((each.name, cut_out(image, each.box)) for each in scene.objects if not each.crowd)
 
 
-def _answers(crops: dict[str, list[Rgb]], asked: list[MarkedScene]) -> list[SceneAnswer]:
-    with tempfile.TemporaryDirectory() as folder:
-        recognizer = Recognizer.open(folder, backbone=BACKBONE)
-        recognizer.teach(crops)
-        return [
-            SceneAnswer(
-                scene.objects,
-                [Found(Box(*s.box), s.label, s.score) for s in recognizer.find(image)],
-            )
-            for scene, image in read_scenes(asked)
-        ]
+def _answers(
+    crops: dict[str, list[Rgb]], asked: list[MarkedScene], finder: ObjectFinder, engine: Engine
+) -> list[SceneAnswer]:
+    """What `Recognizer.teach` and `find` would give."""
+    sequence = {name: views_of(own, engine) for name, own in crops.items()}
+    predictor, answers = Model.empty(DEFAULT_METHOD, engine.id).taught(sequence).predictor, []
+    for scene, image in read_scenes(asked):
+        seen = sightings_in(image, finder, engine, predictor, DEFAULT_THRESHOLD, USUAL_OBJECTS)
+        answers.append(
+            SceneAnswer(scene.objects, [Found(Box(*s.box), s.label, s.score) for s in seen])
+        )
+    return answers
 
 
 def _osd_frames(folder: Path, split: str) -> Iterator[tuple[Frame, Floats]]:

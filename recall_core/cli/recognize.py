@@ -1,7 +1,7 @@
 """The commands that run the backbone."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +32,7 @@ from recall_core.model.store import ModelStore
 from recall_core.recognizer import Recognizer, engine_for
 from recall_core.sightings import USUAL_OBJECTS
 from recall_core.terminal import progress_bars
-from recall_core.vision.images import find_images, read_image, read_images
+from recall_core.vision.images import find_images, images_or_videos, read_image, read_images
 from recall_core.vision.videos import Video, is_video
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def classify(
 ) -> None:
     """Label images. Exits with 1 if one of them cannot be read."""
     check_threshold(threshold)
-    files, store = _files(paths), ModelStore(model)
+    files, store = _files(paths, find_images), ModelStore(model)
     recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
     rows: list[dict[str, object]] = []
     with progress_bars() as bars:
@@ -79,7 +79,7 @@ def find(
 ) -> None:
     """Box and label every object in images or videos. Exits with 1 if one cannot be read."""
     check_threshold(threshold)
-    files, store, read = _files(paths), ModelStore(model), set()
+    files, store, read = _files(paths, images_or_videos), ModelStore(model), set()
     pictures = Pictures(out, paths) if out else None
     recognizer = Recognizer(
         store, engine_for(store, backbone, device, precision), device, precision
@@ -101,8 +101,8 @@ def find(
         raise Exit(1)
 
 
-def _files(paths: list[Path]) -> list[Path]:
-    files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
+def _files(paths: list[Path], within: Callable[[Path], list[Path]]) -> list[Path]:
+    files = [file for path in paths for file in (within(path) if path.is_dir() else [path])]
     if not files:
         raise InvalidInputError(f"there are no images in {', '.join(map(str, paths))}")
     return files

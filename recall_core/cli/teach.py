@@ -33,7 +33,7 @@ from recall_core.vision.coco import MarkedScene, coco_file_at, read_coco, read_s
 from recall_core.vision.crops import cut_out
 from recall_core.vision.drawing import Tag
 from recall_core.vision.geometry import Box
-from recall_core.vision.images import find_categories
+from recall_core.vision.images import find_categories, images_or_videos
 from recall_core.vision.videos import Video, is_video, read_stills
 
 SHORTEST_GAP = 0.25  # seconds between two frames that are taught
@@ -54,7 +54,9 @@ Shots = Callable[[Count], Iterator[Shot]]
 def teach(
     folder: Annotated[
         Path,
-        Argument(help="One folder of images per category. Or a COCO file, a video or one image."),
+        Argument(
+            help="One folder of images or videos per category. Or a COCO file, a video or one image."
+        ),
     ],
     model: ModelOption,
     name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,
@@ -101,7 +103,7 @@ def teach(
 
 def _sources(path: Path, name: str | None, start: float, end: float | None) -> dict[str, Shots]:
     if not path.is_file():
-        categories = find_categories(path, name)
+        categories = find_categories(path, name, images_or_videos)
         total = sum(map(len, categories.values()))
         return {key: partial(_photos, paths, total) for key, paths in categories.items()}
     if name is None:
@@ -112,14 +114,20 @@ def _sources(path: Path, name: str | None, start: float, end: float | None) -> d
 
 
 def _photos(paths: list[Path], total: int, count: Count) -> Iterator[Shot]:
-    for path, image in read_stills(count("photos", paths, total)):
-        yield Shot(path.stem, image, [])
+    for path in count("photos", paths, total):
+        try:
+            if is_video(path):
+                yield from _frames(Video(path), count)
+            else:
+                yield from (Shot(path.stem, image, []) for image in read_stills(path))
+        except InvalidInputError as error:
+            log.warning("%s", error)
 
 
 def _frames(video: Video, count: Count) -> Iterator[Shot]:
     even = video.seconds / (MAX_PICTURES - 1) if math.isfinite(video.seconds) else 0
     for seconds, image in count("frames", video.frames(max(even, SHORTEST_GAP)), None):
-        yield Shot(f"{seconds:07.2f}s", image, [])
+        yield Shot(f"{video.path.stem}-{seconds:07.2f}s", image, [])
 
 
 def _boxed(scenes: list[MarkedScene], only: str | None) -> dict[str, Shots]:

@@ -66,6 +66,11 @@ class Describer:
         """Leave the backbone to a teaching for a moment: only new tracks are described."""
         self._spared_until = self._clock() + SPARE_SECONDS
 
+    def drop_frame(self) -> None:
+        """Let go of its crops, and of the engine."""
+        with self._changed:
+            self._newest = None
+
     def _settled(self, seconds: float) -> bool:
         with self._changed:
             return self._changed.wait_for(lambda: self._newest is None, seconds)

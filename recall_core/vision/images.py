@@ -22,6 +22,10 @@ IMAGE_SUFFIXES = frozenset(
     | {".gif", ".jp2", ".jxl", ".avif", ".heic", ".heif", ".hif"}
     | {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 )
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".qt", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".flv"}
+    | {".3gp", ".mts", ".m2ts", ".ts", ".ogv", ".h264", ".264", ".h265", ".hevc", ".mjpg", ".mjpeg"}
+)
 MAX_PIXELS = 128_000_000
 MAX_FILE_BYTES = 10**9
 JPEG_END = b"\xff\xd9"
@@ -113,23 +117,34 @@ def read_categories(
     }
 
 
-def find_images(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+def find_images(
+    folder: Path, above: tuple[Path, ...] = (), suffixes: frozenset[str] = IMAGE_SUFFIXES
+) -> list[Path]:
     """The image files in and below `folder`, sorted."""
     if folder.resolve() in above:  # a link back up
         return []
     found = []
     for path in visible_entries(folder):
         if path.is_dir():
-            found += find_images(path, (*above, folder.resolve()))
-        elif path.suffix.lower() in IMAGE_SUFFIXES:
+            found += find_images(path, (*above, folder.resolve()), suffixes)
+        elif path.suffix.lower() in suffixes:
             found.append(path)
     return found
 
 
-def find_categories(folder: Path, name: str | None = None) -> dict[str, list[Path]]:
+def images_or_videos(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    """A video beside photos is passed over, as phones save a short one with each photo."""
+    return find_images(folder, above) or find_images(folder, above, VIDEO_SUFFIXES)
+
+
+def find_categories(
+    folder: Path,
+    name: str | None = None,
+    find: Callable[[Path, tuple[Path, ...]], list[Path]] = find_images,
+) -> dict[str, list[Path]]:
     """Images by category: all of `folder` as `name`, or else one category per subfolder."""
     if name is not None:
-        if images := find_images(folder):
+        if images := find(folder, ()):
             return {name: images}
         raise InvalidInputError(f"{folder} holds no images")
     categories: dict[str, list[Path]] = {}
@@ -137,7 +152,7 @@ def find_categories(folder: Path, name: str | None = None) -> dict[str, list[Pat
     for path in visible_entries(folder):
         if not path.is_dir():
             loose += path.suffix.lower() in IMAGE_SUFFIXES
-        elif images := find_images(path, (folder.resolve(),)):
+        elif images := find(path, (folder.resolve(),)):
             categories.setdefault(clean_name(path.name), []).extend(images)
         else:
             log.warning("%s holds no images, so it is no category", path)

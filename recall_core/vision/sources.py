@@ -7,8 +7,8 @@ import cv2
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError
-from recall_core.vision.images import find_images, from_bgr, read_images
-from recall_core.vision.videos import frame_rate, is_video
+from recall_core.vision.images import IMAGE_SUFFIXES, find_images, from_bgr, read_images
+from recall_core.vision.videos import frame_rate
 
 # Each frame comes with the seconds between two frames. Files loop for ever.
 Frames = Generator[tuple[Rgb, float], None, None]
@@ -21,7 +21,7 @@ def open_frames(source: str, folder_rate: float) -> Frames:
         return _webcam(_open(int(source) if source.isdecimal() else str(path), "the webcam"))
     if not path.exists():
         raise InvalidInputError(f"the source {source} does not exist")
-    if is_video(path):
+    if path.is_file() and path.suffix.lower() not in IMAGE_SUFFIXES:
         return _video(_open(str(path), "the video"), path)
     files = find_images(path) if path.is_dir() else [path]
     if not files:

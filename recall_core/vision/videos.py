@@ -1,8 +1,7 @@
 """The frames of a video file or a GIF, once through."""
 
-import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -12,17 +11,14 @@ from PIL import Image, ImageSequence
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError, LimitError
-from recall_core.vision.images import IMAGE_SUFFIXES, check_pixels, from_bgr, read_images
+from recall_core.vision.images import VIDEO_SUFFIXES, check_pixels, from_bgr, read_image
 
 FALLBACK_RATE = 30.0
 MAX_GIF_FRAMES = 1000
 
-log = logging.getLogger(__name__)
-
 
 def is_video(path: Path) -> bool:
-    """Any file but an image may be one; opening it tells."""
-    return path.is_file() and path.suffix.lower() not in IMAGE_SUFFIXES
+    return path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()
 
 
 def frame_rate(capture: cv2.VideoCapture) -> float:
@@ -75,23 +71,16 @@ class Video:
         # An absolute path is never taken for an address.
         capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
         if not capture.isOpened():
-            raise InvalidInputError(f"{self.path} is no image or video that can be read")
+            raise InvalidInputError(f"{self.path} is corrupt, or in a format that cannot be played")
+        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # a phone that was held upright
         return capture
 
 
-def read_stills(paths: Iterable[Path]) -> Iterator[tuple[Path, Rgb]]:
-    """As `read_images`, with every frame of a GIF."""
-    for path in paths:
-        if path.suffix.lower() != ".gif":
-            yield from read_images([path])
-            continue
-        try:
-            yield from ((path, frame) for frame in _gif_frames(path))
-        except InvalidInputError as error:
-            log.warning("%s", error)
-
-
-def _gif_frames(path: Path) -> Iterator[Rgb]:
+def read_stills(path: Path) -> Iterator[Rgb]:
+    """An image, or every frame of a GIF."""
+    if path.suffix.lower() != ".gif":
+        yield read_image(path)
+        return
     try:
         with Image.open(path) as gif:
             check_pixels(*gif.size)

@@ -13,7 +13,6 @@ from recall_core.backbones.record import CROP_SIZE
 from recall_core.finders.base import FinderSettings
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
-from recall_core.live.background import Background, at_once
 from recall_core.live.scene import Scene, SceneReader, track_ids
 from recall_core.vision.frame import Frame
 from recall_ros.base import shared_memory
@@ -34,7 +33,7 @@ class CameraNode(RecallNode[CameraSettings]):
         super().__init__("camera_node", CameraSettings())
         cropper = self.worker(self._crop_newest)
         self._intake = Intake(self, lambda: cropper.offer(None))
-        self._background = Background(self.worker(at_once).offer, lambda: self._intake.has_newer)
+        self._background = self.background(lambda: self._intake.has_newer)
         self._rate, self._over_limit = Rate(), 0
         self._crop_size, self._ids = CROP_SIZE, track_ids()
         self._crops = self.create_publisher(CropArray, "crops", NEWEST)

@@ -10,7 +10,6 @@ import numpy as np
 from recall_core.arrays import Floats, Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
-from recall_core.live.background import Background, at_once
 from recall_core.live.describing import Describer
 from recall_core.live.scheduling import TrackScheduler
 from recall_core.vision.augment import variations
@@ -41,11 +40,10 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
         self._backbone = BackboneFollower(self)
         self._scheduler = TrackScheduler()
-        background = Background(self.worker(at_once).offer, lambda: self._worker.full)
-        self._describer = Describer(background)
         self._tracks = NewestTracks(self)
         self._features = self.create_publisher(FeatureArray, "features", NEWEST)
         self._worker = self.worker(self._describe_frame)
+        self._describer = Describer(self.background(lambda: self._worker.full))
         self.listen(CropArray, "crops", self._worker.offer)
         self.serve(ExtractFeatures, "extract_features", self._extract_features)
 
@@ -53,6 +51,7 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._backbone.load()
         undo.callback(self._backbone.unload)
         undo.callback(self._newest_crops.clear)
+        undo.callback(self._describer.drop_frame)
 
     def start(self, undo: ExitStack) -> None:
         self._backbone.catch_up()

@@ -46,7 +46,7 @@ def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
         ]
         assert [label.name for label in known] in ([], ["cube"]), path.name
         for box in (messages.box_of(label.region) for label in known):
-            # Model-labelled: the cube never leaves this strip, and nothing else of its size is in it.
+            # Model-labelled: the cube stays in this strip, alone among things of its size.
             assert 230 < box.centre[0] < 290 and 120 < box.width < 200, path.name
             hits += 1
     assert hits >= 45

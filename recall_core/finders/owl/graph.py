@@ -6,7 +6,7 @@ from onnx import TensorProto
 from recall_core.arrays import Floats, Tensors
 from recall_core.backbones.building.siglip_graph import Affine, TowerWriter
 from recall_core.backbones.int8.siglip import Int8Writer
-from recall_core.finders.owl.patches import COUNT, PIXEL_VALUES, SIDE
+from recall_core.finders.owl.patches import COUNT, GRID, PIXEL_VALUES, SIDE
 
 MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
 DEVIATION = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
@@ -26,7 +26,7 @@ class OwlWriter(TowerWriter):
         answers = [self._offsets(patches), *self._logits(patches, vocabulary)]
         joined = self.graph.node("Concat", *answers, axis=-1)
         values = COUNT * (4 + len(WORD_LISTS))
-        return self.graph.finish(joined, [COUNT, PIXEL_VALUES + 1], values, opset=20)
+        return self.graph.finish(joined, [COUNT, PIXEL_VALUES + 2], values, opset=20)
 
     def gelu(self, rows: str) -> str:
         """CLIP's own approximation."""
@@ -40,8 +40,11 @@ class OwlWriter(TowerWriter):
         kernels = (kernels / DEVIATION).reshape(self.width, PIXEL_VALUES)
         layer = Affine(kernels, -kernels @ np.tile(MEAN, SIDE**2))
         content = self.linear(self._part("input", 0, PIXEL_VALUES, axis=2), layer)
-        numbers = node("Gather", "input", np.int64(PIXEL_VALUES), axis=2)
-        place = node("Gather", places[1:], node("Cast", numbers, to=TensorProto.INT32))
+        column, row = (
+            node("Cast", node("Gather", "input", np.int64(at), axis=2), to=TensorProto.INT32)
+            for at in (PIXEL_VALUES, PIXEL_VALUES + 1)
+        )
+        place = node("Gather", places[1:], node("Add", node("Mul", row, np.int32(GRID)), column))
         padded = node("Pad", node("Add", content, place), np.array([0, 1, 0, 0, 0, 0]))
         leader = np.zeros((COUNT + 1, self.width), np.float32)
         leader[0] = self._weights["embeddings.class_embedding"] + places[0]

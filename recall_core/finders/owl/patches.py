@@ -1,7 +1,7 @@
 """An image as the network's 300 patches, and its answer for each as a box.
 
 The network was trained on 24 x 24 patches. Ours take the places in the middle of that grid, which
-gives tighter boxes than stretching the grid does. Each patch carries the number of its place, so
+gives tighter boxes than stretching the grid does. Each patch carries its place, so
 one graph of one shape serves wide and upright images.
 """
 
@@ -21,14 +21,14 @@ LEAST_SIDE = math.ceil(COUNT / GRID)  # in patches
 
 
 def patches_of(image: Rgb) -> Floats:
-    """One row per patch: its pixels, then its place. The few that are left over are grey."""
+    """One row per patch: its pixels, then its column and row. Spare patches are grey."""
     columns, rows = _shape(image.shape[1], image.shape[0])
     filtering = cv2.INTER_AREA if image.shape[1] > columns * SIDE else cv2.INTER_CUBIC
     fitted = cv2.resize(image, (columns * SIDE, rows * SIDE), interpolation=filtering)
     cut = fitted.reshape(rows, SIDE, columns, SIDE, 3).swapaxes(1, 2).reshape(rows * columns, -1)
-    patches = np.full((COUNT, PIXEL_VALUES + 1), 0.5, np.float32)
-    patches[: len(cut), :-1] = cut / np.float32(255)
-    patches[:, -1] = _places(columns) @ (1, GRID)
+    patches = np.full((COUNT, PIXEL_VALUES + 2), 0.5, np.float32)
+    patches[: len(cut), :-2] = cut / np.float32(255)
+    patches[:, -2:] = _places(columns)  # one number for both would not be exact in bfloat16
     return patches
 
 

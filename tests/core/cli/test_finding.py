@@ -125,7 +125,9 @@ def test_a_video_teaches_what_is_shown_in_its_time_range_with_an_exported_finder
             "1",
         )
     )
-    assert [(row["time"], row["known"]) for row in found] == [(0, False), (3, True)]
+    [book, soap] = found
+    assert (book["time"], soap["time"], soap["known"]) == (0, 3, True)
+    assert book["score"] < soap["score"] - 0.1
     assert not list(tmp_path.glob("empty/**/*.onnx"))
 
 
@@ -162,3 +164,20 @@ def test_the_recognizer_boxes_objects_before_any_is_taught_and_refuses_nonsense(
             recognizer.find(image, **options)
     with pytest.raises(InvalidInputError, match="no object was found in the pictures of 'a'"):
         recognizer.teach({"a": [np.zeros((4, 4, 3), np.uint8)]}, crop="objects")
+
+
+def test_a_folder_may_hold_a_gif_or_videos_but_a_video_beside_photos_is_passed_over(
+    tmp_path, photos
+):
+    for name in ("book", "soap"):
+        (tmp_path / "in" / name).mkdir(parents=True)
+        writer = cv2.VideoWriter(
+            str(tmp_path / "in" / name / "a.AVI"), cv2.VideoWriter.fourcc(*"MJPG"), 2, (224, 224)
+        )
+        for view in photos[name].taught[:3]:
+            writer.write(view)
+        writer.release()
+    first, *rest = map(Image.fromarray, photos["soap"].taught[:5])
+    first.save(tmp_path / "in" / "soap" / "b.gif", save_all=True, append_images=rest)
+    said = recall("teach", tmp_path / "in", "--model", tmp_path / "m").stdout
+    assert "'book' from 3 view(s)" in said and "'soap' from 5 view(s)" in said

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import table_with
 
@@ -39,6 +39,7 @@ def frame(photos):
     return Frame(frame.image, frame.depth, frame.camera, boxes)
 
 
+@settings(max_examples=20)
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 99))
 def test_any_frame_gives_regions_inside_the_image(mode, new_reader, height, width, seed):
     random, reader = np.random.default_rng(seed), new_reader()

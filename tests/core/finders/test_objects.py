@@ -70,7 +70,7 @@ def test_depth_splits_a_group_drops_a_print_and_keeps_what_it_cannot_see():
     )
 
 
-@pytest.mark.parametrize("name", ["learn12", "learn20", "learn43"])
+@pytest.mark.parametrize("name", ["learn12", "learn16", "learn43"])
 def test_objects_that_touch_get_a_box_each_and_with_depth_no_more(finder, name):
     frame, truth = osd(name)
     assert best_overlaps(truth, finder.proposals(Frame(frame.image))).min() > 0.5
@@ -95,8 +95,8 @@ def test_depth_that_runs_together_does_not_merge_what_the_colours_part(finder):
 def test_a_closer_look_finds_what_is_too_small_for_the_first(finder):
     wall, truth = np.full((960, 1280, 3), 124, np.uint8), []
     for number, (_, crop) in enumerate(tote().objects.values()):
-        truth.append(Box(80 + 150 * number, 100 + 330 * (number % 3), 40, 40))
-        wall[truth[-1].slices] = cv2.resize(crop, (40, 40), interpolation=cv2.INTER_AREA)
+        truth.append(Box(80 + 150 * number, 100 + 330 * (number % 3), 22, 22))
+        wall[truth[-1].slices] = cv2.resize(crop, (22, 22), interpolation=cv2.INTER_AREA)
     first, closer = (
         (best_overlaps(truth, finder.proposals(Frame(wall), closer)) > 0.4).sum()
         for closer in (False, True)

@@ -32,9 +32,9 @@ def exact(image):
 @given(st.integers(1, 3000), st.integers(1, 400), st.booleans())
 def test_any_shape_takes_places_of_the_trained_grid_and_gives_boxes_inside(width, height, upright):
     width, height = (height, width) if upright else (width, height)
-    places = patches.patches_of(np.zeros((height, width, 3), np.uint8))[:, -1]
-    assert len(set(places)) == patches.COUNT
-    assert 0 <= places.min() <= places.max() < patches.GRID**2
+    places = patches.patches_of(np.zeros((height, width, 3), np.uint8))[:, -2:]
+    assert len(np.unique(places, axis=0)) == patches.COUNT
+    assert 0 <= places.min() <= places.max() < patches.GRID
     offsets = np.random.default_rng(0).normal(0, 3, (patches.COUNT, 4))
     corners = patches.decoded(offsets, width, height)
     assert ((corners >= 0) & (corners <= [width, height] * 2)).all()

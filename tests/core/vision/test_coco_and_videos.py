@@ -123,10 +123,12 @@ def test_a_range_outside_the_video_is_refused(video, start, end, said):
         Video(video, start, end)
 
 
-def test_a_gif_gives_all_its_frames_and_a_broken_one_a_warning(tmp_path, caplog):
+def test_a_gif_gives_all_its_frames_and_a_broken_one_an_error(tmp_path):
     first, *rest = (Image.new("RGB", (8, 8), colour) for colour in ("red", "lime", "blue"))
     first.save(tmp_path / "a.GIF", save_all=True, append_images=rest)
     (tmp_path / "b.gif").write_text("GIF89a")
-    frames = [image[0, 0] for _, image in read_stills(sorted(tmp_path.iterdir()))]
-    np.testing.assert_equal(frames, 255 * np.eye(3))
-    assert "b.gif" in caplog.text
+    np.testing.assert_equal(
+        [image[0, 0] for image in read_stills(tmp_path / "a.GIF")], 255 * np.eye(3)
+    )
+    with pytest.raises(InvalidInputError, match=r"b\.gif"):
+        list(read_stills(tmp_path / "b.gif"))
