@@ -55,7 +55,7 @@ def teach(
     folder: Annotated[
         Path,
         Argument(
-            help="One folder of images or videos per category. Or a COCO file, a video or one image."
+            help="One folder of images or videos per category. Or a COCO file, or one video."
         ),
     ],
     model: ModelOption,

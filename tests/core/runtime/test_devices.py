@@ -1,10 +1,12 @@
 import numpy as np
 import onnxruntime
 import pytest
+from demo_photos import tote
 
 from recall_core import DeviceError
 from recall_core.backbones.engine import Engine, as_network
 from recall_core.backbones.resnet50 import RESNET50
+from recall_core.finders.owl.network import Owl
 from recall_core.learners.embedding import embed
 from recall_core.runtime import sessions, tensorrt
 from recall_core.runtime.network import MAX_BATCH
@@ -12,9 +14,9 @@ from recall_core.runtime.network import MAX_BATCH
 INSTALLED = {"gpu": "Orin", "driver": 12060, "tensorrt": 100300, "onnxruntime": "1.23.0"}
 
 
-def on_gpu(*arguments):
+def on_gpu(*arguments, kind=Engine):
     try:
-        return Engine(*arguments)
+        return kind(*arguments)
     except DeviceError as error:
         if "its features differ" in str(error):
             raise
@@ -30,6 +32,16 @@ def test_a_gpu_gives_the_features_of_the_cpu_at_every_batch_size(backbone, targe
     exact = embed(Engine(backbone, "cpu", "fp32").extract(images))
     for count in range(1, MAX_BATCH + 1):
         assert (embed(gpu.extract(images[:count])) * exact[:count]).sum(axis=1).min() > 0.99
+
+
+@pytest.mark.parametrize("target", [("cuda", "fp32"), ("tensorrt", "fp32"), ("tensorrt", "fp16")])
+@pytest.mark.weights
+def test_a_gpu_gives_the_finders_boxes_as_the_cpu_does(target):
+    image = tote().image
+    got, exact = on_gpu(None, *target, 1, kind=Owl)(image), Owl(None, "cpu", "fp32", 1)(image)
+    best = np.argsort(-exact.things)[:20]
+    np.testing.assert_allclose(got.corners[best], exact.corners[best], atol=4)
+    np.testing.assert_allclose(got.things[best], exact.things[best], atol=0.2)
 
 
 @pytest.mark.weights
