@@ -15,8 +15,10 @@ from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.evaluation.scenes import MATCH, Found, SceneAnswer, scene_figures
+from recall_core.finders.base import FinderSettings
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.learners.registry import DEFAULT_METHOD
+from recall_core.live.scene import SceneReader
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.model import Model
 from recall_core.sightings import USUAL_OBJECTS, sightings_in
@@ -28,6 +30,7 @@ from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Box, Intrinsics
 from recall_core.vision.images import read_image
 
+SETTLING_FRAMES = 8
 BACKBONE = "siglip2-base"
 
 app = terminal.new_app()
@@ -42,8 +45,7 @@ def osd(scenes: Path, split: str = "test", precision: str = "auto") -> None:
         plain = finder.proposals(Frame(frame.image))[:USUAL_OBJECTS]
         by_colour += _matched(truth, [each.box for each in plain])
         # Its depth is cut to the table, and what lies beyond has no label.
-        boxes = [each.box for each in finder.proposals(frame)[:USUAL_OBJECTS]]
-        boxes = [box for box in boxes if frame.depth[box.scaled(0.3).slices].any()]
+        boxes = [box for box in _live(finder, frame) if frame.depth[box.scaled(0.3).slices].any()]
         by_depth += _matched(truth, boxes)
         on_table += len(boxes)
     print(f"{len(by_colour)} objects; boxed by colour alone: {np.mean(by_colour):.1%}")
@@ -102,6 +104,13 @@ class _RememberingEngine(Engine):
     def extract(self, images: Iterable[Rgb]) -> Floats:
         extract = super().extract
         return np.concatenate([_once(lambda one: extract([one]), image) for image in images])
+
+
+def _live(finder: ObjectFinder, frame: Frame) -> list[Box]:
+    """What the camera node settles on, before a fixed view."""
+    reader, settings = SceneReader(lambda: finder), FinderSettings(max_objects=USUAL_OBJECTS)
+    scenes = [reader.read(frame, ObjectFinder.name, settings) for _ in range(SETTLING_FRAMES)]
+    return [each.box for each in scenes[-1].detections]
 
 
 def _shows(video: list[MarkedScene], name: str) -> bool:

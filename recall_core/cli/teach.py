@@ -54,9 +54,7 @@ Shots = Callable[[Count], Iterator[Shot]]
 def teach(
     folder: Annotated[
         Path,
-        Argument(
-            help="One folder of images or videos per category. Or a COCO file, or one video."
-        ),
+        Argument(help="One folder of images or videos per category. Or a COCO file, or one video."),
     ],
     model: ModelOption,
     name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,

@@ -22,7 +22,7 @@ SAME_BOX = 0.85
 SURE_RATING = 0.5  # a weaker box must be found twice before it costs the backbone any time
 LEAST_IN_VIEW = 0.4
 RATING_SAY = 0.3
-# In the ranking, as ratings. A box inside a better one is more often a part than an object.
+# In the ranking, as ratings. By colour alone, a box inside a better one is mostly a part.
 SHOWN_LEAD, MOVED_LEAD, NESTED_LAG, LEAST_WORTH = 0.3, 1.0, 0.8, -0.7
 
 
@@ -58,7 +58,7 @@ class Tracks:
         self.all = kept
 
     def correct(self, found: Candidates, image: Rgb, whole: bool) -> None:
-        """`found` has been carried to `image`. Only a look at the `whole` can miss a track."""
+        """`found` has been carried to `image`. It misses tracks only if the `whole` was fresh."""
         inside, in_view = _clipped(found.corners, image)
         found = Candidates(inside, found.ratings)[in_view]
         colours = [colours_in(image, box_at(corners)) for corners in found.corners]
@@ -87,14 +87,13 @@ class Tracks:
                 seen.append(track)
         self.all = seen
 
-    def best(self, count: int) -> tuple[list[Track], int]:
+    def best(self, count: int, by_depth: bool) -> tuple[list[Track], int]:
         """With how many are left over. One that was among them has a lead, so they stay steady."""
-
         sure = [track for track in self.all if track.sure]
         corners = np.array([track.corners for track in sure]).reshape(-1, 4)
         nested = Candidates(corners, np.array([track.rating for track in sure])).nested()
         worths = {
-            track.id: track.rating + SHOWN_LEAD * track.shown - NESTED_LAG * inside
+            track.id: track.rating + SHOWN_LEAD * track.shown - NESTED_LAG * inside * (not by_depth)
             for track, inside in zip(sure, nested, strict=True)
         }
         ranked = [track for track in sure if worths[track.id] > LEAST_WORTH]

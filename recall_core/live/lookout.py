@@ -107,7 +107,8 @@ class Lookout:
         if self._flow.reaches(step):
             self._kept[window] = _Kept(look, step, step)
             carried = Candidates(self._flow.carry(found.corners, step), found.ratings)
-            self.tracks.correct(carried, image, whole=window == WHOLE)
+            whole = self._kept.get(WHOLE)
+            self.tracks.correct(carried, image, whole=whole is not None and whole.taken_at == step)
 
     def _carried(self, kept: _Kept, closer: bool) -> _Kept:
         if kept.carried_to == self._flow.step:

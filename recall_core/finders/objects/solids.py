@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recall_core.arrays import Floats, Indices, Rgb
-from recall_core.finders.objects.candidates import Candidates
+from recall_core.arrays import Floats, Indices, Mask, Rgb
+from recall_core.finders.objects.candidates import INSIDE_SHARE, Candidates, parts_among
 from recall_core.vision.colours import colours_of
-from recall_core.vision.corners import overlaps
+from recall_core.vision.corners import overlaps, shares_inside
 from recall_core.vision.pieces import Pieces
 
 OWN_SHARE = 0.75  # of a piece, inside a box that owns it
@@ -17,11 +17,13 @@ MAJOR_SHARE = 0.12  # of all that a box owns
 # Overlaps of a box with the outline of its pieces.
 SOLID_FIT = 0.55
 EXACT_FIT = 0.7
-SOLID_BONUS = 1.5
+FIT_BONUS = 0.75  # in the rating
+CLAIM_BONUS = 1.5
 MEMBER_RATING = -0.8  # a piece with such a box of its own is an object
 TWIN_SLACK = 0.3  # beside a piece of its own colours, it must nearly reach the rating of both
 ALIKE_COLOURS = 0.8
 FLAT_RATING = 0.7  # what a box needs where depth shows no such thing
+FREE_RATING = 0.0  # the same, if it is in no better box
 TAKEN_SHARE = 0.6
 LOWEST_RATING = -0.5
 GROUP_RATING = 0.0
@@ -31,34 +33,48 @@ MIN_LEFTOVER_CELLS = 150
 class _Reading(NamedTuple):
     corners: Floats
     rating: float
+    claim: float  # the higher takes the cells that two would own
     own: Indices  # its pieces; none if depth does not bear it out
 
 
 def refined(found: Candidates, pieces: Pieces, image: Rgb) -> Candidates:
-    """The best first. Where there are no readings, the candidates stay as they are."""
+    """The best first. Where there are no readings, colour alone decides."""
     alone = np.where(overlaps(pieces.corners, found.corners) > SOLID_FIT, found.ratings, -np.inf)
     piece_ratings, cells = alone.max(axis=1, initial=-np.inf), image[:: pieces.step, :: pieces.step]
     colours = cache(lambda piece: colours_of(cells[pieces.numbers == piece + 1][None]))
     readings, in_group = [], np.zeros(len(pieces.sizes), bool)
-    for corners, rating, nested in zip(found.corners, found.ratings, found.nested(), strict=True):
+    kinds = np.stack([found.nested(), parts_among(found), _holders(found)], axis=1)
+    for corners, rating, (nested, part, holder) in zip(
+        found.corners, found.ratings, kinds, strict=True
+    ):
         own = np.flatnonzero(pieces.shares_in(corners) > OWN_SHARE)
         major = own[pieces.sizes[own] > MAJOR_SHARE * pieces.sizes[own].sum()]
         outline = _outline(pieces.corners[own])
         fit = overlaps(outline[None], corners[None]).item()
+        unmeasured = pieces.measured[pieces.under(corners)].mean() < 0.5
+        borne_out = rating + FIT_BONUS * fit
         if _is_group(rating, piece_ratings[major], list(map(colours, major))):
             in_group[own] |= rating > GROUP_RATING
-        elif fit > SOLID_FIT:
+        elif fit > SOLID_FIT and not holder:
             tight = outline if fit > EXACT_FIT else corners
-            readings.append(_Reading(tight, rating + SOLID_BONUS * fit, own))
-        elif rating > FLAT_RATING and not nested:  # pieces run together where things touch gently
-            readings.append(_Reading(corners, rating + SOLID_BONUS * EXACT_FIT, own[:0]))
-        elif rating > FLAT_RATING or pieces.measured[pieces.under(corners)].mean() < 0.5:
-            readings.append(_Reading(corners, rating, own[:0]))
+            readings.append(_Reading(tight, borne_out, rating + CLAIM_BONUS, own))
+        elif rating > FREE_RATING and not (nested or holder):
+            # Pieces run together where things touch gently, and flat things have none.
+            readings.append(_Reading(corners, rating, rating + CLAIM_BONUS, own[:0]))
+        elif (rating > FLAT_RATING and not holder) or (unmeasured and not part):
+            readings.append(_Reading(corners, rating, rating, own[:0]))
     for piece in np.flatnonzero(in_group & (pieces.sizes >= MIN_LEFTOVER_CELLS)):
         rating = max(GROUP_RATING, piece_ratings[piece])
-        readings.append(_Reading(pieces.corners[piece], rating, np.array([piece])))
+        readings.append(_Reading(pieces.corners[piece], rating, rating, np.array([piece])))
     likely = [reading for reading in readings if reading.rating > LOWEST_RATING]
-    return _exclusive(sorted(likely, key=lambda reading: -reading.rating), pieces)
+    return _exclusive(sorted(likely, key=lambda reading: -reading.claim), pieces).best_first()
+
+
+def _holders(found: Candidates) -> Mask:
+    """Those with two better things in them, such as a bin or a shelf."""
+    inside = shares_inside(found.corners, found.corners) > INSIDE_SHARE
+    better = found.ratings[:, None] > np.maximum(found.ratings, FREE_RATING)
+    return np.asarray((inside & better & ~found.nested()[:, None]).sum(axis=0) > 1)
 
 
 def _is_group(rating: float, ratings: Floats, colours: list[Floats]) -> bool:
