@@ -28,7 +28,7 @@ from recall_ros.convert import messages
 from recall_ros.teach import cut_out_objects
 
 SIZE = (640, 480)
-SHOWN = ("laugh_out_loud_jokes", "irish_spring_soap", "hanes_socks", "ice_cube_tray")
+SHOWN = ("laugh_out_loud_jokes", "irish_spring_soap", "mouse_traps")
 SHOWING_FRAMES = 40
 PHOTOS_EACH = 12
 FIND_SECONDS = 15

@@ -16,8 +16,9 @@ from recall_core.vision.images import sharpness
 # Changes are as in `Described.change`, and ages in seconds.
 SENSOR_NOISE = 0.08
 DUE_AGE = 2.5
+OVERDUE = 4.4  # a new track goes before all that are younger than this
 DUE_PRODUCT = 0.6  # of change and age: the more it has changed, the sooner
-CHANGE_AS_AGE = 1.0  # in the order of those that are due
+CHANGE_AS_AGE = 0.5  # in the order of those that are due
 SPARE_SECONDS = 1.0
 REST = 0.25  # after nothing was due, until the crops are compared again
 FIRST_WAIT = 1.0  # for a frame of which nothing is described yet
@@ -95,16 +96,18 @@ class Describer:
 
     def _needs(self, crops: dict[int, Rgb], now: float) -> dict[int, float]:
         """Of the tracks that are due. While nothing changes, none is."""
-        if new := [track for track in crops if track not in self._described]:
-            return {new[0]: math.inf}
+        new = {track: OVERDUE for track in crops if track not in self._described}
         if now < self._spared_until:
-            return {}
-        changes = {t: min(self._described[t].change(thumbnail_of(c)), 1) for t, c in crops.items()}
+            return new
+        old = {track: self._described[track] for track in crops if track not in new}
+        changes = {track: min(old[track].change(thumbnail_of(crops[track])), 1) for track in old}
         if max(changes.values(), default=0) < SENSOR_NOISE:
-            return {}
-        ages = {track: now - self._described[track].at for track in crops}
-        return {
-            track: age + CHANGE_AS_AGE * changes[track]
+            return new
+        ages = {track: now - last.at for track, last in old.items()}
+        # Old ones from a time of rest must not keep a new one waiting.
+        waited = now - self._rested_at
+        return new | {
+            track: min(age, waited + DUE_AGE) + CHANGE_AS_AGE * changes[track]
             for track, age in ages.items()
             if age > DUE_AGE or changes[track] * age > DUE_PRODUCT
         }

@@ -10,7 +10,8 @@ from recall_core.arrays import Floats, Mask, Rgb
 from recall_core.finders.objects.candidates import Candidates
 from recall_core.finders.objects.finder import large_enough
 from recall_core.vision.colours import colours_in
-from recall_core.vision.corners import areas, box_at, overlaps
+from recall_core.vision.corners import areas, box_at, cut_off, overlaps
+from recall_core.vision.frame import Frame
 
 MAX_MISSES = 2  # looks
 MIN_OVERLAP = 0.25
@@ -19,11 +20,11 @@ DOUBLE_OVERLAP = 0.5
 NEW_RATING_WEIGHT = 0.5
 # A box that is found nearly where it was stays, so that its crop does and is not described again.
 SAME_BOX = 0.85
-SURE_RATING = 0.5  # a weaker box must be found twice before it costs the backbone any time
+SURE_RATING = 0.2  # a weaker box must be found twice before it costs the backbone any time
 LEAST_IN_VIEW = 0.4
 RATING_SAY = 0.3
 # In the ranking, as ratings. By colour alone, a box inside a better one is mostly a part.
-SHOWN_LEAD, MOVED_LEAD, NESTED_LAG, LEAST_WORTH = 0.3, 1.0, 0.8, -0.7
+SHOWN_LEAD, MOVED_LEAD, CUT_OFF_LAG, NESTED_LAG, LEAST_WORTH = 0.3, 1.0, 0.5, 0.8, -0.7
 
 
 @dataclass
@@ -87,17 +88,21 @@ class Tracks:
                 seen.append(track)
         self.all = seen
 
-    def best(self, count: int, by_depth: bool) -> tuple[list[Track], int]:
+    def best(self, count: int, frame: Frame) -> tuple[list[Track], int]:
         """With how many are left over. One that was among them has a lead, so they stay steady."""
         sure = [track for track in self.all if track.sure]
         corners = np.array([track.corners for track in sure]).reshape(-1, 4)
         nested = Candidates(corners, np.array([track.rating for track in sure])).nested()
+        nested &= frame.depth is None
+        at_edge = cut_off(corners, frame.image.shape[1::-1])
         worths = {
-            track.id: track.rating + SHOWN_LEAD * track.shown - NESTED_LAG * inside * (not by_depth)
+            track.id: track.rating + SHOWN_LEAD * track.shown - NESTED_LAG * inside
             for track, inside in zip(sure, nested, strict=True)
         }
         ranked = [track for track in sure if worths[track.id] > LEAST_WORTH]
-        ranked.sort(key=lambda track: -worths[track.id] - MOVED_LEAD * track.motion)
+        for track, cut in zip(sure, at_edge, strict=True):
+            worths[track.id] += MOVED_LEAD * track.motion - CUT_OFF_LAG * cut
+        ranked.sort(key=lambda track: -worths[track.id])
         for track in sure:
             track.shown = False
         for track in ranked[:count]:

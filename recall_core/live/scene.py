@@ -104,7 +104,7 @@ class SceneReader:
     ) -> tuple[list[_Followed], int]:
         lookout = self.lookout = self.lookout or Lookout(finder, self._ids, self._background)
         lookout.follow(frame, self._clock())
-        best, over_limit = lookout.tracks.best(settings.max_objects, frame.depth is not None)
+        best, over_limit = lookout.tracks.best(settings.max_objects, frame)
         followed = [
             _Followed(Proposal(box_at(t.corners), None, float(expit(t.rating))), t.id, t.motion)
             for t in best

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats, Indices
-from recall_core.vision.corners import corners_of, shares_inside
+from recall_core.vision.corners import corners_of, cut_off, shares_inside
 from recall_core.vision.geometry import Box
 
 LEAST_MOTION = 0.12
@@ -54,9 +54,8 @@ def meant(shown: Sequence[Shown], size: tuple[int, int], only_moved: bool = Fals
 def prominence(shown: Sequence[Shown], size: tuple[int, int]) -> Floats:
     """High for a sure, large and central object that is not cut off."""
     off_centre = np.array([_off_centre(each.box, size) for each in shown])
-    corners = corners_of(each.box for each in shown)
-    cut_off = ((corners[:, :2] < 2) | (corners[:, 2:] > np.subtract(size, 2))).any(axis=1)
-    placed = np.exp(-((off_centre / CENTRE_SPREAD) ** 2) / 2) * np.where(cut_off, CUT_OFF_WEIGHT, 1)
+    at_edge = cut_off(corners_of(each.box for each in shown), size)
+    placed = np.exp(-((off_centre / CENTRE_SPREAD) ** 2) / 2) * np.where(at_edge, CUT_OFF_WEIGHT, 1)
     return np.asarray(_substance(shown, size) * placed)
 
 

@@ -1,11 +1,13 @@
 """Many boxes at once, as rows of left, top, right and bottom."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from recall_core.arrays import Floats
+from recall_core.arrays import Floats, Mask
 from recall_core.vision.geometry import Box
+
+EDGE_SHARE = 0.01
 
 
 def corners_of(boxes: Iterable[Box]) -> Floats:
@@ -24,6 +26,12 @@ def sides(corners: Floats) -> Floats:
 
 def areas(corners: Floats) -> Floats:
     return np.asarray(sides(corners).prod(axis=-1))
+
+
+def cut_off(corners: Floats, size: Sequence[int]) -> Mask:
+    """Whether each touches the edge of an image of that width and height."""
+    margins = np.hstack([corners[:, :2], np.subtract(size, corners[:, 2:])])
+    return np.asarray((margins < EDGE_SHARE * max(size)).any(axis=1))
 
 
 def shares_inside(these: Floats, those: Floats) -> Floats:
