@@ -27,7 +27,7 @@ NAMESPACE = "finding_rate"
 PERIOD = 120  # frames
 SWAY = np.array([70, 35])  # pixels to each side
 NEWCOMER = Box(70, 120, 80, 56)  # a second bar of soap, on the floor of the tote
-TRIALS = 8
+TRIALS = 15
 
 app = terminal.new_app()
 

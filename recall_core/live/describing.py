@@ -16,7 +16,7 @@ from recall_core.vision.images import sharpness
 # Changes are as in `Described.change`, and ages in seconds.
 SENSOR_NOISE = 0.08
 DUE_AGE = 2.5
-OVERDUE = 4.4  # a new track goes before all that are younger than this
+OVERDUE = 4.5  # only a new track among the likelier half goes before one of this age
 DUE_PRODUCT = 0.6  # of change and age: the more it has changed, the sooner
 CHANGE_AS_AGE = 0.5  # in the order of those that are due
 SPARE_SECONDS = 1.0
@@ -96,7 +96,11 @@ class Describer:
 
     def _needs(self, crops: dict[int, Rgb], now: float) -> dict[int, float]:
         """Of the tracks that are due. While nothing changes, none is."""
-        new = {track: OVERDUE for track in crops if track not in self._described}
+        new = {
+            track: math.inf if 2 * place < len(crops) else OVERDUE
+            for place, track in enumerate(crops)
+            if track not in self._described
+        }
         if now < self._spared_until:
             return new
         old = {track: self._described[track] for track in crops if track not in new}
