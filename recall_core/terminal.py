@@ -57,7 +57,7 @@ class Bars:
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
         if stage not in self._tasks:
-            self._tasks[stage] = self._display.add_task(stage)
+            self._tasks[stage] = self._display.add_task(stage, total=total)
         self._display.update(self._tasks[stage], completed=done, total=total)
 
     def count(self, stage: str, items: Iterable[Item], total: int | None) -> Iterator[Item]:

@@ -16,7 +16,8 @@ from recall_core.vision.images import sharpness
 # Changes are as in `Described.change`, and ages in seconds.
 SENSOR_NOISE = 0.08
 DUE_AGE = 2.5
-OVERDUE = 4.5  # only a new track among the likelier half goes before one of this age
+OVERDUE = 4.5  # only a new track among the likelier ones goes before one of this age
+LIKELY_SHARE = 0.7
 DUE_PRODUCT = 0.6  # of change and age: the more it has changed, the sooner
 CHANGE_AS_AGE = 0.5  # in the order of those that are due
 SPARE_SECONDS = 1.0
@@ -97,7 +98,7 @@ class Describer:
     def _needs(self, crops: dict[int, Rgb], now: float) -> dict[int, float]:
         """Of the tracks that are due. While nothing changes, none is."""
         new = {
-            track: math.inf if 2 * place < len(crops) else OVERDUE
+            track: math.inf if place < LIKELY_SHARE * len(crops) else OVERDUE
             for place, track in enumerate(crops)
             if track not in self._described
         }

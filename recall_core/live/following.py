@@ -13,7 +13,7 @@ from recall_core.vision.colours import colours_in
 from recall_core.vision.corners import areas, box_at, cut_off, overlaps
 from recall_core.vision.frame import Frame
 
-MAX_MISSES = 2  # looks
+MAX_MISSES = 3  # looks
 MIN_OVERLAP = 0.25
 MIN_COLOUR_MATCH = 0.5
 DOUBLE_OVERLAP = 0.5

@@ -75,10 +75,10 @@ def shown_object(
     if pictures and not options:
         raise UnclearObjectError(f"no object was found in the pictures of {name!r}")
     chosen = _in_common(options, engine.backbone.traits.likeness.same_object)
-    if 2 * len(chosen) <= len(options) and options and not in_motion:
+    if pictures and 2 * len(chosen) <= len(pictures) and not in_motion:
         raise UnclearObjectError(
             f"the pictures of {name!r} seem to have no object in common (at most {len(chosen)} of "
-            f"{len(options)} do); show it larger, or crop them and teach those"
+            f"{len(pictures)} do); show it larger, or crop them and teach those"
         )
     return [_taken(picture, box) for picture, box in chosen]
 

@@ -97,7 +97,7 @@ def test_a_box_found_in_an_old_frame_is_carried_to_the_present_one(finder):
 def test_a_fixed_view_is_looked_at_only_until_all_of_it_is_seen(finder):
     reader = SceneReader(lambda: finder)
     scenes = [reader.read(Frame(filmed(seed=seed)), "objects", MANY) for seed in range(20)]
-    assert 5 <= reader.lookout.looks <= 7
+    assert 5 <= reader.lookout.looks <= 8
     assert [seen.box for seen in scenes[-1].detections] == [
         seen.box for seen in scenes[9].detections
     ]

@@ -117,3 +117,5 @@ def test_of_photos_the_thing_that_they_share_is_taken_even_if_it_is_smaller(find
     assert [each.box.overlap(own[each.number]) > 0.4 for each in taken] == [True] * 3
     [alone] = shown_object("socks", pictures[:1], finder, siglip)
     assert alone.box.overlap(others[0][1]) > 0.4
+    with pytest.raises(InvalidInputError, match="no object in common"):
+        shown_object("book", [pictures[0], *[np.zeros_like(pictures[0])] * 2], finder, siglip)
