@@ -18,8 +18,8 @@ cup, mug, glass, bowl, plate, pot, pan, kettle, pitcher, vase, spoon, fork, knif
 fruit, vegetable, bread, snack, book, notebook, pen, marker, scissors, stapler, tape, glue,
 phone, remote control, computer mouse, keyboard, laptop, camera, headphones, charger, battery,
 drill, hammer, screwdriver, wrench, pliers, clamp, brush, sponge, machine part,
-ball, block, cube, doll, stuffed animal, toy car, animal, cat, dog, bird, plant, candle, clock, lamp,
-shoe, hat, backpack, wallet, keys, glasses, watch, towel, medicine, cosmetics
+ball, block, cube, doll, stuffed animal, toy car, animal, cat, dog, bird, plant, candle, clock,
+lamp, shoe, hat, backpack, wallet, keys, glasses, watch, towel, medicine, cosmetics
 """
 OTHERS = """
 hand, arm, finger, person, face, table, desk, floor, wall, shelf, window, door, ceiling, shadow,

@@ -21,6 +21,7 @@ FIT_BONUS = 0.75  # in the rating
 CLAIM_BONUS = 1.5
 MEMBER_RATING = -0.8  # a piece with such a box of its own is an object
 TWIN_SLACK = 0.3  # beside a piece of its own colours, it must nearly reach the rating of both
+STACKED_RATING = 0.3
 ALIKE_COLOURS = 0.8
 FLAT_RATING = 0.7  # what a box needs where depth shows no such thing
 FREE_RATING = 0.0  # the same, if it is in no better box
@@ -79,9 +80,11 @@ def _holders(found: Candidates) -> Mask:
 
 def _is_group(rating: float, ratings: Floats, colours: list[Floats]) -> bool:
     """Of the larger pieces in one box. A drill or a doll is several pieces too, but alike ones."""
+    # Unlike a drill's body, neither of two stacked things has the box of both for its own.
+    as_twin = rating - TWIN_SLACK if rating in ratings else min(rating - TWIN_SLACK, STACKED_RATING)
     for first, second in combinations(range(len(ratings)), 2):
         alike = colours[first] @ colours[second] > ALIKE_COLOURS
-        if min(ratings[first], ratings[second]) > (rating - TWIN_SLACK if alike else MEMBER_RATING):
+        if min(ratings[first], ratings[second]) > (as_twin if alike else MEMBER_RATING):
             return True
     return False
 

@@ -70,7 +70,7 @@ def test_depth_splits_a_group_drops_a_print_and_keeps_what_it_cannot_see():
     )
 
 
-@pytest.mark.parametrize("name", ["learn12", "learn16", "learn43"])
+@pytest.mark.parametrize("name", ["learn12", "learn16", "learn20", "learn43"])
 def test_objects_that_touch_get_a_box_each_and_with_depth_no_more(finder, name):
     frame, truth = osd(name)
     assert best_overlaps(truth, finder.proposals(Frame(frame.image))).min() > 0.5
