@@ -32,7 +32,6 @@ PARAMETERS: dict[str, tuple[tuple[str, ...], type, str]] = {
     "device": (("camera", "feature"), str, "auto, tensorrt, cuda, cpu or openvino"),
     "precision": (("camera", "feature"), str, "auto, fp32, fp16 (TensorRT) or int8 (CPU)"),
     "fixed_frame": (("classifier",), str, "Where objects are remembered, such as map or odom"),
-    "publish_tf": (("classifier",), bool, "Offer a TF frame per known object"),
     "use_sim_time": (NODES, bool, "Take the time from /clock"),
     "autostart": (NODES, bool, "false leaves the nodes to a lifecycle manager"),
 }
@@ -48,8 +47,8 @@ def start_nodes(context: LaunchContext) -> list[Node]:
         raise ValueError(f"params_file {params_file} does not exist")
     _name_misspellings(given)
     # Later files win. The shipped one lists the defaults, which must not undo a preset.
-    files = _preset(given["preset"])
-    files.insert(len(files) * (params_file != _config() / DEFAULTS), params_file)
+    preset, is_shipped = _preset(given["preset"]), params_file == _config() / DEFAULTS
+    files = [params_file, *preset] if is_shipped else [*preset, params_file]
     return [
         Node(
             package="recall_ros",

@@ -45,5 +45,5 @@ jobs:
           source /tmp/instructions.sh
           pip install "numpy<2" "./src/recall_ros[openvino,bench,peers,cluster,dev]"
           cd src/recall_ros
-          python tools/cache_backbone.py
+          python tools/cache_backbone.py --for-tests
           python -m pytest
