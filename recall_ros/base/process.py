@@ -60,6 +60,7 @@ def run(create: Callable[[], RecallNode[Any]]) -> None:
 
 def _interrupt_once(*_: object) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
+    sys.unraisablehook = lambda _: None  # rclpy's finalisers fail on an object that is half made
     raise KeyboardInterrupt
 
 

@@ -42,7 +42,8 @@ def test_this_processor_does_not_saturate_on_the_brightest_input(seed, channels,
     image = Maps(graph.quantize(ones, bytes_of_one), bytes_of_one, np.ones(channels))
     grid = Grid.covering(np.zeros(16), expected, np.ones(16))
     result = Maps(graph.convolve(image, weights, np.zeros(16), grid), grid, expected)
-    session = onnxruntime.InferenceSession(graph.finish(graph.dequantize(result), side, 16))
+    written = graph.finish(graph.dequantize(result), [3, side, side], 16)
+    session = onnxruntime.InferenceSession(written)
     [[sums]] = session.run(None, {"input": np.ones((1, 3, side, side), np.float32)})
     np.testing.assert_allclose(sums, expected, atol=grid.step)
 

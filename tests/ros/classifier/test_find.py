@@ -57,7 +57,8 @@ def test_the_client_finds_an_object_on_a_table_through_all_four_nodes(stage):
     how = {"depth": millimetres(frame.depth), "camera_info": camera_info(frame.camera)}
     stage.robot.set("classifier", known_threshold=0.0)  # the crops have some table in them
     with stage.probe.streaming([frame.image], **how):
-        until(lambda: len(stage.client.classify()) == 2, "depth")
+        placed = [True, True]
+        until(lambda: [x.region.has_position for x in stage.client.classify()] == placed, "depth")
         found = stage.client.find("mug")
     assert box_of(Region(roi=found.box)).overlap(box) > 0.7
     assert found.pose.pose.position.z == pytest.approx(0.7, abs=0.01)
