@@ -65,7 +65,7 @@ def test_the_client_finds_an_object_on_a_table_through_all_four_nodes(stage):
 
 
 def test_without_depth_it_finds_but_gives_no_pose_and_names_are_cleaned(stage):
-    goal = stage.goal(" cafe\u0301 ", target_frame="map")
+    goal = stage.waiting(" cafe\u0301 ", target_frame="map")
     stage.show(("café", 2, None))
     found = stage.outcome(goal).result
     assert (found.success, found.has_pose, found.has_size) == (True, False, False)

@@ -146,7 +146,7 @@ def test_a_frame_older_than_all_transforms_is_passed_over(needs, stage):
 
 def test_a_goal_without_a_transform_still_gives_the_box(stage):
     stage.reset(transform_timeout=0.1)
-    goal = stage.goal("mug", target_frame="mars")
+    goal = stage.waiting("mug", target_frame="mars")
     [label] = stage.show(("mug", 2, (0, 0, 1))).labels
     found = stage.outcome(goal).result
     assert (found.error_code, found.has_pose) == (ErrorCode.NO_TRANSFORM, False)
