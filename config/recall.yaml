@@ -13,9 +13,13 @@
     camera_info_topic: "camera_info"
     # A detector's Detection2DArray, for the boxes mode
     boxes_topic: "boxes"
+    # Whether the colour images are raw or rectified; auto goes by their topic's name (auto, raw, rectified)
+    rectification: "auto"
+    # Warn if depth has another frame_id than colour
+    check_depth_frame: true
     # auto follows the publishers (auto, reliable, best_effort)
     input_reliability: "auto"
-    # Instead of topics: a webcam, a video, a folder of images or a bag
+    # Instead of topics: a webcam, a URL, a video, images or a bag
     source: ""
     # Images per second from a folder
     source_rate: 10.0

@@ -35,10 +35,18 @@ class CameraSettings(NodeSettings):
     depth_topic: str = setting("depth", "Depth images, registered to the colour images")
     camera_info_topic: str = setting("camera_info", "The colour camera's calibration")
     boxes_topic: str = setting("boxes", "A detector's Detection2DArray, for the boxes mode")
+    rectification: str = setting(
+        "auto",
+        "Whether the colour images are raw or rectified; auto goes by their topic's name",
+        choices=("auto", "raw", "rectified"),
+    )
+    check_depth_frame: bool = setting(
+        True, "Warn if depth has another frame_id than colour", live=True
+    )
     input_reliability: str = setting(
         "auto", "auto follows the publishers", choices=("auto", "reliable", "best_effort")
     )
-    source: str = setting("", "Instead of topics: a webcam, a video, a folder of images or a bag")
+    source: str = setting("", "Instead of topics: a webcam, a URL, a video, images or a bag")
     source_rate: float = setting(10.0, "Images per second from a folder", within=(0.01, 120.0))
     source_frame_id: str = setting("camera", "frame_id for a webcam, a video or a folder")
     crop_mode: str = setting("center", "How objects are found", choices=(*FINDERS,), live=True)

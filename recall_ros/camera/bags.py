@@ -9,7 +9,7 @@ from rosbags.rosbag2 import Reader
 
 from recall_core.errors import InvalidInputError
 from recall_ros.camera.inputs import type_name
-from recall_ros.convert.images import DEPTH_ENCODINGS
+from recall_ros.convert.images import is_depth
 
 # The input's kind, its message, and the seconds to wait before handing it on.
 Events = Generator[tuple[str, Any, float], None, None]
@@ -60,11 +60,8 @@ def _topics_by_input(
         if first is None:
             continue
         message = deserialize_message(bytes(first[2]), types[connection.msgtype])
-        # Depth and colour share a type, and differ in their encoding.
-        form = (getattr(message, "encoding", "") or getattr(message, "format", "")).lower()
-        is_depth = form != "mono16" and form.split(";")[0] in DEPTH_ENCODINGS
         for kind, allowed in kinds.items():
-            fits = type(message) in allowed and is_depth == (kind == "depth")
+            fits = type(message) in allowed and is_depth(message) == (kind == "depth")
             if fits and connection.topic not in fitting[kind]:
                 fitting[kind].append(connection.topic)
     return fitting

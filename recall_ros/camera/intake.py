@@ -27,10 +27,12 @@ from recall_ros.msg import FeatureArray
 SILENCE_SECONDS = 3.0
 INPUT_KINDS: dict[str, list[type]] = {
     "image": [Image, CompressedImage],
-    "depth": [Image],
+    "depth": [Image, CompressedImage],
     "camera_info": [CameraInfo],
     "boxes": vision.detection_types(),
 }
+# image_transport's topics below an input's own, for when nobody publishes that.
+TRANSPORTS = {"image": ["compressed", "zstd"], "depth": ["compressedDepth", "zstd"]}
 
 
 class Intake:
@@ -49,7 +51,8 @@ class Intake:
             kind: [node.resolve_topic_name(getattr(settings, f"{kind}_topic"))]
             for kind in INPUT_KINDS
         }
-        self._topics["image"].append(f"{self._topics['image'][0]}/compressed")
+        for kind, transports in TRANSPORTS.items():
+            self._topics[kind] += [f"{self._topics[kind][0]}/{name}" for name in transports]
         self.matcher, self._pacer = FrameMatcher(), Pacer()
         self._camera: Intrinsics | None = None
         self._inputs: dict[str, Input] = {}
@@ -131,6 +134,6 @@ class Intake:
         if self._inputs:
             self._has_depth = self._inputs["depth"].connected
         if self.enabled and time.monotonic() - self._last_frame_at > SILENCE_SECONDS:
-            source = self._node.settings.source or self._topics["image"][0]
+            source = self._playback.name or self._topics["image"][0]
             self._node.warn(f"no images from {source}")
         self._wake()  # a frame may have waited long enough

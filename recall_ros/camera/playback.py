@@ -26,6 +26,11 @@ class Playback:
         self._node, self._kinds, self._receive = node, kinds, receive
         self._player = node.worker(self._run)
 
+    @property
+    def name(self) -> str:
+        """The source, as a log may show it."""
+        return self._node.settings.source
+
     def start(self, topics: Mapping[str, list[str]]) -> None:
         """A source that cannot be opened is refused now. It plays until the node is deactivated."""
         self._topics, self._path = topics, Path(self._node.settings.source).expanduser()

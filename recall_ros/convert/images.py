@@ -58,6 +58,12 @@ def to_rgb(message: Image | CompressedImage) -> Rgb:
     return np.asarray(pixels if conversion is None else cv2.cvtColor(pixels, conversion), np.uint8)
 
 
+def is_depth(message: Any) -> bool:
+    """Depth and colour share their types, and differ in their encoding."""
+    form = (getattr(message, "encoding", "") or getattr(message, "format", "")).lower()
+    return form != "mono16" and form.split(";")[0] in DEPTH_ENCODINGS
+
+
 def to_metres(message: Image) -> Floats:
     """Depth, with 0 wherever there is no reading."""
     if message.encoding.lower() not in DEPTH_ENCODINGS:

@@ -1,0 +1,26 @@
+"""Paths as users type them."""
+
+import errno
+from pathlib import Path
+
+from recall_core.errors import InvalidInputError, RecallError
+
+SHOWN_LETTERS = 200
+
+
+def user_path(given: str | Path, error: type[RecallError] = InvalidInputError) -> Path:
+    """With `~` expanded. It need not exist, but one that never could raises `error`."""
+    text = str(given)
+    shown = text if len(text) <= SHOWN_LETTERS else f"{text[:SHOWN_LETTERS]}..."
+    try:
+        path = Path(given).expanduser()
+    except RuntimeError:
+        raise error(f"cannot use {shown}: {Path(text).parts[0]} is no user's home") from None
+    try:
+        path.stat()
+    except ValueError as cause:  # a null byte
+        raise error(f"cannot use {shown!r}: {cause}") from None
+    except OSError as cause:
+        if cause.errno in (errno.ELOOP, errno.ENAMETOOLONG):
+            raise error(f"cannot use {shown}: {cause.strerror}") from None
+    return path
