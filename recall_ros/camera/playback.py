@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from recall_core.urls import without_password
 from recall_core.vision.sources import Frames, open_frames
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings
@@ -25,11 +26,12 @@ class Playback:
     ) -> None:
         self._node, self._kinds, self._receive = node, kinds, receive
         self._player = node.worker(self._run)
+        self.image_topic = ""  # the one chosen from a bag
 
     @property
     def name(self) -> str:
         """The source, as a log may show it."""
-        return self._node.settings.source
+        return without_password(self._node.settings.source)
 
     def start(self, topics: Mapping[str, list[str]]) -> None:
         """A source that cannot be opened is refused now. It plays until the node is deactivated."""
