@@ -1,0 +1,1 @@
+"""What `recall doctor` looks at. These load without NumPy or OpenCV, which may be broken."""

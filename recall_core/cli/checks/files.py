@@ -1,0 +1,157 @@
+"""The cache and the models, read but never changed. Import this only once the libraries load."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from safetensors import safe_open
+
+from recall_core.backbones.folder import find_backbone, find_network, has_int8
+from recall_core.backbones.whereabouts import locate
+from recall_core.cli.checks.finding import Finding
+from recall_core.errors import BackboneError, RecallError
+from recall_core.model.model import Model
+from recall_core.model.store import MODEL_FILE, ModelStore
+from recall_core.paths import user_path
+from recall_core.runtime.cache import cache_folder, checksum_file, is_intact
+
+DEFAULT_MODELS = {  # as in config/recall.yaml and config/find.yaml
+    "model": "~/.local/share/recall_ros/model",
+    "preset:=find": "~/.local/share/recall_ros/model-find",
+}
+MOVE_CACHE = "set XDG_CACHE_HOME to another folder"
+ROOM_TO_BUILD = 2 * 10**9  # the networks of preset:=find, with their weights
+
+
+def files(model: Path | None) -> Iterator[Finding]:
+    networks = {path: _state(path) for path in sorted(cache_folder().glob("*/*/*.onnx"))}
+    intact = [path for path, state in networks.items() if state in ("intact", "unchecked")]
+    folders = DEFAULT_MODELS if model is None else {"model": str(model)}
+    models = [
+        finding
+        for name, folder in folders.items()
+        for finding in _model(name, folder, intact, required=model is not None)
+    ]
+    has_backbone = any(row.check == "its backbone" and row.status == "ok" for row in models)
+    yield _cache(has_network=bool(intact) or has_backbone)
+    yield from _networks(networks)
+    yield from models
+
+
+def _cache(has_network: bool) -> Finding:
+    folder = cache_folder()
+    if not _is_writable(folder):
+        found = f"{folder} cannot be written, so no network can be built"
+        return Finding("cache", "warning" if has_network else "fault", found, MOVE_CACHE)
+    free = shutil.disk_usage(_nearest(folder)).free
+    found = f"{folder}: {_size(folder) / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB free"
+    if free < ROOM_TO_BUILD and not has_network:
+        return Finding("cache", "warning", found, f"networks need up to 2 GB; or {MOVE_CACHE}")
+    return Finding("cache", "ok", found)
+
+
+def _state(network: Path) -> str:
+    try:
+        if not checksum_file(network).exists():
+            return "unchecked"
+        return "intact" if is_intact(network) else "damaged"
+    except OSError:
+        return "unreadable"
+
+
+def _networks(states: dict[Path, str]) -> Iterator[Finding]:
+    if not states:
+        yield Finding("networks", "absent", "the first start downloads them")
+    for state in sorted(set(states.values())):
+        paths = [path for path in states if states[path] == state]
+        if state == "intact":
+            yield Finding("networks", "ok", f"intact: {_listed(paths)}")
+        elif state == "unreadable":
+            found = f"unreadable: {', '.join(map(str, paths))}"
+            yield Finding("networks", "fault", found, f"let this user read it, or {MOVE_CACHE}")
+        else:
+            advice = "it is built anew on its next use, which may need the internet"
+            yield Finding("networks", "warning", f"{state}: {_listed(paths)}", advice)
+
+
+def _listed(networks: list[Path]) -> str:
+    """Such as `resnet50 (int8, fp32)`."""
+    precisions: dict[Path, list[str]] = {}
+    for path in networks:
+        precisions.setdefault(path.parent, []).append("int8" if "int8" in path.name else "fp32")
+    return ", ".join(f"{_name(folder)} ({', '.join(own)})" for folder, own in precisions.items())
+
+
+def _name(folder: Path) -> str:
+    """A backbone's folder ends in its fingerprint."""
+    return folder.name.rpartition("-")[0] if folder.parent.name == "backbones" else folder.name
+
+
+def _model(check: str, given: str, cached: list[Path], required: bool) -> Iterator[Finding]:
+    try:
+        folder = user_path(given)
+        if not required and _is_unused(folder):
+            if _is_writable(folder):
+                yield Finding(check, "absent", f"nothing is taught yet in {given}")
+            else:
+                advice = "launch with another model_dir:="
+                yield Finding(check, "warning", f"{given} cannot be written", advice)
+            return
+        model = ModelStore(folder).model
+        with safe_open(folder / MODEL_FILE, "numpy") as file:
+            number = file.metadata()["format"]
+    except (RecallError, OSError) as error:
+        found, _, advice = str(error).partition("; ")
+        yield Finding(check, "fault", found, advice or "give a model's folder that you may read")
+        return
+    found = f"{given}: {len(model.views)} categories, {model.method}, format {number}"
+    if _is_writable(folder):
+        yield Finding(check, "ok", found)
+    else:
+        yield Finding(check, "warning", f"{found}; read-only", "to teach, copy it elsewhere")
+    yield _backbone(model, cached)
+
+
+def _backbone(model: Model, cached: list[Path]) -> Finding:
+    check, own = "its backbone", model.backbone
+    try:
+        backbone = find_backbone(locate(own.name, own.fingerprint, model.backbone_folder))
+        own.require(backbone.id)
+        if backbone.folder:
+            for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
+                if not (path := find_network(backbone, precision)).is_file():
+                    raise BackboneError(f"{path} is missing; export it again")
+            return Finding(check, "ok", f"{own.name}, in {backbone.folder}")
+    except RecallError as error:
+        found, _, advice = str(error).partition("; ")
+        return Finding(check, "fault", found, advice or "give its exported folder as the backbone")
+    if any(path.parent.name.endswith(own.fingerprint[:16]) for path in cached):
+        return Finding(check, "ok", f"{own.name}, in the cache")
+    found = f"{own.name} is not in the cache"
+    if _is_writable(cache_folder()):
+        return Finding(check, "warning", found, "start once with the internet, to download it")
+    return Finding(check, "fault", f"{found}, which cannot be written", MOVE_CACHE)
+
+
+def _is_unused(folder: Path) -> bool:
+    return not any(os.path.lexists(folder / name) for name in (MODEL_FILE, "history"))
+
+
+def _nearest(folder: Path) -> Path:
+    """Itself, or the closest folder above it that exists."""
+    return next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(f"{_nearest(folder)}/.", os.W_OK | os.X_OK)
+
+
+def _size(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # a running node may have just removed it
+                size += Path(parent, name).lstat().st_size
+    return size
