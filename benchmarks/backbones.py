@@ -20,6 +20,7 @@ from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cli.output import print_rows
 from recall_core.model.model import Model
 from recall_core.model.views import Views
+from recall_core.paths import user_path
 
 DRAWS = 5
 
@@ -33,6 +34,7 @@ def measure(
     every: Annotated[int, Option(min=1, help="Score only every n-th test photo.")] = 1,
     teach_every: Annotated[int, Option(min=1, help="Teach only every n-th photo.")] = 1,
 ) -> None:
+    data = user_path(data)
     rows: list[dict[str, object]] = []
     for name in backbone or BUILT_IN:
         precisions = ["fp32", "int8"] if has_int8(find_backbone(name)) else ["fp32"]

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec as installed
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Annotated, Any
 
 import numpy as np
 import onnxruntime
-import torch
 from onnxruntime import quantization
+from references import REFERENCES, Network, reference
 from typer import Argument, Option
 
 from recall_core import terminal
@@ -24,13 +23,12 @@ from recall_core.cli.output import print_rows
 from recall_core.cli.timing import Work, percentiles, random_model, timed
 from recall_core.errors import check_choice
 from recall_core.model.predictor import Predictor
+from recall_core.paths import user_path
 from recall_core.runtime.processor import thread_count
 from recall_core.vision.images import find_images, read_image
 
 CALIBRATION_PHOTOS, COMPARED_PHOTOS = 32, 32
 EAGER = "eager PyTorch, network"
-
-Network = Callable[[Floats], Floats]
 
 app = terminal.new_app()
 
@@ -43,18 +41,16 @@ def compare(
     backbone: str = DEFAULT_BACKBONE,
     runs: Annotated[int, Option(min=1)] = 200,
 ) -> None:
-    check_choice("the backbone", backbone, BUILT_IN)
+    check_choice("the backbone", backbone, REFERENCES)
     record = BUILT_IN[backbone]
-    file, origin = find_network(record), record.origin
-    assert origin is not None
-    paths = find_images(photos)
+    file = find_network(record)
+    paths = find_images(user_path(photos))
     drawn = np.random.default_rng(0).permutation(len(paths))[: CALIBRATION_PHOTOS + COMPARED_PHOTOS]
     images = [resize(read_image(paths[number]), record.preprocessing.size) for number in drawn]
     batches = [preprocess(image, record.preprocessing)[None] for image in images]
     calibration, compared = batches[::2], batches[1::2]
-    eager = torch.inference_mode()(origin.module(record))
     networks: dict[str, Network] = {
-        EAGER: lambda batch: eager(torch.from_numpy(batch)).numpy(),
+        EAGER: reference(record),
         "stock ONNX Runtime fp32, network": stock(file),
         "stock ONNX Runtime int8, network": stock_int8(file, calibration),
     }

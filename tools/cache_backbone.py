@@ -1,33 +1,57 @@
-"""Download and export the networks that the demo and the tests use, unless they are cached."""
+"""Download and build the networks that the demo and the tests use, unless they are cached."""
 
 from recall_core import terminal
-from recall_core.backbones.catalogue import TABLE
+from recall_core.backbones.building.tower import load_tower
+from recall_core.backbones.building.weights import download
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE, TABLE
+from recall_core.backbones.dinov2 import DINOV2_BASE, DINOV2_SMALL
+from recall_core.backbones.engine import Engine
 from recall_core.backbones.folder import find_network, has_int8
+from recall_core.backbones.record import Backbone
 from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES
-from recall_core.backbones.siglip2 import SIGLIP2_BASE
+from recall_core.backbones.siglip2 import SIGLIP2_BASE, TOWER
 from recall_core.errors import DownloadError
+from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.owl.files import FILES, finder_file
+from recall_core.learners.registry import DEFAULT_METHOD, find_method
 
 app = terminal.new_app()
 
 
 @app.command()
-def cache(for_tests: bool = False, for_finding: bool = False) -> None:
-    needed = (SIGLIP2_BASE,) if for_finding else (RESNET50, RESNET50_STAGES)
-    if for_tests or for_finding:
-        for precision in FILES:
-            finder_file(None, precision)
-    for backbone in TABLE if for_tests else needed:
+def cache(for_tests: bool = False, for_finding: bool = False, method: str = DEFAULT_METHOD) -> None:
+    # Starting a network builds only the precision that this computer runs it in.
+    if for_tests:
+        _everything()
+    elif for_finding:
+        Engine(SIGLIP2_BASE.name)
+        ObjectFinder()
+    else:
+        Engine(find_method(method).backbone or DEFAULT_BACKBONE)
+
+
+def _everything() -> None:
+    for precision in FILES:
+        finder_file(None, precision)
+    for backbone in TABLE:
         try:
-            assert backbone.origin is not None
-            if for_tests:
-                backbone.origin.module(backbone)  # fetches the weights, which they compare with
+            _fetch_weights(backbone)
             for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
                 find_network(backbone, precision)
         except DownloadError as error:
-            if backbone in needed:
+            if backbone in (RESNET50, RESNET50_STAGES):
                 raise
             terminal.messages.print(f"warning: {error}")
+
+
+def _fetch_weights(backbone: Backbone) -> None:
+    """The tests load them into torch too, so a cached network is not enough."""
+    if backbone is SIGLIP2_BASE:
+        load_tower(TOWER)
+    else:
+        download(backbone)
+    if backbone in (DINOV2_SMALL, DINOV2_BASE):
+        download(backbone, "config.json")
 
 
 if __name__ == "__main__":

@@ -11,35 +11,40 @@ from typer import Argument, Option
 from recall_core import terminal
 from recall_core.arrays import Rgb, Tensors
 from recall_core.backbones import resnet50, siglip2
+from recall_core.backbones.building.resnet_graph import ResNet, ResNetWriter
 from recall_core.backbones.building.siglip_graph import TowerWriter
 from recall_core.backbones.building.tower import load_tower
-from recall_core.backbones.int8 import resnet, siglip
+from recall_core.backbones.building.weights import load_weights
+from recall_core.backbones.int8.ranges import measure_ranges
 from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.resnet50 import RESNET50, last_stage
+from recall_core.backbones.resnet50 import RESNET50
 from recall_core.backbones.siglip2 import SIGLIP2_BASE, TOWER
 from recall_core.errors import InvalidInputError, check_choice
 from recall_core.finders.owl import files as finder
 from recall_core.finders.owl.graph import OwlWriter
 from recall_core.finders.owl.patches import patches_of
+from recall_core.paths import user_path
 from recall_core.vision.augment import vary
 from recall_core.vision.images import find_images, read_image
 
 
 def _resnet(images: Iterable[Rgb]) -> Tensors:
-    inputs = (preprocess(image, RESNET50.preprocessing) for image in images)
-    return resnet.measure_ranges(last_stage(RESNET50), inputs)
+    writer, steps = ResNetWriter(ResNet(load_weights(RESNET50))), RESNET50.preprocessing
+    inputs = (preprocess(image, steps) for image in images)
+    written = writer.write(steps.size, RESNET50.dimension)
+    return measure_ranges(written, writer.taps, inputs, channel_axis=1)
 
 
 def _siglip(images: Iterable[Rgb]) -> Tensors:
     writer, steps = TowerWriter(load_tower(TOWER)), SIGLIP2_BASE.preprocessing
     inputs = (preprocess(image, steps) for image in images)
-    return siglip.measure_ranges(writer, writer.write(steps.size), inputs)
+    return measure_ranges(writer.write(steps.size), writer.taps, inputs, channel_axis=-1)
 
 
 def _finder(images: Iterable[Rgb]) -> Tensors:
     writer = OwlWriter(finder.load_weights())
     written = writer.write_finder(safetensors.numpy.load_file(finder.VOCABULARY))
-    return siglip.measure_ranges(writer, written, map(patches_of, images))
+    return measure_ranges(written, writer.taps, map(patches_of, images), channel_axis=-1)
 
 
 MEASURES: dict[str, tuple[Callable[[Iterable[Rgb]], Tensors], Path]] = {
@@ -60,16 +65,17 @@ def calibrate(
 ) -> None:
     check_choice("the backbone", backbone, MEASURES)
     measure, shipped = MEASURES[backbone]
+    out = user_path(out) if out else shipped
     random = np.random.default_rng(0)
     paths: list[Path] = []
-    for folder in folders:
+    for folder in map(user_path, folders):
         if not (found := find_images(folder)):
             raise InvalidInputError(f"there are no images in {folder}")
         paths += [found[number] for number in random.permutation(len(found))[:each]]
     with terminal.progress_bars() as bars:
         images = map(read_image, bars.count("photos", paths, len(paths)))
         varied = (vary(image, random) if n % 2 else image for n, image in enumerate(images))
-        safetensors.numpy.save_file(measure(varied), out or shipped)
+        safetensors.numpy.save_file(measure(varied), out)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from recall_core import terminal
 from recall_core.errors import RecallError, check_choice
 from recall_core.learners.registry import DEFAULT_METHOD, METHODS
 from recall_core.names import clean_name
+from recall_core.paths import user_path
 from recall_core.vision.drawing import Tag, draw_tags
 from recall_ros import srv
 from recall_ros.base.calls import checked
@@ -35,7 +36,7 @@ def demo(
     images: Annotated[Path | None, Option(help="One folder of photos per category.")] = None,
 ) -> None:
     check_choice("method", method, METHODS)
-    photos = folder_photos(images.expanduser()) if images else tote_photos()
+    photos = folder_photos(user_path(images)) if images else tote_photos()
     if not images:
         print("All views are cut from one photo: this shows the workflow, not accuracy.")
     with ExitStack() as stack:

@@ -20,6 +20,7 @@ from typer import Exit, Option
 from recall_core import NotFoundError, RecallError, terminal
 from recall_core.arrays import Mask, Rgb, no_progress
 from recall_core.errors import InvalidInputError
+from recall_core.paths import user_path
 from recall_core.vision.drawing import draw_tags
 from recall_core.vision.geometry import Box
 from recall_core.vision.images import find_categories, read_images
@@ -43,7 +44,7 @@ def demo(
         Path | None, Option(help="One folder of uncropped photos per object.")
     ] = None,
 ) -> None:
-    photos = own_photos(images.expanduser()) if images else {}
+    photos = own_photos(user_path(images)) if images else {}
     with ExitStack() as stack:
         graph = Graph("recall", Path(stack.enter_context(tempfile.TemporaryDirectory())), "find")
         stack.callback(graph.stop)

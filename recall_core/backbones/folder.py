@@ -10,6 +10,7 @@ from recall_core.backbones.catalogue import BUILT_IN, traits_of
 from recall_core.backbones.record import Backbone, Origin
 from recall_core.errors import BackboneError, DownloadError
 from recall_core.extras import require
+from recall_core.paths import user_path
 from recall_core.runtime.cache import (
     cache_folder,
     cached,
@@ -30,7 +31,7 @@ def find_backbone(given: str | Path) -> Backbone:
     """The record of a built-in name or an exported folder, without loading the network."""
     if str(given) in BUILT_IN:
         return BUILT_IN[str(given)]
-    path = Path(given).expanduser().resolve() / RECORD_FILE
+    path = user_path(given, BackboneError).resolve() / RECORD_FILE
     try:
         backbone = Backbone.from_json(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
@@ -73,8 +74,8 @@ def find_network(backbone: Backbone, precision: str = "fp32") -> Path:
 
 
 def copy_backbone(given: str | Path, folder: Path) -> None:
-    """Write a folder that needs neither torch nor a network."""
-    backbone = find_backbone(given)
+    """Write a folder that needs no network."""
+    folder, backbone = user_path(folder, BackboneError), find_backbone(given)
     try:
         network = find_network(backbone).read_bytes()
         int8 = find_network(backbone, "int8").read_bytes() if has_int8(backbone) else None
@@ -98,15 +99,14 @@ def _build(backbone: Backbone, origin: Origin, int8: bool) -> bytes:
         f"or run `recall export FOLDER --backbone {backbone.name}` on another machine and use that "
         "folder as the backbone"
     )
-    if not origin.fp32:
-        libraries = ["torch", "onnxscript", *origin.needs]
-        require(libraries, BackboneError, f"install the `train` extra, {elsewhere}")
     log.info("downloading and exporting %s; this happens once", backbone.name)
     try:
         if write := origin.int8 if int8 else origin.fp32:
             return write(backbone)
+        require(["torch", "onnxscript"], BackboneError, f"install the `train` extra, {elsewhere}")
         from recall_core.backbones.building.from_torch import to_onnx
 
+        assert origin.module is not None
         return to_onnx(origin.module(backbone), backbone.preprocessing.size)
     except DownloadError as error:
         raise BackboneError(f"{error}; connect once, {elsewhere}") from error

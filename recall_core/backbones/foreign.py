@@ -12,6 +12,7 @@ from recall_core.backbones.folder import NETWORK_FILE, write_folder
 from recall_core.backbones.record import IMAGENET, Backbone, Preprocessing
 from recall_core.errors import BackboneError, one_line
 from recall_core.extras import require
+from recall_core.paths import user_path
 from recall_core.runtime.cache import cache_folder, is_intact
 
 log = logging.getLogger(__name__)
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 def adopt(backbone: str) -> str | Path:
     """What `Engine` takes for `backbone`: itself if it can, or else a folder made once."""
-    path = Path(backbone).expanduser()
+    path = user_path(backbone, BackboneError)
     if backbone in BUILT_IN or path.is_dir():
         return backbone
     try:
@@ -31,7 +32,6 @@ def adopt(backbone: str) -> str | Path:
 
 
 def _from_file(path: Path) -> Path:
-    require(["onnx"], BackboneError, "install the `train` extra")
     from recall_core.backbones.building.onnx_file import adapted
 
     network, size, dimension = adapted(path)
@@ -48,7 +48,12 @@ def _from_timm(name: str) -> Path:
     folder = cache_folder() / "backbones" / f"timm-{quote(name, safe='')}"
     if is_intact(folder / NETWORK_FILE):
         return folder
-    require(["timm", "onnxscript"], BackboneError, f"{name!r} may be a timm name; install `train`")
+    neither = (
+        f"the backbone {name!r} is neither {', '.join(BUILT_IN)}, a folder written by "
+        "`recall export`,"
+    )
+    advice = f"{neither} nor an ONNX file; for a model of timm, install the `train` extra"
+    require(["timm", "onnxscript"], BackboneError, advice)
     import safetensors.torch
     import timm
     import torch
@@ -56,10 +61,7 @@ def _from_timm(name: str) -> Path:
     from recall_core.backbones.building.from_torch import to_onnx
 
     if not timm.is_model(name):
-        raise BackboneError(
-            f"the backbone {name!r} is neither {', '.join(BUILT_IN)}, a folder written by "
-            "`recall export`, an ONNX file, nor the name of a model of timm"
-        )
+        raise BackboneError(f"{neither} an ONNX file, nor the name of a model of timm")
     log.info("downloading and exporting %s; this happens once", name)
     try:
         network: Any = timm.create_model(name, pretrained=True, num_classes=0).eval()

@@ -85,13 +85,12 @@ class Traits:
 
 @dataclass(frozen=True)
 class Origin:
-    """How a built-in backbone is made. Its functions import late, as a robot may lack torch."""
+    """How a built-in backbone is made: from a torch `module`, or by writing `fp32` as ONNX."""
 
     repository: str  # on Hugging Face
     revision: str
-    module: Callable[["Backbone"], Any]  # a torch module, from normalised images to features
-    needs: tuple[str, ...] = ()  # the libraries that exporting `module` takes, besides torch
-    # These write ONNX themselves. With `fp32`, `module` only serves to compare with.
+    # From normalised images to features. None of ours has one, so that a robot needs no torch.
+    module: Callable[["Backbone"], Any] | None = None
     fp32: Callable[["Backbone"], bytes] | None = None
     int8: Callable[["Backbone"], bytes] | None = None
     int8_ranges: Path | None = None  # when this file changes, the int8 form is built anew

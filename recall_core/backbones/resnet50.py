@@ -2,68 +2,40 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from recall_core.backbones.building.weights import load_weights
 from recall_core.backbones.record import Backbone, Familiarity, Origin, Traits
 
-THIRD_STAGE_WEIGHT = 0.3  # part of what the backbone's name means
+# The third stage is much the same for all images, which would make any two look alike. So it is
+# taken relative to its mean, and weighted down. This is part of what the backbone's name means.
+THIRD_STAGE_WEIGHT = 0.3
 RANGES = Path(__file__).with_name("int8") / "resnet50-ranges.safetensors"
 
 
-def last_stage(backbone: Backbone) -> Any:
-    """Up to its global average pooling."""
-    import torch
-    import torchvision
-
-    network = torchvision.models.resnet50()
-    network.load_state_dict(load_weights(backbone))
-    network.fc = torch.nn.Identity()
-    return network.eval()
+def _third_stage_weight(backbone: Backbone) -> float:
+    return THIRD_STAGE_WEIGHT if backbone.layers[1:] else 0
 
 
-def two_stages(backbone: Backbone) -> Any:
-    """The third stage is much the same for all images, which would make any two look alike. So it
-    is weighted down, and taken relative to its mean.
-    """
-    import torch
+def _fp32(backbone: Backbone) -> bytes:
+    from recall_core.backbones.building.resnet_graph import ResNet, ResNetWriter
 
-    class TwoStages(torch.nn.Module):
-        def __init__(self, resnet: Any) -> None:
-            super().__init__()
-            *first_three, self.fourth = list(resnet.children())[:-2]
-            self.first_three = torch.nn.Sequential(*first_three)
-            self.third_mean = torch.nn.Buffer(_third_stage_mean(resnet))
-
-        def forward(self, images: torch.Tensor) -> torch.Tensor:
-            maps = self.first_three(images)
-            third = THIRD_STAGE_WEIGHT * (maps.mean((2, 3)) - self.third_mean)
-            return torch.cat([self.fourth(maps).mean((2, 3)), third], dim=1)
-
-    return TwoStages(last_stage(backbone)).eval()
-
-
-def _third_stage_mean(resnet: Any) -> Any:
-    """Over ImageNet. The next shortcut is linear and widens, so its running mean gives it away."""
-    shortcut, norm = resnet.layer4[0].downsample
-    inverse = shortcut.weight.detach().flatten(1).double().pinverse()
-    return (inverse @ norm.running_mean.double()).float()
+    writer, size = ResNetWriter(ResNet(load_weights(backbone))), backbone.preprocessing.size
+    return writer.write(size, backbone.dimension, _third_stage_weight(backbone))
 
 
 def _int8(backbone: Backbone) -> bytes:
+    from recall_core.backbones.building.resnet_graph import ResNet
     from recall_core.backbones.int8.ranges import load_ranges
     from recall_core.backbones.int8.resnet import to_int8
 
-    resnet = last_stage(backbone)
-    third = THIRD_STAGE_WEIGHT, _third_stage_mean(resnet).numpy()
-    return to_int8(resnet, load_ranges(RANGES), backbone, third if backbone.layers[1:] else None)
+    resnet = ResNet(load_weights(backbone))
+    return to_int8(resnet, load_ranges(RANGES), backbone, _third_stage_weight(backbone))
 
 
 _ORIGIN = Origin(
     repository="timm/resnet50.a1_in1k",
     revision="767268603ca0cb0bfe326fa87277f19c419566ef",
-    module=last_stage,
-    needs=("torchvision",),
+    fp32=_fp32,
     int8=_int8,
     int8_ranges=RANGES,
 )
@@ -81,5 +53,4 @@ RESNET50_STAGES = replace(
     dimension=3072,
     # The third stage tells categories apart, but makes all things before one background look alike.
     traits=Traits(Familiarity(0.57, leading=2048)),
-    origin=replace(_ORIGIN, module=two_stages),
 )

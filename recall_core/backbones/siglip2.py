@@ -1,7 +1,6 @@
-"""SigLIP 2 as a backbone: the pooled output of its image tower. Building it needs no torch."""
+"""SigLIP 2 as a backbone: the pooled output of its image tower."""
 
 from pathlib import Path
-from typing import Any
 
 from recall_core.backbones.building.tower import Tower, load_tower
 from recall_core.backbones.record import (
@@ -40,18 +39,6 @@ def _int8(backbone: Backbone) -> bytes:
     return writer.write(backbone.preprocessing.size)
 
 
-def _from_transformers(backbone: Backbone) -> Any:
-    import torch
-    from transformers import SiglipVisionConfig, SiglipVisionModel, logging
-
-    logging.disable_progress_bar()
-    stored = load_tower(TOWER).items()
-    weights = {TOWER.prefix + name: torch.from_numpy(values) for name, values in stored}
-    model = SiglipVisionModel.from_pretrained(None, config=SiglipVisionConfig(), state_dict=weights)
-    model.register_forward_hook(lambda _, __, output: output.pooler_output)
-    return model.eval()
-
-
 SIGLIP2_BASE = Backbone(
     name="siglip2-base",
     weights_sha256="612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
@@ -66,7 +53,6 @@ SIGLIP2_BASE = Backbone(
     origin=Origin(
         repository=TOWER.repository,
         revision=TOWER.revision,
-        module=_from_transformers,
         fp32=_fp32,
         int8=_int8,
         int8_ranges=RANGES,

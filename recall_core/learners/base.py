@@ -60,6 +60,9 @@ class Learner(ABC):
     @abstractmethod
     def empty(cls, dimension: int, hyperparameters: Any, tuning: Tuning = Tuning()) -> Self: ...
 
+    def check_installed(self) -> None:
+        """Raise `UnsupportedError` if a library that learning needs is missing."""
+
     def check(self, new: Sequence[str], known: Sequence[str]) -> None:
         """Raise `UnsupportedError` if a sequence of these names cannot be learned."""
 

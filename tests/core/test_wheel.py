@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from recall_core.cli.main import app
-
 ROOT = Path(__file__).parents[2]
-NOT_ON_A_ROBOT = ["torch", "huggingface_hub", "onnx", "openvino", "matplotlib"]
+TRAIN = ["torch", "torchvision", "timm", "onnxscript"]
+NOT_ON_A_ROBOT = [*TRAIN, "transformers", "openvino", "matplotlib", "psutil"]
+ONLY_FOR_BUILDING = ["huggingface_hub", "onnx"]
 
 
 def files(package):
@@ -21,7 +21,7 @@ def files(package):
 
 
 @pytest.mark.weights
-def test_the_wheel_is_whole_and_teaches_with_an_exported_backbone_alone(photos, tmp_path):
+def test_the_wheel_is_whole_and_reaches_a_label_without_torch(photos, tmp_path, own_cache):
     for folder in ("recall_core", "config"):  # pip would build inside the checkout
         shutil.copytree(ROOT / folder, tmp_path / "source" / folder, symlinks=True)
     for file in ("pyproject.toml", "README.md", "LICENSE"):
@@ -30,15 +30,21 @@ def test_the_wheel_is_whole_and_teaches_with_an_exported_backbone_alone(photos, 
     subprocess.run([sys.executable, "-m", "pip", *install.split()], cwd=tmp_path, check=True)
     assert files(tmp_path / "site/recall_core") == files(ROOT / "recall_core")
 
-    app(["export", str(tmp_path / "exported")], standalone_mode=False)
+    def recall(arguments, without):
+        program = (
+            f"import sys; sys.modules.update(dict.fromkeys({without}))\n"
+            "sys.path.insert(0, 'site')\n"
+            "import recall_core.cli.main as cli\n"
+            "assert 'site/recall_core' in cli.__file__; cli.main()"
+        )
+        command = [sys.executable, "-c", program, *arguments.split()]
+        return subprocess.check_output(command, cwd=tmp_path).split()
+
     (tmp_path / "photos").mkdir()
     Image.fromarray(photos["book"].asked[0]).save(tmp_path / "photos/1.png")
-    program = (
-        f"import sys; sys.modules.update(dict.fromkeys({NOT_ON_A_ROBOT}))\n"
-        "sys.path.insert(0, 'site')\n"
-        "import recall_core.cli.main as cli; assert 'site/recall_core' in cli.__file__; cli.main()"
+    recall("teach photos --name book --model model", NOT_ON_A_ROBOT)
+    recall("export exported", NOT_ON_A_ROBOT)
+    printed = recall(
+        "classify photos --model model --backbone exported", NOT_ON_A_ROBOT + ONLY_FOR_BUILDING
     )
-    for arguments in ("teach photos --name book", "classify photos"):
-        options = f"{arguments} --model model --backbone exported".split()
-        printed = subprocess.check_output([sys.executable, "-c", program, *options], cwd=tmp_path)
-    assert printed.split()[-3::2] == [b"book", b"yes"]
+    assert printed[-3::2] == [b"book", b"yes"]

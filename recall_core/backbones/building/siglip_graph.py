@@ -27,13 +27,15 @@ class TowerWriter:
         self.taps: dict[str, str] = {}  # the tensors that go into linear layers, for calibration
 
     def write(self, size: int) -> bytes:
-        node, patches = self.graph.node, self.affine("embeddings.patch_embedding")
-        maps = node("Conv", "input", *patches, strides=patches.weights.shape[2:])
-        tokens = node("Reshape", maps, np.array([0, self.width, -1]))
-        tokens = node("Transpose", tokens, perm=[0, 2, 1])
-        tokens = node("Add", tokens, self._weights["embeddings.position_embedding.weight"])
-        pooled = self._pooled(self.blocks(tokens))
+        positions = self._weights["embeddings.position_embedding.weight"]
+        pooled = self._pooled(self.blocks(self.graph.node("Add", self.patches(), positions)))
         return self.graph.finish(pooled, [3, size, size], self.width, opset=20)
+
+    def patches(self) -> str:
+        node, layer = self.graph.node, self.affine("embeddings.patch_embedding")
+        maps = node("Conv", "input", *layer, strides=layer.weights.shape[2:])
+        tokens = node("Reshape", maps, np.array([0, self.width, -1]))
+        return node("Transpose", tokens, perm=[0, 2, 1])
 
     def blocks(self, tokens: str) -> str:
         node = self.graph.node

@@ -2,13 +2,15 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
+import safetensors.numpy
+
+from recall_core.arrays import Tensors
 from recall_core.backbones.record import Backbone
 from recall_core.errors import BackboneError, DownloadError
 
 
-def download(backbone: Backbone, file: str) -> Path:
+def download(backbone: Backbone, file: str = "model.safetensors") -> Path:
     from huggingface_hub import hf_hub_download
 
     origin = backbone.origin
@@ -21,11 +23,9 @@ def download(backbone: Backbone, file: str) -> Path:
         ) from error
 
 
-def load_weights(backbone: Backbone) -> dict[str, Any]:
-    import safetensors.torch
-
-    path = download(backbone, "model.safetensors")
+def load_weights(backbone: Backbone) -> Tensors:
+    path = download(backbone)
     weights = path.read_bytes()
     if hashlib.sha256(weights).hexdigest() != backbone.weights_sha256:
         raise BackboneError(f"{path} has the wrong checksum; delete it and try again")
-    return safetensors.torch.load(weights)
+    return safetensors.numpy.load(weights)

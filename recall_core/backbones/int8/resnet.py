@@ -1,41 +1,35 @@
-"""torchvision's ResNet50, rewritten in integer layers."""
+"""ResNet50 in integer layers."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import torch
-from torch.nn.utils import fuse_conv_bn_eval
-from torchvision.models.resnet import Bottleneck
 
 from recall_core.arrays import Floats, Tensors
+from recall_core.backbones.building.resnet_graph import STEM_POOLING, ResNet, pooled
 from recall_core.backbones.int8.graph import Int8Graph, Maps
-from recall_core.backbones.int8.ranges import summary
 from recall_core.backbones.int8.rounding import Grid, profile_of
 from recall_core.backbones.record import Backbone, Preprocessing
 
 
 def to_int8(
-    resnet: Any, ranges: Tensors, backbone: Backbone, third_stage: tuple[float, Floats] | None
+    resnet: ResNet, ranges: Tensors, backbone: Backbone, third_stage_weight: float
 ) -> bytes:
-    """With the input and output of the fp32 network. `third_stage` is its weight and its mean."""
+    """With the input and output of the fp32 network."""
     writer = _Writer(resnet, ranges)
     graph, maps = writer.graph, writer.stem(backbone.preprocessing)
     for stage in ("layer1", "layer2", "layer3"):
         maps = writer.stage(maps, stage)
     features = writer.pooled_last_stage(maps, "layer4")
-    if third_stage:
-        weight, mean = third_stage
-        third = writer.pooled(graph.dequantize(maps), weight * maps.grid.profile)
-        features = graph.node("Concat", features, graph.node("Sub", third, weight * mean), axis=1)
+    if third_stage_weight:
+        third = writer.pooled(graph.dequantize(maps), third_stage_weight * maps.grid.profile)
+        third = graph.node("Sub", third, third_stage_weight * resnet.third_stage_mean())
+        features = graph.node("Concat", features, third, axis=1)
     size = backbone.preprocessing.size
     return graph.finish(features, [3, size, size], backbone.dimension)
 
 
 class _Writer:
-    def __init__(self, resnet: Any, ranges: Tensors) -> None:
+    def __init__(self, resnet: ResNet, ranges: Tensors) -> None:
         self.graph, self._resnet, self._ranges = Int8Graph(), resnet, ranges
 
     def stem(self, steps: Preprocessing) -> Maps:
@@ -44,7 +38,7 @@ class _Writer:
         grid = Grid.covering(-mean / deviation, (1 - mean) / deviation, np.ones(3))
         packed = self.graph.quantize(self.graph.node("SpaceToDepth", "input", blocksize=2), grid)
         image = Maps(packed, replace(grid, profile=np.ones(12)), np.zeros(12))
-        weights, bias = self._folded("conv1", "bn1")
+        weights, bias, _ = self._resnet.folded("bn1")
         eight_by_eight = np.pad(weights, ((0, 0), (0, 0), (1, 0), (1, 0)))
         weights = eight_by_eight.reshape(-1, 3, 4, 2, 4, 2).transpose(0, 3, 5, 1, 2, 4)
         grid = self._grid("bn1", self._profile("bn1"))
@@ -52,15 +46,15 @@ class _Writer:
             image, weights.reshape(-1, 12, 4, 4), bias, grid, pads=[2, 2, 1, 1]
         )
         maps = Maps(name, grid, self._ranges["maxpool"][2])
-        return self.graph.max_pool(maps, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+        return self.graph.max_pool(maps, **STEM_POOLING)
 
     def stage(self, maps: Maps, stage: str) -> Maps:
-        blocks = self._blocks(stage)
+        blocks = self._resnet.blocks(stage)
         return self._through(maps, blocks, self._profile(*blocks))
 
     def pooled_last_stage(self, maps: Maps, stage: str) -> str:
         """The features are mostly small, so the sum that makes them is not rounded."""
-        blocks = self._blocks(stage)
+        blocks = self._resnet.blocks(stage)
         profile = self._profile(*blocks)
         maps = self._through(maps, blocks[:-1], profile)
         addends = (maps, self._branch(maps, blocks[-1], profile))
@@ -68,38 +62,26 @@ class _Writer:
         return self.pooled(self.graph.node("Relu", total), profile)
 
     def pooled(self, floats: str, factors: Floats) -> str:
-        means = self.graph.node("ReduceMean", floats, np.array([2, 3]), keepdims=0)
-        return self.graph.node("Mul", means, factors.astype(np.float32))
+        return self.graph.node("Mul", pooled(self.graph, floats), factors.astype(np.float32))
 
     def _through(self, maps: Maps, blocks: list[str], profile: Floats) -> Maps:
         for block in blocks:
             branch = self._branch(maps, block, profile)
-            if self._resnet.get_submodule(block).downsample:
-                maps = self._layer(maps, f"{block}.downsample.0", f"{block}.downsample.1", profile)
+            if shortcut := self._resnet.shortcut(block):
+                maps = self._layer(maps, shortcut, profile)
             grid = self._grid(block, profile)
             maps = Maps(self.graph.add(maps, branch, grid), grid, self._ranges[block][2])
         return maps
 
     def _branch(self, maps: Maps, block: str, profile: Floats) -> Maps:
-        for number in (1, 2):
-            norm = f"{block}.bn{number}"
-            maps = self._layer(maps, f"{block}.conv{number}", norm, self._profile(norm))
-        return self._layer(maps, f"{block}.conv3", f"{block}.bn3", profile)
+        for layer in (f"{block}.bn1", f"{block}.bn2"):
+            maps = self._layer(maps, layer, self._profile(layer))
+        return self._layer(maps, f"{block}.bn3", profile)
 
-    def _layer(self, maps: Maps, convolution: str, norm: str, profile: Floats) -> Maps:
-        module, grid = self._resnet.get_submodule(convolution), self._grid(norm, profile)
-        weights, bias = self._folded(convolution, norm)
-        name = self.graph.convolve(
-            maps, weights, bias, grid, strides=module.stride, pads=2 * module.padding
-        )
-        return Maps(name, grid, self._ranges[norm][2])
-
-    def _folded(self, *convolution_and_norm: str) -> tuple[Floats, Floats]:
-        fused: Any = fuse_conv_bn_eval(*map(self._resnet.get_submodule, convolution_and_norm))
-        return fused.weight.detach().numpy(), fused.bias.detach().numpy()
-
-    def _blocks(self, stage: str) -> list[str]:
-        return [f"{stage}.{number}" for number in range(len(self._resnet.get_submodule(stage)))]
+    def _layer(self, maps: Maps, layer: str, profile: Floats) -> Maps:
+        (weights, bias, attributes), grid = self._resnet.folded(layer), self._grid(layer, profile)
+        name = self.graph.convolve(maps, weights, bias, grid, **attributes)
+        return Maps(name, grid, self._ranges[layer][2])
 
     def _profile(self, *names: str) -> Floats:
         return profile_of(np.max([self._ranges[name][1] for name in names], axis=0))
@@ -107,31 +89,3 @@ class _Writer:
     def _grid(self, name: str, profile: Floats) -> Grid:
         low, high, _ = self._ranges[name]
         return Grid.covering(low, high, profile)
-
-
-def measure_ranges(resnet: Any, inputs: Iterable[Floats]) -> Tensors:
-    """For each normalisation, pooling and block, by name: the rows low, high and mean.
-
-    Where a ReLU follows at once, they describe its output.
-    """
-    seen: dict[str, list[Floats]] = defaultdict(list)
-
-    def recorder(name: str) -> Callable[..., None]:
-        def record(_: Any, __: Any, output: torch.Tensor) -> None:
-            maps = output[0].flatten(1)
-            maps = maps.relu() if name.endswith(("bn1", "bn2")) else maps
-            seen[name].append(torch.stack([maps.amin(1), maps.amax(1), maps.mean(1)]).numpy())
-
-        return record
-
-    hooks = [
-        module.register_forward_hook(recorder(name))
-        for name, module in resnet.named_modules()
-        if isinstance(module, torch.nn.BatchNorm2d | torch.nn.MaxPool2d | Bottleneck)
-    ]
-    with torch.inference_mode():
-        for planes in inputs:
-            resnet(torch.from_numpy(planes)[None])
-    for hook in hooks:
-        hook.remove()
-    return {name: summary(np.stack(rows, axis=1)) for name, rows in seen.items()}

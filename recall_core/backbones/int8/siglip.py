@@ -1,15 +1,10 @@
 """SigLIP's image tower with its blocks' linear layers in integers."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-
 import numpy as np
-import onnx
 
 from recall_core.arrays import Floats, Tensors, unit
 from recall_core.backbones.building.siglip_graph import Affine, TowerWriter
 from recall_core.backbones.int8.graph import Int8Graph
-from recall_core.backbones.int8.ranges import summary
 from recall_core.backbones.int8.rounding import Grid, round_weights
 
 CONTRIB = "com.microsoft"
@@ -102,17 +97,3 @@ class _Evening:
 def _by_row(layer: Affine) -> Floats:
     """Each output is rounded on a step of its own, so only the weights within a row compete."""
     return unit(layer.weights)
-
-
-def measure_ranges(writer: TowerWriter, written: bytes, inputs: Iterable[Floats]) -> Tensors:
-    """For the input of each linear layer, by channel: the rows low, high and mean."""
-    import onnxruntime
-
-    model, seen = onnx.load_from_string(written), defaultdict(list)
-    model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, writer.taps.values()))
-    session = onnxruntime.InferenceSession(model.SerializeToString())
-    for planes in inputs:
-        tapped = session.run(list(writer.taps.values()), {"input": planes[None]})
-        for name, [tokens] in zip(writer.taps, tapped, strict=True):
-            seen[name].append([tokens.min(axis=0), tokens.max(axis=0), tokens.mean(axis=0)])
-    return {name: summary(np.stack(rows, axis=1)) for name, rows in seen.items()}

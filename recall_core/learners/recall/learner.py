@@ -73,7 +73,12 @@ class RecallLearner(Learner):
     def empty(cls, dimension: int, hyperparameters: Variant, tuning: Tuning = Tuning()) -> Self:
         return cls(hyperparameters, (), np.zeros((0, dimension), np.float32), tuning.power)
 
+    def check_installed(self) -> None:
+        advice = f"{self.variant.name} needs the `train` extra to learn, unlike analytic"
+        require(["torch"], UnsupportedError, advice)
+
     def check(self, new: Sequence[str], known: Sequence[str]) -> None:
+        self.check_installed()
         method = self.variant.name
         if known:
             raise UnsupportedError(
@@ -85,7 +90,6 @@ class RecallLearner(Learner):
                 f"{method} cannot learn one category alone: teach two or more in one call "
                 "(over ROS, stage each with add_views first), or use the method analytic"
             )
-        require(["torch"], UnsupportedError, f"{method} needs the `train` extra")
 
     def learn(self, sequence: Mapping[int, Floats], progress: Progress = no_progress) -> Self:
         from recall_core.learners.recall.training import train_sequence

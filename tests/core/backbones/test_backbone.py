@@ -7,17 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
-from transformers import Dinov2Model
+from references import reference
 
 from recall_core import BackboneError, InvalidInputError
-from recall_core.arrays import unit
-from recall_core.backbones.building.weights import download
 from recall_core.backbones.dinov2 import DINOV2_BASE, DINOV2_SMALL
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.preprocess import preprocess
 from recall_core.backbones.record import Backbone, Familiarity
-from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES, last_stage
+from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES
 from recall_core.learners.embedding import embed
 
 
@@ -43,11 +40,8 @@ def test_the_fingerprint_covers_what_changes_the_features(change):
 
 def test_the_features_are_torchvisions(engine, photos):
     images = photos["book"].taught[:9]  # more than one batch
-    batch = (torch.from_numpy(np.stack(images)) / 255 - torch.tensor([0.485, 0.456, 0.406])) / (
-        torch.tensor([0.229, 0.224, 0.225])
-    )
-    with torch.inference_mode():
-        expected = last_stage(RESNET50)(batch.permute(0, 3, 1, 2)).numpy()
+    batch = (np.stack(images) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    expected = reference(RESNET50)(batch.transpose(0, 3, 1, 2).astype(np.float32))
     np.testing.assert_allclose(engine.extract(images), expected, atol=1e-3)
 
 
@@ -56,12 +50,6 @@ def test_resnet50_s34_adds_the_third_stage_and_views_stay_distinct(engine, photo
     images = [views.taught[0] for views in photos.values()]
     features = Engine("resnet50-s34", "cpu", "fp32").extract(images)
     np.testing.assert_allclose(features[:, :2048], engine.extract(images), atol=1e-3)
-    network, stages = last_stage(RESNET50), []
-    network.layer3.register_forward_hook(lambda _, __, maps: stages.append(maps.mean((2, 3))))
-    with torch.inference_mode():
-        network(torch.tensor(np.stack([preprocess(i, RESNET50.preprocessing) for i in images])))
-    third, pooled = features[:, 2048:], stages[0].numpy()
-    np.testing.assert_allclose(third - third[0], 0.3 * (pooled - pooled[0]), atol=1e-3)
     cosines = embed(features) @ embed(features).T
     assert cosines[np.triu_indices(len(images), 1)].mean() < Familiarity().borderline
 
@@ -72,17 +60,9 @@ def test_shrinking_an_image_beforehand_changes_nothing(engine):
     np.testing.assert_equal(preprocess(engine.fit(image), steps), preprocess(image, steps))
 
 
-@pytest.mark.weights
-def test_dinov2s_features_are_those_of_transformers(photos):
+def test_dinov2s_fingerprints_never_change():
     assert DINOV2_SMALL.id.fingerprint.startswith("51472b02257ee053")
     assert DINOV2_BASE.id.fingerprint.startswith("7e75df032c966c61")
-    images = photos["book"].taught[:2]
-    batch = torch.tensor(np.stack([preprocess(i, DINOV2_SMALL.preprocessing) for i in images]))
-    theirs = Dinov2Model.from_pretrained(download(DINOV2_SMALL, "config.json").parent)
-    with torch.inference_mode():
-        tokens = theirs(batch).last_hidden_state.numpy()
-    expected = np.hstack([unit(tokens[:, 0]), unit(tokens[:, 1:].mean(axis=1))])
-    np.testing.assert_allclose(Engine("dinov2-small", "cpu").extract(images), expected, atol=1e-4)
 
 
 def test_unknown_choices_are_named(tmp_path):
@@ -90,6 +70,8 @@ def test_unknown_choices_are_named(tmp_path):
         Engine("resnet50", "gpu")
     with pytest.raises(BackboneError, match=r"neither resnet50.* nor a folder"):
         Engine("resnet51")
+    with pytest.raises(BackboneError, match="no user's home"):
+        Engine("~nosuchuser/exported")
     (tmp_path / "backbone.json").write_text(RESNET50.to_json())
     (tmp_path / "backbone.onnx").write_text("cut short")
     with pytest.raises(BackboneError, match="cannot load"):

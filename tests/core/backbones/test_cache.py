@@ -60,14 +60,14 @@ def test_a_cached_file_is_built_once_and_again_if_it_is_damaged_or_its_source_ch
 
 def test_where_nothing_can_be_built_only_a_file_from_before_checksums_is_used(tmp_path, caplog):
     def build():
-        raise BackboneError("torch is not installed")
+        raise BackboneError("cannot download it")
 
     (path := tmp_path / "network").write_bytes(b"old")
     assert cached(path, build) == path
     assert "unchecked" in caplog.text
     write_checked(path, b"new")
     path.write_bytes(b"damaged")
-    with pytest.raises(BackboneError, match="torch"):
+    with pytest.raises(BackboneError, match="cannot download"):
         cached(path, build)
 
 

@@ -1,7 +1,5 @@
 import hashlib
 import logging
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -12,6 +10,7 @@ import onnxruntime
 import pytest
 import safetensors.numpy
 from onnx import numpy_helper
+from references import reference
 
 from recall_core import BackboneError
 from recall_core.arrays import unit
@@ -36,11 +35,8 @@ def test_its_fingerprint_never_changes():
 
 @pytest.mark.weights
 def test_the_features_are_those_of_transformers(images):
-    import torch
-
-    batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2) / 127.5 - 1
-    with torch.inference_mode():
-        expected = SIGLIP2_BASE.origin.module(SIGLIP2_BASE)(batch).numpy()
+    batch = np.stack(images).transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1
+    expected = reference(SIGLIP2_BASE)(batch)
     exact, rounded = (Engine("siglip2-base", "cpu", p).extract(images) for p in ("fp32", "int8"))
     np.testing.assert_allclose(exact, expected, atol=1e-3)
     cosines = (unit(rounded) * unit(expected)).sum(axis=1)
@@ -70,21 +66,6 @@ def test_every_tensor_fits_fp16_with_room_to_spare(images):
         assert max(np.abs(tensor).max() for tensor in tensors) < np.finfo(np.float16).max / 4
     # Their squares would not fit. TensorRT takes those of this one operator in fp32.
     assert not {"Pow", "ReduceMean"} & {node.op_type for node in model.graph.node}
-
-
-@pytest.mark.weights
-def test_both_forms_are_built_without_torch():
-    program = """
-import sys
-sys.modules.update(dict.fromkeys(["torch", "transformers", "onnxscript"]))
-from recall_core.backbones.folder import _build, find_backbone
-backbone = find_backbone("siglip2-base")
-for int8 in (False, True):
-    print(len(_build(backbone, backbone.origin, int8)))
-"""
-    sizes = subprocess.check_output([sys.executable, "-c", program]).split()
-    cached = [find_network(SIGLIP2_BASE, p).stat().st_size for p in ("fp32", "int8")]
-    assert list(map(int, sizes)) == cached
 
 
 class Hub(BaseHTTPRequestHandler):
