@@ -2,6 +2,8 @@ RUN = tools/run.sh
 PYTEST = OMP_NUM_THREADS=1 $(RUN) --offline pytest
 METHOD = analytic
 MINUTES = 30
+# The extras to install. None stands for all.
+EXTRAS =
 # Most steps keep only one core busy.
 TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
@@ -9,6 +11,8 @@ TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
 ifeq ($(PRESET),)
 DEMO = tools/demo.py --method "$(METHOD)"
+BACKBONES = --method "$(METHOD)"
+TRAIN = $(if $(filter recall%,$(METHOD)),train)
 else ifeq ($(PRESET),find)
 DEMO = tools/demo_find.py
 BACKBONES = --for-finding
@@ -16,7 +20,8 @@ else
 $(error PRESET must be empty or find, not $(PRESET))
 endif
 
-demo: build
+demo:
+	@$(MAKE) --no-print-directory --jobs=2 build EXTRAS="cpu demo $(TRAIN)"
 	@$(RUN) --offline python $(DEMO) $(if $(IMAGES),--images "$(IMAGES)")
 
 soak: build
@@ -63,4 +68,4 @@ backbones: setup
 	@.venv/bin/python tools/cache_backbone.py $(BACKBONES)
 
 setup:
-	@tools/setup.sh
+	@tools/setup.sh $(EXTRAS)
