@@ -115,6 +115,10 @@ def _create(file: Path, network: Network, device: str, precision: str) -> Any:
         if device == "tensorrt":
             settings = tensorrt.provider_options(file, network.sample.shape, precision)
             providers.insert(0, (PROVIDERS["tensorrt"], settings))
-        return onnxruntime.InferenceSession(
+        session = onnxruntime.InferenceSession(
             str(file), options, providers=providers, enable_fallback=False
         )
+    # Before 1.23 that argument is ignored, and a GPU's first failure would move the session to
+    # the CPU for good. A move while it was being made shows in its providers.
+    session.disable_fallback()
+    return session
