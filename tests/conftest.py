@@ -14,6 +14,8 @@ from recall_core.finders.objects.finder import ObjectFinder
 
 # No test talks to a robot that happens to be on the network.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+if os.environ.get("ROS_DISTRO") == "humble":  # it lacks that variable; later ones warn of this
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
 os.environ.setdefault("ROS_DOMAIN_ID", str(30 + os.getpid() % 70))
 # Otherwise a NumPy number in a float field is sent as 0.0.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"

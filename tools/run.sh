@@ -11,6 +11,10 @@ if [ -f "$root/install/local_setup.bash" ]; then
     source "$root/install/local_setup.bash"
 fi
 export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((30 + $$ % 70))
+# Humble has no discovery range. Its successors warn of the older variable.
+if [ "${ROS_DISTRO:-}" = humble ]; then
+    export ROS_LOCALHOST_ONLY=1
+fi
 unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
 # setup.sh leaves it to Python to compile the few installed modules that get used.
 unset PYTHONDONTWRITEBYTECODE

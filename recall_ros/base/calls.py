@@ -36,11 +36,12 @@ def wait_for(future: Any, timeout: float, what: str, check: Check = _no_check) -
 
 def call(client: Any, request: Any, timeout: float, check: Check = _no_check) -> Any:
     """The reply. A refusal is raised as the error that the other node met."""
+    name = getattr(client, "service_name", client.srv_name)  # Humble has only the relative one
     if not wait_until(client.wait_for_service, DISCOVERY_SECONDS):
-        raise NotReadyError(f"no node offers {client.service_name}")
+        raise NotReadyError(f"no node offers {name}")
     future = client.call_async(request)
     try:
-        return checked(wait_for(future, timeout, client.service_name, check))
+        return checked(wait_for(future, timeout, name, check))
     finally:
         client.remove_pending_request(future)
 

@@ -19,7 +19,7 @@ TRACE = "env -u ORT_DISABLE_TELEMETRY strace --daemonize --follow-forks --output
 TRACE += "--seccomp-bpf --successful-only --decode-fds=path --string-limit=0 "
 TRACE += "--trace=/^(open|creat|rename|p?write|memfd_create) --output"
 # Compiled modules, and the transport, whose buffers docs/privacy.md describes.
-NOT_OURS = r"/__pycache__/|^/dev/(null|tty|shm/(sem\.|fastrtps|fast_datasharing))"
+NOT_OURS = r"/__pycache__/|^/dev/(null|tty|shm/(sem\.|fastrtps|fastdds|fast_datasharing))"
 
 
 def written(traces):

@@ -13,6 +13,7 @@ from probe import until
 from recall_core import BusyError
 from recall_core.model import store as model_store
 from recall_core.model.store import ModelStore
+from recall_ros.base.shared_memory import SEGMENT
 from recall_ros.convert.errors import NotReadyError
 
 
@@ -57,7 +58,7 @@ def test_labels_resume_with_the_newest_model_after_a_kill(robot, nodes):
         robot.graph.start([node])
         robot.status(node)
     labelled(robot, name)
-    segments = set(re.findall(r"/dev/shm/fastrtps_[0-9a-f]+$", maps, re.MULTILINE))
+    segments = set(re.findall(f"/dev/shm/{SEGMENT}$", maps, re.MULTILINE))
     assert sum(not Path(segment).exists() for segment in segments) >= len(nodes)
 
 
