@@ -13,6 +13,7 @@ from recall_core.backbones.engine import Engine
 from recall_core.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.errors import check_choice
 from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.paths import user_path
 from recall_core.recognizer import CROPS
 from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.showing import shown_object
@@ -33,7 +34,7 @@ def teach(
 ) -> None:
     """Teach a running robot one sequence of categories from photos."""
     check_choice("--crop", crop, CROPS)
-    categories = find_categories(folder, name)
+    categories = find_categories(user_path(folder), name)
     with RecallClient(namespace) as robot, terminal.progress_bars() as bars:
         photos = read_categories(categories, bars.count)
         learned = robot.teach_photos(photos if crop == "none" else cut_out_objects(photos, bars))

@@ -7,6 +7,7 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 BAYER = ("rggb", "bggr", "gbrg", "grbg")
+PLANAR = ("nv12", "nv21", "nv24")
 
 
 def raw(pixels, encoding, padding=0):
@@ -22,12 +23,41 @@ def raw(pixels, encoding, padding=0):
     )
 
 
-def colour_forms(rgb):
-    opaque = np.full_like(rgb[..., :1], 255)
+def yuv(rgb):
     red, green, blue = rgb.astype(float).transpose(2, 0, 1)
     luma = 16 + 0.257 * red + 0.504 * green + 0.098 * blue  # BT.601
     u = 128 - 0.148 * red - 0.291 * green + 0.439 * blue
     v = 128 + 0.439 * red - 0.368 * green - 0.071 * blue
+    return luma, u, v
+
+
+def planar(rgb, encoding, padding=0, spare_rows=0):
+    """As V4L2 lays it out. The step and the height are the luma plane's."""
+    luma, u, v = yuv(rgb)
+    share = 1 if encoding == "nv24" else 2
+    chroma = np.dstack([v, u] if encoding == "nv21" else [u, v])[::share, ::share]
+    planes = [
+        np.pad(luma, ((0, spare_rows), (0, padding))),
+        np.pad(
+            chroma.reshape(len(chroma), -1), ((0, spare_rows // share), (0, 2 * padding // share))
+        ),
+    ]
+    data = array.array("B", b"".join(each.round().astype(np.uint8).tobytes() for each in planes))
+    height, width = luma.shape
+    return Image(height=height, width=width, encoding=encoding, step=width + padding, data=data)
+
+
+def mosaic(rgb, pattern):
+    samples = np.empty(rgb.shape[:2], rgb.dtype)
+    for (y, x), letter in zip(np.ndindex(2, 2), pattern, strict=True):
+        samples[y::2, x::2] = rgb[y::2, x::2, "rgb".index(letter)]
+    return samples
+
+
+def colour_forms(rgb):
+    """Those that cv_bridge converts too."""
+    opaque = np.full_like(rgb[..., :1], 255)
+    luma, u, v = yuv(rgb)
     chroma = np.dstack([u[:, ::2], v[:, ::2]]).reshape(luma.shape)
     yuyv = np.dstack([luma, chroma]).round().astype(np.uint8)
     pixels = {
@@ -39,10 +69,7 @@ def colour_forms(rgb):
         "yuv422_yuy2": yuyv,
         "yuv422": yuyv[..., ::-1],
     }
-    for pattern in BAYER:
-        mosaic = pixels[f"bayer_{pattern}8"] = np.empty(rgb.shape[:2], np.uint8)
-        for (y, x), letter in zip(np.ndindex(2, 2), pattern, strict=True):
-            mosaic[y::2, x::2] = rgb[y::2, x::2, "rgb".index(letter)]
+    pixels |= {f"bayer_{pattern}8": mosaic(rgb, pattern) for pattern in BAYER}
     return {encoding: raw(each, encoding) for encoding, each in pixels.items()}
 
 

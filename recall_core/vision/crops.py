@@ -5,9 +5,9 @@ import numpy as np
 
 from recall_core.arrays import Mask, Rgb
 from recall_core.vision.geometry import Box
+from recall_core.vision.tones import BACKGROUND
 
 MARGIN = 1.1
-BACKGROUND = 124
 
 
 def cut_out(image: Rgb, box: Box, mask: Mask | None = None) -> Rgb:

@@ -1,8 +1,6 @@
-"""Finding, decoding and checking images."""
+"""Finding, reading and checking images."""
 
-import io
 import logging
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,13 +8,15 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError, LimitError
 from recall_core.names import clean_name
+from recall_core.vision.decoding import check_pixels as check_pixels
+from recall_core.vision.decoding import decode_pixels
+from recall_core.vision.tones import eight_bit, on_grey
 
-# Formats that OpenCV may not decode are listed too, so that they get named, not passed over.
+# Formats that may not be decoded are listed too, so that they get named, not passed over.
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm"}
     | {".gif", ".jp2", ".jxl", ".avif", ".heic", ".heif", ".hif"}
@@ -26,17 +26,9 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".qt", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".flv"}
     | {".3gp", ".mts", ".m2ts", ".ts", ".ogv", ".h264", ".264", ".h265", ".hevc", ".mjpg", ".mjpeg"}
 )
-MAX_PIXELS = 128_000_000
 MAX_FILE_BYTES = 10**9
-JPEG_END = b"\xff\xd9"
-UNREADABLE = "the image is corrupt or in an unsupported format"
 
 log = logging.getLogger(__name__)
-
-
-def check_pixels(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise LimitError(f"an image may have {MAX_PIXELS} pixels, not {width} x {height}")
 
 
 def _checked_rgb(image: object) -> Rgb:
@@ -59,29 +51,7 @@ def checked_images(images: Iterable[Rgb]) -> Iterator[Rgb]:
 
 
 def decode_image(encoded: bytes | memoryview) -> Rgb:
-    _check_encoded(encoded)
-    try:
-        bgr = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
-    except cv2.error:
-        bgr = None
-    if bgr is None:
-        raise InvalidInputError(UNREADABLE)
-    return from_bgr(bgr)
-
-
-def _check_encoded(encoded: bytes | memoryview) -> None:
-    """OpenCV unfolds a small file to gigabytes, and Jazzy's fills a cut-off JPEG up with grey."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            image = Image.open(io.BytesIO(encoded))
-        check_pixels(*image.size)
-        if bytes(encoded[-2:]) != JPEG_END and image.draft("L", (1, 1)):  # only JPEGs have drafts
-            image.load()
-    except Image.DecompressionBombError as error:
-        raise LimitError(f"an image may have {MAX_PIXELS} pixels, and this has more") from error
-    except (OSError, ValueError) as error:
-        raise InvalidInputError(UNREADABLE) from error
+    return on_grey(eight_bit(decode_pixels(encoded)))
 
 
 def from_bgr(bgr: NDArray[Any]) -> Rgb:

@@ -8,7 +8,8 @@ import pytest
 from builtin_interfaces.msg import Time
 from probe import until
 from rclpy.qos import qos_profile_sensor_data
-from ros_images import colour_forms, compressed_forms, grey_forms, raw
+from ros_images import PLANAR, colour_forms, compressed_forms, grey_forms, planar, raw
+from ros_transports import stream
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import SetBool
@@ -41,6 +42,7 @@ def name_of(robot, image, **how):
 
 def test_every_raw_form_gets_the_same_label(robot, book):
     forms = colour_forms(book) | grey_forms(book) | {"padded": raw(book, "rgb8", 13)}
+    forms |= {encoding: planar(book, encoding, 32) for encoding in PLANAR}
     assert {form: name_of(robot, forms[form]) for form in forms} == dict.fromkeys(forms, "book")
 
 
@@ -51,6 +53,10 @@ def test_compressed_frames_need_no_setting(robot, book, topic):
     for message in compressed_forms(book).values():
         assert name_of(robot, message, topic=topic) == "book"
     assert robot.graph.log("camera").count("cannot decode") == 1
+
+
+def test_zstd_frames_need_no_setting(robot, book):
+    assert name_of(robot, stream(planar(book, "nv21")), topic="image/zstd") == "book"
 
 
 def test_bad_frames_get_one_warning_each_and_the_next_good_one_a_label(robot, book):
