@@ -1,9 +1,10 @@
-"""URLs as a log may show them."""
+"""Cameras' URLs as people type them, and as a log may show them."""
 
 import re
 from itertools import groupby
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_MISTYPED = re.compile(r"(?:\w+//)?(?=[^/\s]*:\S*@)")  # user:password@ after no proper scheme
 # Cameras have dozens of names for a secret, in the path too, so only harmless ones are listed.
 _HARMLESS = r"(?:action|camera|channel|fps|resolution|stream|subtype|topic|type)=[\w/.-]*(?:&|$)"
 _SETTING = re.compile(rf"{_HARMLESS}|\w+=(?P<secret>.*?)(?=&\w+=|\Z)|\w+", re.IGNORECASE | re.S)
@@ -18,7 +19,7 @@ def without_password(text: str) -> str:
 
     People leave @ : / ? and # unescaped in passwords, so whatever could be one is hidden.
     """
-    if not (scheme := _SCHEME.search(text)):
+    if not (scheme := _SCHEME.search(text) or _MISTYPED.match(text)):
         return text
     rest = text[scheme.end() :]
     login = rest.rpartition("@")[0]

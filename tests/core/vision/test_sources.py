@@ -7,7 +7,7 @@ from PIL import Image
 
 from recall_core import InvalidInputError
 from recall_core.vision.images import read_image
-from recall_core.vision.sources import open_frames
+from recall_core.vision.sources import NoWebcamError, open_frames
 
 RED, BLUE = (np.full((32, 48, 3), colour, np.uint8) for colour in [(255, 0, 0), (0, 0, 255)])
 
@@ -43,6 +43,12 @@ def test_what_cannot_be_opened_is_refused_at_once(tmp_path):
     for source, said in (cases | {tmp_path / "gone": "does not exist"}).items():
         with pytest.raises(InvalidInputError, match=said):
             open_frames(str(source), 10)
+
+
+@pytest.mark.parametrize("source", ["99", "/dev/video99", "/dev/v4l/by-id/usb-none"])
+def test_a_missing_webcam_may_yet_come(source):
+    with pytest.raises(NoWebcamError, match="plugged in"):
+        open_frames(source, 10)
 
 
 def test_a_phone_photo_is_turned_upright(tmp_path):

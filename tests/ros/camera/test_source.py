@@ -1,5 +1,6 @@
 import pytest
 from made_up import table_with
+from mjpeg_camera import MjpegCamera, shows_password
 from PIL import Image
 from probe import until
 from rclpy.serialization import serialize_message
@@ -9,9 +10,9 @@ from rosbags.typesys import Stores, get_typestore
 
 from recall_core import InvalidInputError
 from recall_ros.camera.bags import open_bag
-from recall_ros.camera.inputs import type_name
 from recall_ros.camera.intake import INPUT_KINDS
 from recall_ros.convert.images import from_rgb, to_rgb
+from recall_ros.convert.messages import type_name
 from recall_ros.msg import CropArray
 
 
@@ -45,6 +46,7 @@ def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path, 
         "/eye/color/camera_info": camera_info(frame.camera),
     }
     bag = record(tmp_path / "bag", topics, storage)
+    (bag / "metadata.yaml").unlink()
     with running(["camera"], source=bag, crop_mode="tabletop") as robot:
         crops = robot.probe.record(CropArray, "crops")
         until(lambda: len(crops) > 6, "the bag to loop")
@@ -62,3 +64,22 @@ def test_a_bag_with_two_cameras_asks_which(photos, tmp_path):
         open_bag(next(bag.glob("*.mcap")), topics | {"image": ["/right"]}, INPUT_KINDS)
     )
     assert (to_rgb(message) == views["/right"]).all()
+
+
+def test_a_network_camera_is_waited_for_and_its_password_kept(running):
+    with MjpegCamera() as camera, running(["camera"], source=camera.url()) as robot:
+        crops = robot.probe.record(CropArray, "crops")
+        robot.status("camera", "admin:***@127.0.0.1")
+        camera.switch_on()
+        until(lambda: crops, "the first connection")
+        camera.dropping = True
+        until(lambda: not camera.viewers, "the connection to end")
+        camera.dropping, camera.sent = False, 255
+        until(lambda: to_rgb(crops[-1].crops[0].image).min() == 255, "the second connection")
+        camera.stalled = True
+        robot.move("camera", "deactivate")
+    log = robot.graph.log().replace(str(robot.graph.folder), "")
+    assert "Connection refused" in log
+    assert "cannot be interrupted" not in log
+    assert "[tcp @" not in log  # FFmpeg's own
+    assert not shows_password(log)

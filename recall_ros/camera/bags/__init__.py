@@ -1,0 +1,8 @@
+"""Replay a bag, whole or as a crash left it, without writing anything anywhere."""
+
+from recall_ros.camera.bags.files import is_bag
+from recall_ros.camera.bags.replay import Event, Replay
+
+open_bag = Replay
+
+__all__ = ["Event", "Replay", "is_bag", "open_bag"]
