@@ -3,6 +3,9 @@
 The names here are the public interface; the modules below are internal.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from recall_core.errors import (
     BackboneError,
     BusyError,
@@ -14,11 +17,13 @@ from recall_core.errors import (
     TransformError,
     UnsupportedError,
 )
-from recall_core.model.calibration import Calibration
-from recall_core.model.predictor import Guess
-from recall_core.recognizer import Recognizer
-from recall_core.sightings import Sighting
-from recall_core.teaching.lesson import Lesson
+
+if TYPE_CHECKING:
+    from recall_core.model.calibration import Calibration
+    from recall_core.model.predictor import Guess
+    from recall_core.recognizer import Recognizer
+    from recall_core.sightings import Sighting
+    from recall_core.teaching.lesson import Lesson
 
 __all__ = [
     "BackboneError",
@@ -36,3 +41,21 @@ __all__ = [
     "TransformError",
     "UnsupportedError",
 ]
+# Loaded on first use, so that `recall doctor` runs even where NumPy or OpenCV does not.
+_MODULES = {
+    "Calibration": "model.calibration",
+    "Guess": "model.predictor",
+    "Lesson": "teaching.lesson",
+    "Recognizer": "recognizer",
+    "Sighting": "sightings",
+}
+
+if not TYPE_CHECKING:  # or a misspelled import would pass the user's type checker
+
+    def __getattr__(name: str) -> type:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_MODULES]

@@ -10,12 +10,13 @@ SHOWN_LETTERS = 200
 
 def user_path(given: str | Path, error: type[RecallError] = InvalidInputError) -> Path:
     """With `~` expanded. It need not exist, but one that never could raises `error`."""
-    text = str(given)
-    shown = text if len(text) <= SHOWN_LETTERS else f"{text[:SHOWN_LETTERS]}..."
+    shown = shortened(given)
     try:
         path = Path(given).expanduser()
     except RuntimeError:
-        raise error(f"cannot use {shown}: {Path(text).parts[0]} is no user's home") from None
+        raise error(
+            f"cannot use {shown}: {shortened(Path(given).parts[0])} is no user's home"
+        ) from None
     try:
         path.stat()
     except ValueError as cause:  # a null byte
@@ -24,3 +25,8 @@ def user_path(given: str | Path, error: type[RecallError] = InvalidInputError) -
         if cause.errno in (errno.ELOOP, errno.ENAMETOOLONG):
             raise error(f"cannot use {shown}: {cause.strerror}") from None
     return path
+
+
+def shortened(path: object) -> str:
+    text = str(path)
+    return text if len(text) <= SHOWN_LETTERS else f"{text[:SHOWN_LETTERS]}..."

@@ -1,6 +1,8 @@
 """How our commands talk: results on standard output, all else on standard error."""
 
+import errno
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,8 +13,11 @@ import typer
 from rich.console import Console
 
 from recall_core.errors import RecallError
+from recall_core.paths import shortened
 
 Item = TypeVar("Item")
+
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Markup and emoji are off, so that names and paths stay text.
 results = Console(markup=False, emoji=False, highlight=False)
@@ -41,10 +46,27 @@ def run(app: typer.Typer) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(_Log())
     try:
-        app()
-    except RecallError as error:
-        messages.print(f"error: {error}")
+        try:
+            app()
+        finally:
+            _flush()
+    except (RecallError, OSError) as error:
+        messages.print(f"error: {error if isinstance(error, RecallError) else _refusal(error)}")
         sys.exit(1)
+
+
+def _flush() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again at its exit
+        raise
+
+
+def _refusal(error: OSError) -> str:
+    if error.filename is not None:
+        return f"cannot use {shortened(error.filename)}: {error.strerror}"
+    return f"cannot write the output: {error.strerror}" if error.errno in FULL else str(error)
 
 
 class Bars:

@@ -1,7 +1,12 @@
 """The entry point."""
 
+from importlib.metadata import version
+from typing import Annotated
+
+from typer import Exit, Option
+
 from recall_core import terminal
-from recall_core.cli import bench, manage, recognize, speed, stream, teach, trust
+from recall_core.cli import bench, doctor, manage, recognize, speed, stream, teach, trust
 
 app = terminal.new_app(
     "Teach objects from photos, label images, find objects, manage models, and run benchmarks."
@@ -18,9 +23,25 @@ app.command()(manage.undo)
 app.command()(manage.merge)
 app.command()(recognize.export)
 app.command()(speed.speed)
+app.command()(doctor.doctor)
 app.command()(bench.bench)
 app.command()(bench.download)
 app.command()(stream.stream)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"recall {version('recall_core')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

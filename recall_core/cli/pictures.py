@@ -10,6 +10,7 @@ from PIL import Image
 from recall_core.arrays import Rgb
 from recall_core.atomic import make_folder
 from recall_core.errors import InvalidInputError, StoreError
+from recall_core.paths import user_path
 from recall_core.sightings import Sighting
 from recall_core.vision.drawing import Tag, draw_tags
 from recall_core.vision.geometry import Box
@@ -20,6 +21,7 @@ LONGEST_STEM = 50
 class Pictures:
     def __init__(self, folder: Path, sources: Sequence[Path]) -> None:
         """The folder is made now, so that a wrong one shows before the slow part."""
+        folder, sources = user_path(folder), list(map(user_path, sources))
         self._folder, self._written = folder, set[str]()
         if any(folder.resolve().is_relative_to(source.resolve()) for source in sources):
             raise InvalidInputError(

@@ -26,6 +26,7 @@ from recall_core.model.formats.model_file import DamagedError, decode, encode, r
 from recall_core.model.history import HistoryFolder
 from recall_core.model.lock import WriterLock
 from recall_core.model.model import Model
+from recall_core.paths import user_path
 
 MODEL_FILE = "model.safetensors"
 HISTORY_LENGTH = 5
@@ -43,7 +44,7 @@ class ModelStore:
 
     def __init__(self, folder: str | Path, first: Model | None = None) -> None:
         """Where `folder` has no model, `first` stands in. Only a change or `save` writes it."""
-        self.folder = Path(folder).expanduser()
+        self.folder = user_path(folder, StoreError)
         self._path = self.folder / MODEL_FILE
         self._past = HistoryFolder(self.folder / "history")
         self._lock, self._thread_lock = WriterLock(self.folder), threading.Lock()

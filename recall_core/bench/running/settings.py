@@ -12,6 +12,7 @@ from typing_extensions import Self
 
 from recall_core.bench.methods.base import BaseMethod
 from recall_core.errors import InvalidInputError, one_line
+from recall_core.paths import user_path
 
 PRESETS = Path(__file__).parents[1] / "presets"  # a link to config/bench, so that wheels have them
 
@@ -26,7 +27,7 @@ class Preset:
     @classmethod
     def read(cls, name: str, methods: Mapping[str, type[BaseMethod]]) -> Self:
         shipped = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
-        path = shipped.get(name, Path(name).expanduser())
+        path = shipped.get(name) or user_path(name)
         if not path.is_file():
             raise InvalidInputError(f"the preset {name!r} is no file, nor {', '.join(shipped)}")
         try:

@@ -22,6 +22,7 @@ from recall_core.bench.running.result import Result
 from recall_core.bench.running.runner import Job, run
 from recall_core.cir.streams import Planned, Recipe
 from recall_core.errors import StoreError
+from recall_core.paths import user_path
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class Experiment:
     ) -> "Experiment":
         return cls(
             name,
-            data.resolve().name,
+            user_path(data).resolve().name,
             "validation" if validation else "test",
             shuffled,
             list(dataset.categories),

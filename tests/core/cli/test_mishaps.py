@@ -1,0 +1,66 @@
+"""Paths that cannot be, and output that cannot be written."""
+
+import logging
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from command_line import recall
+from PIL import Image
+
+from recall_core import Recognizer, terminal
+from recall_core.cli.main import app
+
+COMMANDS = [
+    "list --model {bad}",
+    "undo --model {bad}",
+    "merge {bad} --model {model}",
+    "teach {bad} --model {model}",
+    "teach {photo} --name a --model {bad}",
+    "teach {photo} --name a --model {model} --backbone {bad}",
+    "classify {bad} --model {model}",
+    "find {photo} --model {model} --out {bad}",
+    "evaluate {bad} --model {model}",
+    "calibrate {bad} --model {model}",
+    "export {bad} --backbone {backbone}",
+    "bench folder --data {bad} --out {folder}/out",
+]
+
+
+@pytest.fixture
+def places(tmp_path, exported, photos):
+    Recognizer.open(tmp_path / "model", backbone=exported).teach({"book": photos["book"].taught})
+    Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
+    (tmp_path / "loop").symlink_to("loop")
+    paths = {"model": tmp_path / "model", "photo": tmp_path / "book.png"}
+    return {"folder": tmp_path, "backbone": exported, **paths}
+
+
+@pytest.mark.parametrize(
+    "bad", ["loop", "loop/x", "~no-such-user/x", "x" * 300, "x/" * 3000], ids=len
+)
+def test_an_impossible_path_is_named_by_every_command(places, bad, monkeypatch, capsys):
+    monkeypatch.setattr(logging.getLogger("recall_core"), "handlers", [])
+    monkeypatch.chdir(places["folder"])
+    for command in COMMANDS:
+        words = [word.format(bad=bad, **places) for word in command.split()]
+        monkeypatch.setattr(sys, "argv", ["recall", *words])
+        with pytest.raises(SystemExit) as ended:
+            terminal.run(app)
+        assert ended.value.code == 1, command
+        assert bad[:4] in capsys.readouterr().err, command
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_full_standard_output_is_one_line(places, form):
+    command = [Path(sys.executable).with_name("recall"), "list", "--model", places["model"], *form]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "error: cannot write the output: No space left on device\n"
+
+
+def test_the_version():
+    assert recall("--version").stdout == f"recall {version('recall_core')}\n"
