@@ -49,6 +49,8 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         super().__init__(name)
         self.configured = False
         self.active = False
+        self.fault: Exception | None = None  # why the last transition failed
+        self._destroyed = False
         self.parameters = Parameters(self, defaults, lambda: self.configured)
         self.concurrent = ReentrantCallbackGroup()
         self._while_configured = ExitStack()
@@ -76,6 +78,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         raise NotImplementedError
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        self.get_logger().info(self.parameters.describe())
         self.configured = self._attempt(self.load, self._while_configured)
         return _outcome(self.configured)
 
@@ -104,7 +107,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         """Release what rclpy forgets to. While anything holds the node, Fast DDS keeps its
         shared memory, with the last crops in it, and leaves that behind in /dev/shm.
         """
-        self.active = False
+        self.active, self._destroyed = False, True
         self._stop_work(EXIT_SECONDS)
         destroy_actions(self)
         super().destroy_node()
@@ -187,7 +190,7 @@ class RecallNode(LifecycleNode, Generic[Settings]):
 
     def warn(self, problem: Exception | str) -> None:
         """Show a problem on /diagnostics while it lasts, and now and then in the log."""
-        if not self.context.ok():  # after Ctrl-C, whatever was under way fails
+        if self._destroyed:  # whatever was under way fails
             return
         text, now = str(problem), time.monotonic()
         # Numbers change from frame to frame while the cause stays.
@@ -210,19 +213,19 @@ class RecallNode(LifecycleNode, Generic[Settings]):
     def _explained(self, error: Exception) -> str:
         if isinstance(error, RecallError):
             return str(error)
-        if self.context.ok():
+        if not self._destroyed:
             self.get_logger().error("".join(traceback.format_exception(error)))
         return f"internal error: {error!r}"
 
     def _attempt(self, step: Callable[[ExitStack], None], undo: ExitStack) -> bool:
+        self.fault = None
         try:
             step(undo)
         except Exception as error:  # rclpy would swallow it without a word
             undo.close()
-            if self.context.ok():  # Ctrl-C can come out as any error
-                self.get_logger().error(self._explained(error))
-            return False
-        return True
+            self.get_logger().error(self._explained(error))
+            self.fault = error
+        return self.fault is None
 
     def _publish_diagnostics(self) -> None:
         report = self.report() if self.active else Report(summary="not active")

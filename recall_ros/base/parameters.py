@@ -1,15 +1,10 @@
 """Declare a settings class as ROS parameters, and keep it up to date."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import Field, fields, replace
-from difflib import get_close_matches
-from itertools import pairwise
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import yaml
 from rcl_interfaces.msg import (
     FloatingPointRange,
     IntegerRange,
@@ -18,6 +13,8 @@ from rcl_interfaces.msg import (
 )
 
 from recall_core.errors import InvalidInputError, check_choice
+from recall_core.urls import without_password
+from recall_ros.base.parameter_files import idle_sections
 from recall_ros.base.settings import NODE_SETTINGS, NodeSettings
 
 Settings = TypeVar("Settings", bound=NodeSettings)
@@ -30,14 +27,25 @@ class Parameters(Generic[Settings]):
         self._fields = {field.name: field for field in fields(defaults)}
         node.add_on_set_parameters_callback(self._on_set)
         for field in self._fields.values():
+            if given := node._parameter_overrides.get(field.name):
+                self._accepted(field, given.value)  # rclpy's own refusal is hard to read
             node.declare_parameter(field.name, field.default, _descriptor(field))
         # A file's `/**` section reaches every node, so the other nodes' names are no mistake.
         ours = {field.name for kind in NODE_SETTINGS.values() for field in fields(kind)}
         for name in node._parameter_overrides:
             if name not in ours and not node.has_parameter(name):
                 node.get_logger().warning(f"there is no parameter {name!r}; it has no effect")
-        for section, meant in _misspelled_sections(sys.argv):
-            node.get_logger().warning(f"{section!r} has no effect; did you mean {meant}?")
+        for warning in idle_sections(sys.argv, node.get_fully_qualified_name()):
+            node.get_logger().warning(warning)
+
+    def describe(self) -> str:
+        """For the log: the values in use, where they are not the defaults."""
+        changed = (
+            f"{name}={without_password(value) if isinstance(value, str) else value!r}"
+            for name, field in self._fields.items()
+            if (value := getattr(self.current, name)) != field.default
+        )
+        return f"parameters: {', '.join(changed) or 'the defaults'}"
 
     def _on_set(self, parameters: list[Any]) -> SetParametersResult:
         changes = {}
@@ -63,25 +71,6 @@ class Parameters(Generic[Settings]):
         if self._configured() and not rules["live"] and value != getattr(self.current, name):
             raise InvalidInputError(f"{name} can change only while the node is unconfigured")
         return value
-
-
-def _misspelled_sections(arguments: list[str]) -> Iterator[tuple[str, str]]:
-    """ROS passes over a section for a node that does not exist."""
-    nodes = [f"{name}_node" for name in NODE_SETTINGS]
-    for option, file in pairwise(arguments):
-        if option != "--params-file":
-            continue
-        with suppress(OSError, yaml.YAMLError):  # what ROS could read is good enough
-            for name in _node_names(yaml.load(Path(file).read_bytes(), yaml.BaseLoader)):
-                if name not in nodes and (close := get_close_matches(name.lower(), nodes, 1, 0.85)):
-                    yield name, close[0]
-
-
-def _node_names(section: Any) -> Iterator[str]:
-    for key, below in section.items() if isinstance(section, dict) else ():
-        if key != "ros__parameters":
-            yield key.rpartition("/")[2]
-            yield from _node_names(below)
 
 
 def _as_type(name: str, value: Any, kind: Any) -> Any:

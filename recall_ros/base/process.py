@@ -2,9 +2,8 @@
 
 import ctypes
 import logging
-import os
-import signal
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -12,11 +11,18 @@ import cv2
 import rclpy
 from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
 
+from recall_core.errors import BusyError, DownloadError, InvalidInputError, TimedOutError, one_line
 from recall_ros.base import shared_memory
+from recall_ros.base.ending import Ending
 from recall_ros.base.node import RecallNode
+from recall_ros.base.parameter_files import in_any_namespace
+from recall_ros.launching.faults import fatal_line
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+# The network may come up, the other writer may finish, and the camera may be plugged in.
+PASSING_FAULTS = (DownloadError, BusyError, TimedOutError, MemoryError)
 
 
 class _CoreLog(logging.Handler):
@@ -33,42 +39,51 @@ class _CoreLog(logging.Handler):
 
 def run(create: Callable[[], RecallNode[Any]]) -> None:
     _spare_the_computer()
-    status, segments = 0, []
+    ending, node = Ending(), None
     try:
-        signal.signal(signal.SIGINT, _interrupt_once)
         _start_ros()
         node = create()
         shared_memory.remove_abandoned()
-        segments = shared_memory.mark_segments()
-        status = _spin(node)
-    except ParameterException as error:
-        print(f"error: {error}", file=sys.stderr)
-        status = 1
-    except (KeyboardInterrupt, Exception) as error:
-        # Ctrl-C ends the context at once, and rclpy then raises from wherever it happens to be.
-        if rclpy.ok() and not isinstance(error, KeyboardInterrupt):
-            raise
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for segment in segments:  # Fast DDS leaves them while any thread still holds a publisher
-        shared_memory.remove(segment)
-    sys.stderr.flush()
-    # Python's own exit can abort while another thread is inside ONNX Runtime or torch.
-    # Saves are atomic, so there is nothing to wait for.
-    os._exit(status)
+        ending.segments = shared_memory.mark_segments()
+        _spin(node, ending)
+        fault = node.fault if not ending.asked else None
+    except (InvalidInputError, ParameterException) as error:
+        fault = error
+    except Exception:
+        traceback.print_exc()
+        ending.leave(1, node)
+    if fault and not _may_pass(fault):
+        sys.stderr.write(fatal_line(one_line(fault) or repr(fault)))
+    ending.leave(1 if fault else 0, node)
 
 
-def _interrupt_once(*_: object) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
-    sys.unraisablehook = lambda _: None  # rclpy's finalisers fail on an object that is half made
-    raise KeyboardInterrupt
+def _spin(node: RecallNode[Any], ending: Ending) -> None:
+    """Until the process is asked to end, or not at all if the node cannot start."""
+    core_log = logging.getLogger("recall_core")
+    core_log.setLevel(logging.INFO)
+    core_log.addHandler(_CoreLog(node))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    ending.wake = executor.wake
+    if node.settings.autostart:
+        node.trigger_configure()
+        if node.configured and not ending.asked:
+            node.trigger_activate()
+        if not node.active:
+            return
+    while not ending.asked:
+        executor.spin_once()
 
 
 def _start_ros() -> None:
     try:
-        rclpy.init()
-    except RuntimeError as error:  # a parameter file or an argument that cannot be parsed
-        sys.exit(f"error: {error}")
+        rclpy.init(args=in_any_namespace(sys.argv), signal_handler_options=SignalHandlerOptions.NO)
+    except Exception as error:  # a parameter file or an argument that cannot be parsed
+        raise InvalidInputError(str(error)) from None
+
+
+def _may_pass(fault: BaseException | None) -> bool:
+    return fault is not None and (isinstance(fault, PASSING_FAULTS) or _may_pass(fault.__cause__))
 
 
 def _spare_the_computer() -> None:
@@ -77,22 +92,3 @@ def _spare_the_computer() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(M_MMAP_THRESHOLD, 8 << 20)
     libc.mallopt(M_TRIM_THRESHOLD, 16 << 20)
-
-
-def _spin(node: RecallNode[Any]) -> int:
-    core_log = logging.getLogger("recall_core")
-    core_log.setLevel(logging.INFO)
-    core_log.addHandler(_CoreLog(node))
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    try:
-        if node.settings.autostart:
-            node.trigger_configure()
-            if node.configured:
-                node.trigger_activate()
-            if not node.active:
-                return 1 if rclpy.ok() else 0
-        executor.spin()
-        return 0
-    finally:
-        node.destroy_node()

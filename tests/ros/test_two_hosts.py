@@ -35,7 +35,7 @@ def new_host(stack, disk):
     if not host.stdout.readline():
         pytest.skip("making network namespaces needs root")
     enter = ["nsenter", f"--target={host.pid}", "--net", "--mount"]
-    return host.pid, [*enter, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
+    return host.pid, [*enter, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "ROS_LOCALHOST_ONLY=0"]
 
 
 def test_the_classifier_gets_its_model_from_another_host(tmp_path):
@@ -63,4 +63,5 @@ def test_the_classifier_gets_its_model_from_another_host(tmp_path):
         # The transport's shared memory has held crops, and must not outlive the nodes.
         assert graph.stop() == [0, 0, 0, 0]
         for host in (robot, server):
-            assert "fastrtps" not in subprocess.check_output([*host, "ls", "/dev/shm"], text=True)
+            left = subprocess.check_output([*host, "ls", "/dev/shm"], text=True)
+            assert "fastrtps" not in left and "fastdds" not in left

@@ -39,7 +39,7 @@ def test_a_lifecycle_manager_can_start_stop_and_reconfigure(running, photos, tmp
 @pytest.mark.parametrize(
     ("node", "parameters", "said"),
     [
-        ("camera", {"source": 99}, "cannot open the webcam 99"),
+        ("camera", {"source": "no.mp4"}, "no.mp4 does not exist"),
         ("camera", {"crop_mode": "middle"}, "crop_mode must be one of"),
         ("feature", {"backbone": "resnet51"}, "neither resnet50"),
     ],
@@ -58,15 +58,15 @@ def test_a_node_that_cannot_start_says_why_and_fails(tmp_path, node, parameters,
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ("crop_mod: tabletop\r\n    views: 9", ["no parameter 'crop_mod'", "webcam 99"]),
+        ("crop_mod: tabletop\r\n    views: 9", ["no parameter 'crop_mod'", "no.mp4 does not"]),
         ("views: 9\r\n/**/camra_node:\r\n  ros__parameters: {max_rate: 1}", ["mean camera_node?"]),
-        ("sync_tolerance: 1e-3\r\n    max_depth: 2\r\n    crop_mode: Center", ["webcam 99"]),
+        ("sync_tolerance: 1e-3\r\n    max_depth: 2\r\n    crop_mode: Center", ["no.mp4 does not"]),
         ("crop_mode: [", ["Couldn't parse params file"]),
     ],
 )
 def test_a_mistake_in_a_parameter_file_is_named(tmp_path, typed, said):
     file = tmp_path / "mine.yaml"
-    file.write_text(f"\ufeff/**:\r\n  ros__parameters:\r\n    source: 99\r\n    {typed}\r\n")
+    file.write_text(f"\ufeff/**:\r\n  ros__parameters:\r\n    source: no.mp4\r\n    {typed}\r\n")
     command = [executable("camera_node"), "--ros-args", "--params-file", file]
     log = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
     assert all(words in log for words in said)
