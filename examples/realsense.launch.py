@@ -1,32 +1,59 @@
 """A RealSense camera and recall_ros, finding the objects on a table.
 
-Needs the package realsense2_camera. Add crop_mode:=nearest for objects held up to the camera.
+Needs the package realsense2_camera. It takes the driver's arguments, such as serial_no, and those
+of recall.launch.py: crop_mode:=nearest for objects held up to the camera, or preset:=find.
 """
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription
-from launch.substitutions import PathJoinSubstitution
-from launch_ros.substitutions import FindPackageShare
+from typing import Any
+
+from ament_index_python.packages import get_package_share_path
+from launch import LaunchContext, LaunchDescription
+from launch.actions import (
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+)
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+
+from recall_ros.base.shared_memory import profile_environment
+
+# Depth must be registered to colour, and carry the same stamps.
+ALIGNED = {"align_depth.enable": "true", "enable_sync": "true"}
 
 
-def include(package: str, file: str, arguments: dict[str, str]) -> IncludeLaunchDescription:
-    path = PathJoinSubstitution([FindPackageShare(package), "launch", file])
-    return IncludeLaunchDescription(path, launch_arguments=arguments.items())
+def launch_file(package: str, name: str) -> PythonLaunchDescriptionSource:
+    return PythonLaunchDescriptionSource(str(get_package_share_path(package) / "launch" / name))
+
+
+def include_both(context: LaunchContext) -> list[Any]:
+    given = context.launch_configurations
+    driver = launch_file("realsense2_camera", "rs_launch.py")
+    its_own = {each.name for each in driver.get_launch_description(context).get_launch_arguments()}
+    for_driver = ALIGNED | {name: value for name, value in given.items() if name in its_own}
+    # The sender's profile decides whether large frames arrive.
+    profile = [SetEnvironmentVariable(*setting) for setting in profile_environment().items()]
+
+    parts = given.get("camera_namespace", "camera"), given.get("camera_name", "camera")
+    camera = "".join(f"/{part.strip('/')}" for part in parts if part.strip("/"))
+    defaults = {
+        "image_topic": f"{camera}/color/image_raw",
+        "depth_topic": f"{camera}/aligned_depth_to_color/image_raw",
+        "camera_info_topic": f"{camera}/color/camera_info",
+        "crop_mode": "" if given.get("preset") else "tabletop",
+    }
+    ours = {name: given.get(name, default) for name, default in defaults.items()}
+    ours["publish_tf"] = ""  # here, that name is the driver's
+    recall = launch_file("recall_ros", "recall.launch.py")
+    return [
+        # The driver warns about every argument that is not its own.
+        GroupAction(
+            [*profile, IncludeLaunchDescription(driver, launch_arguments=for_driver.items())],
+            forwarding=False,
+        ),
+        IncludeLaunchDescription(recall, launch_arguments=ours.items()),
+    ]
 
 
 def generate_launch_description() -> LaunchDescription:
-    # Depth must be registered to colour, and carry the same stamps.
-    driver = {"align_depth.enable": "true", "enable_sync": "true"}
-    topics = {
-        "image_topic": "/camera/camera/color/image_raw",
-        "depth_topic": "/camera/camera/aligned_depth_to_color/image_raw",
-        "camera_info_topic": "/camera/camera/color/camera_info",
-    }
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("crop_mode", default_value="tabletop"),
-            # The driver warns about every argument that is not its own.
-            GroupAction([include("realsense2_camera", "rs_launch.py", driver)], forwarding=False),
-            include("recall_ros", "recall.launch.py", topics),
-        ]
-    )
+    return LaunchDescription([OpaqueFunction(function=include_both)])

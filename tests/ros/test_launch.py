@@ -1,35 +1,99 @@
 import os
 import signal
 import subprocess
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 from PIL import Image
 from probe import Probe, until
+from rcl_interfaces.srv import GetParameters
 
 from recall_ros.srv import LearnNewCategories
+
+LAUNCH = ["ros2", "launch", "--noninteractive"]
+OURS = [*LAUNCH, "recall_ros", "recall.launch.py"]
+ROBOT = """<launch>
+  <arg name="namespace" default="rover"/>
+  <arg name="preset" default="outdoor"/>
+  <arg name="smoothing" default="cubic"/>
+  <include file="$(find-pkg-share recall_ros)/launch/recall.launch.py">
+    <arg name="nodes" value="classifier"/>
+    <arg name="find_timeout" value="3"/>
+  </include>
+</launch>"""
+
+
+@pytest.fixture(autouse=True)
+def stock_ros():
+    if not os.environ.get("RECALL_REQUIRE_STOCK_ROS"):
+        pytest.importorskip("launch_ros", reason="ros2 launch comes only with a stock ROS 2")
+
+
+@contextmanager
+def launched(command, namespace, **how):
+    launch = subprocess.Popen(command, **how)
+    try:
+        with closing(Probe(namespace)) as probe:
+            yield probe
+    finally:
+        launch.send_signal(signal.SIGINT)
+        assert launch.wait(30) == 0
 
 
 @pytest.mark.parametrize("preset", [[], ["preset:=find"]])
 def test_the_readmes_lines(photos, tmp_path, preset):
-    if not os.environ.get("RECALL_REQUIRE_STOCK_ROS"):
-        pytest.importorskip("launch_ros", reason="ros2 launch comes only with a stock ROS 2")
     Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
-    arguments = [
-        f"source:={tmp_path}/book.png",
-        f"model_dir:={tmp_path}/007",
-        "namespace:=launched",
-        *preset,
-    ]
-    command = ["ros2", "launch", "--noninteractive", "recall_ros", "recall.launch.py", *arguments]
-    launch = subprocess.Popen(command)
-    probe = Probe("launched")
-    try:
+    arguments = [f"source:={tmp_path}/book.png", "model_dir:=007", "namespace:=launched", *preset]
+    with launched([*OURS, *arguments], "launched", cwd=tmp_path) as probe:
         until(lambda: probe.labels, "labels")
         assert (probe.labels[-1].labels[0].region.track_id > 1) == bool(preset)
         assert probe.call(LearnNewCategories, "learn_new_categories", names=["mug"]).success
         until(lambda: "mug" in [label.name for label in probe.labels[-1].labels], "the new label")
-    finally:
-        probe.close()
-        launch.send_signal(signal.SIGINT)
-        assert launch.wait(30) == 0
     assert (tmp_path / "007" / "model.safetensors").is_file()
+
+
+def test_an_including_file_gives_what_it_means_for_us_and_keeps_its_own(tmp_path):
+    (tmp_path / "robot.launch.xml").write_text(ROBOT)
+    (tmp_path / "mine.yaml").write_text("classifier_node:\n  ros__parameters: {same_place: 0.3}")
+    typed = ["known_threshold:=0.7", "smoothing:=linear", f"params_file:={tmp_path}/mine.yaml"]
+    names = ["known_threshold", "find_timeout", "same_place", "smoothing"]
+    with (
+        (tmp_path / "log").open("w") as log,
+        launched([*LAUNCH, tmp_path / "robot.launch.xml", *typed], "rover", stdout=log) as probe,
+    ):
+        reply = probe.call(GetParameters, "classifier_node/get_parameters", names=names)
+    assert [value.double_value for value in reply.values] == [0.7, 3.0, 0.3, 0.6]
+    said = (tmp_path / "log").read_text()
+    assert "namespace:='rover' (inherited)" in said
+    assert "preset:='outdoor' is another launch file's" in said
+
+
+def test_the_isolated_example_keeps_its_own_arguments(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "isolated.launch.py"
+    how = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | {"HOME": str(tmp_path)}}
+    with subprocess.Popen([*LAUNCH, example], **how) as launch:
+        said = next(line for line in launch.stdout if " using " in line)
+        launch.send_signal(signal.SIGINT)
+    assert "namespace:='recall' preset:='find'" in said
+    assert "device" not in said
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("known_threshold:=7", "known_threshold must be from 0 to 1"),
+        ("known_threshold:=high", "known_threshold must be a number"),
+        ("source:=/no/such.mp4", "does not exist"),
+    ],
+)
+def test_a_wrong_setting_ends_the_launch_with_its_cause(typed, cause):
+    done = subprocess.run(
+        [*OURS, "nodes:=camera,classifier", typed],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=60,
+    )
+    assert done.returncode == 1
+    assert cause in done.stdout.splitlines()[-1]
