@@ -6,12 +6,9 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from recall_ros.base.node import RecallNode
+from recall_ros.convert.messages import type_name
 
 _Choice = tuple[str, type, ReliabilityPolicy, DurabilityPolicy]
-
-
-def type_name(kind: type) -> str:
-    return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
 
 
 class Input:
@@ -38,6 +35,10 @@ class Input:
     def connected(self) -> bool:
         return self._choice is not None
 
+    @property
+    def topic(self) -> str:
+        return self._choice[0] if self._choice else ""
+
     def follow_publishers(self) -> None:
         choice = self._choose()
         if choice != self._choice:
@@ -59,6 +60,12 @@ class Input:
         for topic in self._topics:
             publishers = self._node.get_publishers_info_by_topic(topic)
             usable = [info for info in publishers if info.topic_type in self._kinds]
+            if len(usable) > 1:
+                names = sorted(f"{i.node_namespace.rstrip('/')}/{i.node_name}" for i in usable)
+                self._node.warn(
+                    f"{topic} has several publishers, which get mixed: {', '.join(names)}. "
+                    "Give each camera its own topic"
+                )
             if usable:
                 offers = [info.qos_profile for info in usable]
                 return topic, self._kinds[usable[0].topic_type], *self._policies(offers)

@@ -3,7 +3,6 @@
 import time
 from contextlib import ExitStack
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 from std_srvs.srv import SetBool
@@ -14,13 +13,15 @@ from recall_core.finders.base import FinderSettings
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
 from recall_core.live.scene import Scene, SceneReader, track_ids
+from recall_core.paths import user_path
+from recall_core.urls import without_password
 from recall_core.vision.frame import Frame
 from recall_ros.base import shared_memory
 from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.node import LATCHED, NEWEST, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import CameraSettings
-from recall_ros.base.workers import check_stopped, pause
+from recall_ros.base.workers import POLL_SECONDS, check_stopped, pause
 from recall_ros.camera.intake import Intake
 from recall_ros.camera.overlay import Overlay
 from recall_ros.convert import messages
@@ -44,7 +45,7 @@ class CameraNode(RecallNode[CameraSettings]):
 
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
-        folder = Path(settings.finder).expanduser() if settings.finder else None
+        folder = user_path(settings.finder) if settings.finder else None
         where = settings.device, settings.precision, settings.cpu_share
         self._finder = cache(partial(ObjectFinder, folder, *where))
         undo.callback(self._unload)
@@ -61,8 +62,13 @@ class CameraNode(RecallNode[CameraSettings]):
         self._intake.start(undo)
 
     def report(self) -> Report:
+        settings = self.settings
         values: dict[str, object] = {
-            "crop_mode": self.settings.crop_mode,
+            "input": without_password(settings.source)
+            or self.resolve_topic_name(settings.image_topic),
+            "input_kind": "source" if settings.source else "topic",
+            "input_reliability": settings.input_reliability,
+            "crop_mode": settings.crop_mode,
             "input_rate_hz": self._intake.rate.hertz,
             "rate_hz": self._rate.hertz,
             "dropped_frames": self._intake.matcher.dropped,
@@ -85,8 +91,14 @@ class CameraNode(RecallNode[CameraSettings]):
         self._overlay.remember(header, frame.image)
         self._publish(header, frame, scene, settings.crop_mode)
         self._over_limit = scene.over_limit
-        if settings.max_rate:
-            pause(started + 1 / settings.max_rate - time.monotonic())
+        self._rest(started)
+
+    def _rest(self, started: float) -> None:
+        """In short pauses, since `max_rate` may be raised meanwhile."""
+        while (rate := self.settings.max_rate) and (
+            left := started + 1 / rate - time.monotonic()
+        ) > 0:
+            pause(min(left, POLL_SECONDS))
 
     def _publish(self, header: Any, frame: Frame, scene: Scene, mode: str) -> None:
         height, width = frame.image.shape[:2]

@@ -125,3 +125,7 @@ def learned_category(lesson: Lesson, views: Views) -> LearnedCategory:
 
 def categories(views: Mapping[str, int]) -> list[Category]:
     return [Category(name=name, views=count) for name, count in views.items()]
+
+
+def type_name(kind: type) -> str:
+    return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"

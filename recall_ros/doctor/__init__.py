@@ -1,0 +1,1 @@
+"""`ros2 run recall_ros doctor`: why no labels come."""

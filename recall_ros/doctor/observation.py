@@ -1,0 +1,67 @@
+"""What a running graph shows of itself in a few seconds."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.qos import ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+from recall_ros.base.background_node import BackgroundNode
+from recall_ros.base.node import CALLS, RESULTS
+from recall_ros.convert.messages import type_name
+from recall_ros.msg import LabelArray
+
+
+@dataclass(frozen=True)
+class Status:
+    message: str
+    warns: bool
+    values: dict[str, str]
+
+    def number(self, key: str) -> float:
+        return float(self.values.get(key, 0))
+
+
+@dataclass
+class Observation:
+    namespace: str  # with a slash at both ends
+    nodes: list[str] = field(default_factory=list)  # full names, once for each that runs
+    statuses: dict[str, Status] = field(default_factory=dict)  # by full name
+    image_topics: dict[str, bool] = field(default_factory=dict)  # whether it is sent reliably
+    objects: list[int] = field(default_factory=list)  # in each message of `labels`
+
+
+def observe(namespace: str, seconds: float) -> Observation:
+    seen = Observation(f"/{namespace.strip('/')}/".replace("//", "/"))
+
+    def note(diagnostics: DiagnosticArray) -> None:
+        for each in diagnostics.status:
+            values = {pair.key: pair.value for pair in each.values}
+            seen.statuses[each.name] = Status(
+                each.message, each.level != DiagnosticStatus.OK, values
+            )
+
+    with closing(BackgroundNode("recall_doctor", namespace)) as background:
+        node = background.node
+        node.create_subscription(DiagnosticArray, "/diagnostics", note, CALLS)
+        node.create_subscription(
+            LabelArray, "labels", lambda got: seen.objects.append(len(got.labels)), RESULTS
+        )
+        background.start()
+        time.sleep(seconds)
+        names = node.get_node_names_and_namespaces()
+        seen.nodes = [f"{space.rstrip('/')}/{name}" for name, space in names]
+        seen.image_topics = _image_topics(node)
+    return seen
+
+
+def _image_topics(node: Any) -> dict[str, bool]:
+    kinds = {type_name(Image), type_name(CompressedImage)}
+    return {
+        topic: all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in senders)
+        for topic, types in sorted(node.get_topic_names_and_types())
+        if kinds & set(types) and (senders := node.get_publishers_info_by_topic(topic))
+    }

@@ -1,0 +1,94 @@
+import subprocess
+
+import pytest
+from graph import executable
+from probe import Probe, until
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Image
+
+from recall_ros.doctor.diagnosis import advice, obstacle
+from recall_ros.doctor.observation import Observation, Status, observe
+
+
+@pytest.fixture(scope="module")
+def robot(running):
+    with running(input_reliability="reliable") as robot:
+        yield robot
+
+
+def says(robot, words):
+    """Rates take a few seconds to settle."""
+    return until(lambda: words in (obstacle(observe(robot.namespace, 2.5)) or ""), words)
+
+
+def test_the_way_from_a_wrong_topic_to_labels(robot, photos):
+    robot.probe.node.create_publisher(Image, "/head/image_raw", 1)
+    says(
+        robot,
+        f"nobody publishes images on /{robot.namespace}/image; set image_topic to one of /head",
+    )
+    lossy = robot.probe.node.create_publisher(Image, "image", qos_profile_sensor_data)
+    says(robot, "is sent best effort")
+    robot.probe.node.destroy_publisher(lossy)
+    with robot.probe.streaming([Image(width=4, height=4, encoding="no-such")]):
+        says(robot, "cannot use them: unknown image encoding 'no-such'")
+    with robot.probe.streaming(photos["book"].asked):
+        until(lambda: robot.probe.labels, "labels")
+        command = [executable("doctor"), "--namespace", robot.namespace]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0
+    assert "nothing is taught yet" in done.stdout.splitlines()[-1]
+
+
+def test_a_very_low_rate_can_be_undone_at_once(robot, photos):
+    with robot.probe.streaming(photos["book"].asked):
+        assert robot.set("camera", max_rate=0.0001).successful
+        says(robot, "is its max_rate very low?")
+        robot.probe.labels.clear()
+        assert robot.set("camera", max_rate=0.0).successful
+        until(lambda: robot.probe.labels, "labels")
+
+
+def test_two_cameras_on_one_topic_are_named(robot):
+    robot.probe.publisher(Image, "image")
+    second = Probe(robot.namespace)
+    try:
+        second.publisher(Image, "image")
+        robot.status("camera", "several publishers")
+    finally:
+        second.close()
+    assert "Give each camera its own topic" in robot.graph.log("camera")
+
+
+def healthy(**changed):
+    running = Status("running", False, {"rate_hz": "9", "input_rate_hz": "9", "crop_mode": "boxes"})
+    nodes = dict.fromkeys(["camera", "feature", "learner", "classifier"], running) | changed
+    statuses = {f"/a/{node}_node": status for node, status in nodes.items() if status}
+    return Observation("/a/", [f"/a/{node}_node" for node in nodes], statuses)
+
+
+@pytest.mark.parametrize(
+    ("changed", "said"),
+    [
+        ({"feature": None}, "feature_node is still starting"),
+        ({"learner": Status("not active", False, {})}, "ros2 lifecycle set /a/learner_node"),
+        ({"camera": Status("disabled", False, {"rate_hz": "0"})}, "call /a/enable"),
+        ({"classifier": Status("no model", True, {"rate_hz": "0"})}, "is held up: no model"),
+        ({"feature": Status("running", False, {"rate_hz": "0"})}, "no features come"),
+    ],
+)
+def test_each_nodes_trouble_is_named(changed, said):
+    assert said in obstacle(healthy(**changed))
+
+
+def test_absent_nodes_and_empty_labels_are_named():
+    seen = healthy()
+    seen.objects = [0, 0]
+    assert "crop_mode boxes finds no object" in obstacle(seen)
+    seen.objects = [0, 1]
+    assert (obstacle(seen), advice(seen)) == (None, "labels come")
+    seen.objects = []
+    seen.nodes.remove("/a/learner_node")
+    assert "learner_node cannot be found" in obstacle(seen)
+    seen.namespace = "/recall/"
+    assert "give --namespace /a" in obstacle(seen)
