@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from anyascii import anyascii
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Pose, Vector3
 from std_msgs.msg import ColorRGBA
@@ -27,7 +28,7 @@ class MarkerOutput:
                 at = label.region.position
                 above = Point(x=at.x, y=at.y - 1.5 * SIZE, z=at.z)
                 name = _marker(labels.header, label, "names", Marker.TEXT_VIEW_FACING, above)
-                name.text = tag_of(label).text
+                name.text = anyascii(tag_of(label).text)  # RViz draws nothing else
                 markers += [_marker(labels.header, label, "objects", Marker.SPHERE, at), name]
         self._publisher.publish(MarkerArray(markers=markers))
 

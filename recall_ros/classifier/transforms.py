@@ -4,6 +4,8 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
+from rclpy.clock import JumpThreshold
+from rclpy.duration import Duration
 from rclpy.time import Time
 
 from recall_core.errors import InvalidInputError, TransformError, one_line
@@ -43,8 +45,13 @@ class Transforms:
     def listen(self) -> None:
         """Only once a transform is needed, as a robot's /tf is busy."""
         if AVAILABLE and self._listener is None:
-            # With the node's clock, the buffer is emptied when simulated time starts again.
-            self._buffer = self._buffer or tf2_ros.Buffer(node=self._node)
+            if self._buffer is None:
+                self._buffer = tf2_ros.Buffer(node=self._node)
+                # When simulated time starts again. Humble's buffer does not see to that itself.
+                back = JumpThreshold(min_forward=None, min_backward=Duration(seconds=-1))
+                self._on_jump = self._node.get_clock().create_jump_callback(
+                    back, post_callback=lambda _: self._buffer.clear()
+                )
             self._listener = tf2_ros.TransformListener(self._buffer, self._node)
 
     def stop(self) -> None:
