@@ -1,7 +1,6 @@
 """From the bytes of an image file to its pixels."""
 
 import io
-import re
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -10,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pi_heif import register_heif_opener
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from recall_core.errors import InvalidInputError, LimitError
 from recall_core.vision.tones import eight_bit
@@ -54,12 +53,13 @@ def _pixels(image: Image.Image, encoded: bytes | memoryview) -> NDArray[Any]:
             image.draft("L", (1, 1))
             image.load()  # Jazzy's OpenCV would fill a cut-off file up with grey
         return _by_opencv(encoded, cv2.IMREAD_ANYCOLOR)
-    may_be_deep = image.format == "PPM" or re.search(";16[BLN]", str(getattr(image, "tile", "")))
-    if may_be_deep and image.mode in ("RGB", "RGBA"):
+    if image.mode in ("RGB", "RGBA") and _may_have_16_bits(image):
         image = _from_16_bit_colour(image, encoded)
     image.load()
     with suppress(Exception):  # a broken EXIF block is no reason to refuse the picture
         ImageOps.exif_transpose(image, in_place=True)
+    if image.format == "BMP" and image.mode == "RGBA" and not image.getchannel("A").getbbox():
+        image = image.convert("RGB")  # its fourth byte is padding
     if image.mode.startswith(("I", "F")):
         return _deep_grey(image)
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode == "L" else "RGB"
@@ -89,9 +89,23 @@ def _by_opencv(encoded: bytes | memoryview, flags: int) -> NDArray[Any]:
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
 
 
+def _may_have_16_bits(image: Image.Image) -> bool:
+    """Pillow does not say."""
+    if image.format == "PNG":
+        return ";16" in str(getattr(image, "tile", ""))
+    return image.format in ("PPM", "JPEG2000") or 16 in _tiff_tag(image, "BitsPerSample", ())
+
+
+def _tiff_tag(image: Image.Image, name: str, default: Any) -> Any:
+    return getattr(image, "tag_v2", {}).get(ExifTags.Base[name], default)
+
+
 def _from_16_bit_colour(image: Image.Image, encoded: bytes | memoryview) -> Image.Image:
     """Pillow would keep only the high bytes, where a 10-bit sensor leaves next to nothing."""
-    pixels = _by_opencv(encoded, cv2.IMREAD_UNCHANGED)
+    in_planes = _tiff_tag(image, "PlanarConfiguration", 1) == 2  # only read right as 8-bit RGB
+    if in_planes and image.has_transparency_data:
+        raise InvalidInputError("a 16-bit TIFF in planes cannot have alpha: save it as PNG")
+    pixels = _by_opencv(encoded, cv2.IMREAD_COLOR if in_planes else cv2.IMREAD_UNCHANGED)
     if not image.has_transparency_data:
         pixels = pixels[..., :3]
     elif pixels[..., 3].any():

@@ -65,8 +65,8 @@ def _order_by_type(encoding: str, layout: Layout) -> str:
 
 def _is_cut_out(alpha: NDArray[Any]) -> bool:
     """Many drivers and simulators use the fourth byte as padding, and leave anything in it."""
-    opaque = np.count_nonzero(alpha == 255)
-    return 0 < opaque < alpha.size and opaque + np.count_nonzero(alpha == 0) > alpha.size / 2
+    opaque, clear = (int(np.count_nonzero(alpha == value)) for value in (255, 0))
+    return 0 < opaque < alpha.size and opaque + clear > alpha.size / 2
 
 
 def _from_planes(luma: NDArray[np.uint8], chroma: NDArray[np.uint8], order: str) -> Rgb:

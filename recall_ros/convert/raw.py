@@ -102,4 +102,5 @@ def _view(
             f"too few bytes for a {image.width}x{image.height} {image.encoding} image: "
             f"{len(image.data)}, with the step {image.step}"
         )
-    return np.ndarray(shape, item, image.data, start, (step, pixel, item.itemsize))
+    view: NDArray[Any] = np.ndarray(shape, item, image.data, start, (step, pixel, item.itemsize))
+    return view

@@ -52,6 +52,12 @@ FORMS = {
     "palette.png": lambda image, path: image.quantize().save(path),
     "16 bits.png": lambda image, path: cv2.imwrite(path, np.uint16(image)[..., ::-1] * 257),
     "16 bits.tif": lambda image, path: cv2.imwrite(path, np.uint16(image)[..., ::-1] * 257),
+    "16 bits.ppm": lambda image, path: cv2.imwrite(path, np.uint16(image)[..., ::-1] * 257),
+    "16 bits.jp2": lambda image, path: cv2.imwrite(path, np.uint16(image)[..., ::-1] * 257),
+    "12 bits.tif": lambda image, path: cv2.imwrite(path, np.uint16(image)[..., ::-1] * 16),
+    "padded.bmp": lambda image, path: cv2.imwrite(
+        path, np.pad(np.array(image)[..., ::-1], ((0, 0), (0, 0), (0, 1)))
+    ),
     "cmyk.jpg": lambda image, path: image.convert("CMYK").save(path, quality=95),
     "cmyk.tiff": lambda image, path: image.convert("CMYK").save(path),
     "写真 1.webp": lambda image, path: image.save(path, quality=95),

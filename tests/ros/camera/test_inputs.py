@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
+from made_up import table_with
 from probe import until
 from rclpy.qos import qos_profile_sensor_data
-from ros_images import PLANAR, colour_forms, compressed_forms, grey_forms, planar, raw
-from ros_transports import stream
+from ros_images import PLANAR, camera_info, colour_forms, compressed_forms, grey_forms, planar, raw
+from ros_transports import compressed_depth, stream
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import SetBool
@@ -57,6 +58,18 @@ def test_compressed_frames_need_no_setting(robot, book, topic):
 
 def test_zstd_frames_need_no_setting(robot, book):
     assert name_of(robot, stream(planar(book, "nv21")), topic="image/zstd") == "book"
+
+
+def test_compressed_depth_needs_no_setting(robot, book):
+    frame, _ = table_with((book, 10, 1.0))
+    depth = compressed_depth(np.full_like(frame.depth, 0.8), "rvl")
+    beside = {"depth/compressedDepth": depth, "camera_info": camera_info(frame.camera)}
+
+    def placed():
+        region = robot.probe.labels_of(frame.image, **beside).labels[0].region
+        return region.has_position and region.position
+
+    assert until(placed, "a position").z == pytest.approx(0.8, abs=0.001)
 
 
 def test_bad_frames_get_one_warning_each_and_the_next_good_one_a_label(robot, book):
