@@ -10,7 +10,6 @@ from recall_core.vision.crops import cut_out
 from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Box, Intrinsics
 
-MIN_AREA = 0.0008  # of an object in a cloud, in square metres: a little under 3 x 3 cm
 MAX_OBJECTS = 64  # the highest limit that a caller can set
 
 
@@ -54,5 +53,5 @@ class DepthFinder(Finder):
         assert frame.depth is not None
         camera = frame.camera or Intrinsics.typical(*frame.depth.shape[::-1])
         cloud = Cloud(frame.depth, camera, *settings.depth_range)
-        masks = map(cloud.full_size, self.objects(cloud)[:MAX_OBJECTS])
+        masks = map(cloud.grid.full_size, self.objects(cloud)[:MAX_OBJECTS])
         return [Proposal(Box.of_mask(mask), mask) for mask in masks]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recall_core.arrays import Mask
-from recall_core.finders.base import MIN_AREA, DepthFinder
-from recall_core.vision.cloud import Cloud
+from recall_core.finders.base import DepthFinder
+from recall_core.vision.cloud import MIN_AREA, Cloud
 
 HELD_DEPTH = 0.15  # metres, from the front of a held object to where the arm is cut off
 

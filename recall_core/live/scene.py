@@ -84,6 +84,11 @@ class SceneReader:
         else:
             followed, over_limit = self._found_now(finder, frame, settings)
         detections = [_detection(finder, frame, *each) for each in followed]
+        if any(each.position is None and frame.beyond_lens(each.box) for each in detections):
+            problems.append(
+                "an object lies beyond the range of camera_info's distortion model, so it has no "
+                "position; calibrate with views that reach the image's corners"
+            )
         return Scene(detections, finder.tracked, problems, over_limit)
 
     def interrupt(self) -> None:

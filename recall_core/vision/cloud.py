@@ -1,7 +1,7 @@
 """A coarse point cloud from a depth image: its planes and its clusters."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -11,13 +11,16 @@ from scipy.spatial import cKDTree
 
 from recall_core.arrays import Floats, Indices, Mask, unit
 from recall_core.vision.geometry import Intrinsics
+from recall_core.vision.grid import Grid, rays_of
 
-GRID_WIDTH = 160
+CELLS_ALONG = 160  # the longer side
 PLANE_TRIALS = 200
 PLANE_SAMPLE = 1500
 MIN_PLANE_CELLS = 50
 MIN_ALIGNMENT = 0.8  # cosine between a cell's direction and its plane's
+MIN_AREA = 0.0008  # of an object, in square metres: a little under 3 x 3 cm
 MIN_GAP = 0.012  # metres between two objects that can be told apart
+GAP_CELLS = 2.2  # the same, where cells are larger
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,18 @@ class Cloud:
     """One point per grid cell. `valid` cells have a reading within the depth range."""
 
     def __init__(self, depth: Floats, camera: Intrinsics, near: float, far: float) -> None:
-        height, width = depth.shape
-        step = max(1, round(width / GRID_WIDTH))
+        self.grid = grid = Grid.over(depth, CELLS_ALONG)
+        rays = rays_of(grid, camera, centred=True)
         # The nearest reading of each cell, which also closes the holes of sparse depth.
-        readings = np.where(depth > 0, depth, np.float32(np.inf))
-        kernel = np.ones((step, step), np.uint8)
-        nearest = cv2.erode(readings, kernel, anchor=(0, 0))[::step, ::step]
-        self.valid: Mask = (nearest >= near) & (nearest <= far)
+        readings = grid.turned(np.where(depth > 0, depth, np.float32(np.inf)))
+        kernel = np.ones((grid.step, grid.step), np.uint8)
+        nearest = cv2.erode(readings, kernel, anchor=(0, 0))[:: grid.step, :: grid.step]
+        self.valid: Mask = (nearest >= near) & (nearest <= far) & (rays[..., 2] > 0)
         self.depth: Floats = np.where(self.valid, nearest, np.float32(0))
-        y, x = np.mgrid[0:height:step, 0:width:step] + step / 2
-        self.points = camera.points(x, y, self.depth).astype(np.float32)
-        self._step, self._shape = step, depth.shape
-        self._cell_angle = step / camera.fx
-
-    def full_size(self, cells: Mask) -> Mask:
-        pixels = cells.repeat(self._step, axis=0).repeat(self._step, axis=1)
-        return pixels[: self._shape[0], : self._shape[1]]
+        self.points: Floats = rays * self.depth[..., None]
+        self._cell_sides = _cell_sides(grid, camera)
+        self._cell_side = grid.step / min(camera.fx, camera.fy)
+        self._stretched = camera.lens is not None
 
     @cached_property
     def normals(self) -> Floats:
@@ -93,11 +92,25 @@ class Cloud:
         points = self.points[cells]
         if not len(points):
             return []
-        gap = max(MIN_GAP, 2.2 * self._cell_angle * float(np.median(points[:, 2])))
+        reach = GAP_CELLS * float(np.median(points[:, 2]))
+        links = self._neighbours(cells, reach) if self._stretched else np.zeros((0, 2), int)
         groups = np.full(cells.shape, -1)
-        groups[cells] = _connected(points, gap)
-        areas = np.bincount(groups[cells], np.square(points[:, 2] * self._cell_angle))
+        groups[cells] = _connected(points, max(MIN_GAP, reach * self._cell_side), links)
+        areas = np.bincount(
+            groups[cells], np.square(points[:, 2]) * self._cell_sides[cells].prod(axis=1)
+        )
         return [groups == group for group in np.argsort(-areas) if areas[group] >= min_area]
+
+    def _neighbours(self, cells: Mask, reach: float) -> Indices:
+        """Pairs of those cells that touch, however far a wide lens spreads them near its rim."""
+        numbers, pairs = np.cumsum(cells).reshape(cells.shape) - 1, []
+        for axis in (0, 1):
+            one, other = ((slice(None),) * axis + (part,) for part in (np.s_[1:], np.s_[:-1]))
+            both = cells[one] & cells[other]
+            apart = np.linalg.norm(self.points[one][both] - self.points[other][both], axis=1)
+            touching = apart < reach * self._cell_sides[one][both, axis]
+            pairs.append(np.stack([numbers[one][both], numbers[other][both]], axis=1)[touching])
+        return np.concatenate(pairs)
 
 
 def noise(depth: Floats) -> Floats:
@@ -105,11 +118,25 @@ def noise(depth: Floats) -> Floats:
     return 0.004 + 0.003 * depth * depth
 
 
-def _connected(points: Floats, gap: float) -> Indices:
+@lru_cache(maxsize=8)
+def _cell_sides(grid: Grid, camera: Intrinsics) -> Floats:
+    """Each cell's height and width at a depth of 1 m. Those at an edge take a neighbour's."""
+    rays = rays_of(grid, camera, centred=True)
+    known = np.pad(
+        np.where(rays[..., 2:] > 0, rays, np.nan), [(1, 1), (1, 1), (0, 0)], constant_values=np.nan
+    )
+    down = np.linalg.norm(np.diff(known[:, 1:-1], axis=0), axis=-1)
+    across = np.linalg.norm(np.diff(known[1:-1], axis=1), axis=-1)
+    sides = np.fmax(down[1:], down[:-1]), np.fmax(across[:, 1:], across[:, :-1])
+    return np.asarray(np.nan_to_num(np.stack(sides, axis=-1)))
+
+
+def _connected(points: Floats, gap: float, links: Indices) -> Indices:
     # One point per small cube, or a near surface would have thousands of neighbours each.
     cubes = np.floor(points / (gap / 3)).astype(np.int64) @ np.array([1 << 40, 1 << 20, 1])
     _, first, cube_of = np.unique(cubes, return_index=True, return_inverse=True)
     pairs = cKDTree(points[first]).query_pairs(gap, output_type="ndarray")
+    pairs = np.concatenate([pairs, cube_of[links]])
     graph = coo_matrix((np.ones(len(pairs), bool), pairs.T), shape=(len(first), len(first)))
     groups: Indices = connected_components(graph, directed=False)[1][cube_of]
     return groups

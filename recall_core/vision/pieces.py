@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from recall_core.arrays import Floats, Indices, Mask
+from recall_core.arrays import Floats, Indices, Mask, Rgb
 from recall_core.vision.cloud import Cloud, noise
 from recall_core.vision.geometry import Intrinsics
-from recall_core.vision.surfaces import WALL_LENGTH, is_wall, support_among, surfaces_of
+from recall_core.vision.grid import Grid, rays_of
+from recall_core.vision.support import support_among
+from recall_core.vision.surfaces import WALL_LENGTH, is_wall, surfaces_of
 
-GRID_WIDTH = 320
+CELLS_ALONG = 320  # the longer side
 RANGE = (0.1, 3.0)  # metres; farther readings are too coarse to shape a box
 REACH = 3  # cells to each side of a valley
 # In units of the sensor's noise.
@@ -22,22 +24,27 @@ class Pieces:
     """Cells of `step` pixels. Tables, floors and walls belong to no piece."""
 
     def __init__(self, depth: Floats, camera: Intrinsics) -> None:
-        self.step = max(1, round(depth.shape[1] / GRID_WIDTH))
-        cells = depth[:: self.step, :: self.step]
-        self.measured: Mask = (cells > RANGE[0]) & (cells < RANGE[1])
-        y, x = np.indices(cells.shape) * self.step
-        points = camera.points(x, y, cells)
-        cloud, standing = Cloud(depth, camera, *RANGE), self.measured.copy()
+        self._grid = grid = Grid.over(depth, CELLS_ALONG)
+        self.step, cells = grid.step, np.ascontiguousarray(grid.sampled(depth))
+        rays = rays_of(grid, camera, centred=False)
+        measured = (cells > RANGE[0]) & (cells < RANGE[1]) & (rays[..., 2] > 0)
+        points = rays * cells[..., None]
+        cloud, standing = Cloud(depth, camera, *RANGE), measured.copy()
         surfaces = surfaces_of(cloud)
-        support = support_among(surfaces)
+        support = support_among(cloud, surfaces)
         for surface in surfaces:
             if surface is support or (surface.length > WALL_LENGTH and is_wall(cloud, surface)):
                 standing &= np.abs(surface.plane.heights(points)) > SURFACE_THICKNESS * noise(cells)
-        self.numbers = _numbered(standing, _valleys(cells, self.measured))  # 0 for no piece
+        numbers = _numbered(standing, _valleys(cells, measured))
+        self.numbers: Indices = grid.turned_back(numbers)  # 0 for no piece
+        self.measured: Mask = grid.turned_back(measured)
         self.sizes = np.bincount(self.numbers.ravel())[1:]
         spans = ndimage.find_objects(self.numbers)
         rows = [(across.start, down.start, across.stop, down.stop) for down, across in spans]
         self.corners: Floats = self.step * np.array(rows, float).reshape(-1, 4)
+
+    def cells_of(self, image: Rgb) -> Rgb:
+        return self._grid.turned_back(self._grid.sampled(image))
 
     def under(self, corners: Floats) -> tuple[slice, slice]:
         left, top, right, bottom = (round(value / self.step) for value in corners.tolist())

@@ -9,27 +9,20 @@ from recall_core.arrays import Floats, Mask
 from recall_core.vision.cloud import Cloud, Plane, noise
 
 MIN_PLANE_LENGTH = 0.2  # a shorter plane is the side of an object
-TABLE_HEIGHT = 0.3
 WALL_THICKNESS = 0.03
 WALL_LENGTH = 0.5  # on a table, a shorter plane may be a large box
 # Shares of the readings in range.
 MIN_PLANE_SHARE = 0.03
-MIN_TABLE_SHARE = 0.15
 MAX_SHARE_BEHIND_WALL = 0.05
 PLANES_TRIED = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Surface:
     plane: Plane
     outline: Floats  # convex, in the plane's own coordinates
     length: float
     share: float
-
-    @property
-    def level(self) -> bool:
-        """As far as an upright camera, whose y axis points down, can tell."""
-        return bool(self.plane.normal[1] < -0.5 and self.share > MIN_TABLE_SHARE)
 
 
 def surfaces_of(cloud: Cloud) -> list[Surface]:
@@ -51,18 +44,6 @@ def surfaces_of(cloud: Cloud) -> list[Surface]:
             surfaces.append(Surface(plane, np.asarray(outline, np.float32), length, share))
         rest = rest & (np.abs(plane.heights(cloud.points)) > 2 * noise(cloud.depth))
     return surfaces
-
-
-def support_among(surfaces: list[Surface]) -> Surface | None:
-    """The largest level plane, unless it is the floor under a table."""
-    if not (level := [surface for surface in surfaces if surface.level]):
-        return None
-    largest = level[0].plane
-    for surface in level[1:]:
-        parallel = surface.plane.normal @ largest.normal > 0.95
-        if parallel and largest.offset - surface.plane.offset > TABLE_HEIGHT:
-            return surface
-    return level[0]
 
 
 def is_wall(cloud: Cloud, surface: Surface) -> bool:

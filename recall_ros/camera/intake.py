@@ -14,10 +14,10 @@ from recall_core.finders.base import Finder
 from recall_core.live.matching import FrameMatcher, Match
 from recall_core.live.pacing import Pacer
 from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Intrinsics
 from recall_ros.base.diagnostics import Rate
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings
+from recall_ros.camera.calibrations import Calibrations
 from recall_ros.camera.inputs import Input
 from recall_ros.camera.playback import Playback
 from recall_ros.convert import messages, vision
@@ -54,7 +54,7 @@ class Intake:
         for kind, transports in TRANSPORTS.items():
             self._topics[kind] += [f"{self._topics[kind][0]}/{name}" for name in transports]
         self.matcher, self._pacer = FrameMatcher(), Pacer()
-        self._camera: Intrinsics | None = None
+        self._calibrations = Calibrations(node)
         self._inputs: dict[str, Input] = {}
         self._has_depth, self._last_frame_at = False, time.monotonic()
         if settings.source:
@@ -71,16 +71,14 @@ class Intake:
 
     def _receive(self, kind: str, message: Any) -> None:
         if kind == "camera_info":
-            # Calibration rarely changes, and is often sent only once: the newest always holds.
-            fx, _, cx, _, fy, cy = map(float, message.k[:6])
-            self._camera = Intrinsics(fx, fy, cx, cy, message.width, message.height)
-            return
+            self._calibrations.add(message)
         if not self.enabled:
             return
         stamp, now = messages.nanoseconds(message.header), time.monotonic()
         with self._lock:
             if kind == "image":
                 self.matcher.add_frame(stamp, message, now)
+                self._calibrations.note_frame(message.header)
                 self._pacer.arrived(now)
                 self._last_frame_at, self.has_newer = now, True
                 self.rate.tick()
@@ -94,6 +92,8 @@ class Intake:
         wanted = {*finder.needs, "depth"} if self._has_depth else finder.needs
         now = time.monotonic()
         with self._lock:
+            if self._has_depth and self._calibrations.worth_waiting_for:
+                wanted = {*wanted, "camera_info"}
             # Tracking needs the frames in between too.
             self._paced = not finder.tracked
             if self._paced and not self._pacer.is_open(now):
@@ -108,7 +108,7 @@ class Intake:
         for kind, message in match.companions.items():
             if not INPUT_KINDS[kind]:
                 self._node.warn("crop_mode boxes needs vision_msgs, which is not installed")
-            elif message is None:
+            elif message is None and kind != "camera_info":
                 self._node.warn(
                     f"no {kind} on {self._topics[kind][0]} has a stamp within "
                     f"{tolerance:g} s of the image's"
@@ -121,7 +121,12 @@ class Intake:
                 self._node.warn(f"cannot use the depth image: {error}")
         if (message := match.companions.get("boxes")) is not None:
             boxes = vision.boxes_of(message)
-        return Frame(to_rgb(match.frame), depth, self._camera, boxes)
+        frame = Frame(to_rgb(match.frame), depth, boxes=boxes)
+        if depth is None:
+            return frame
+        headers = match.frame.header, match.companions["depth"].header
+        topic = self._inputs["image"].topic if self._inputs else self._playback.image_topic
+        return self._calibrations.applied(frame, *headers, topic or self._topics["image"][0])
 
     def _answered(self, features: FeatureArray) -> None:
         with self._lock:

@@ -41,7 +41,7 @@ class _Reading(NamedTuple):
 def refined(found: Candidates, pieces: Pieces, image: Rgb) -> Candidates:
     """The best first. Where there are no readings, colour alone decides."""
     alone = np.where(overlaps(pieces.corners, found.corners) > SOLID_FIT, found.ratings, -np.inf)
-    piece_ratings, cells = alone.max(axis=1, initial=-np.inf), image[:: pieces.step, :: pieces.step]
+    piece_ratings, cells = alone.max(axis=1, initial=-np.inf), pieces.cells_of(image)
     colours = cache(lambda piece: colours_of(cells[pieces.numbers == piece + 1][None]))
     readings, in_group = [], np.zeros(len(pieces.sizes), bool)
     kinds = np.stack([found.nested(), parts_among(found), _holders(found)], axis=1)
