@@ -17,11 +17,12 @@
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- The libraries of recall_core come from pip: see the README. -->
+  <!-- But for OpenCV, the libraries of recall_core come from pip: see the README. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>

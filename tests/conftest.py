@@ -4,7 +4,7 @@ import os
 import numpy as np
 import pytest
 from demo_photos import tote_photos
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
 from tiny_networks import exported_squares
 
@@ -22,7 +22,14 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # The downloaded weights stay in reach of a test that has a cache of its own.
 os.environ.setdefault("HF_HOME", str(user_cache_path("huggingface")))
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],  # it would time the machine
+)
 settings.load_profile("seeded")
 
 

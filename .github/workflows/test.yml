@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  PIP_NO_CACHE_DIR: "1"
+
 jobs:
   wheels:
     runs-on: ubuntu-24.04
@@ -19,18 +22,38 @@ jobs:
           python-version: "3.11"
       - run: sudo apt-get update && sudo apt-get install -y strace fontconfig fonts-wqy-microhei
       - run: make test
-        env:
-          PIP_NO_CACHE_DIR: "1"
 
-  jazzy:
+  core:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
-    container: ros:jazzy
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.10", "3.12"]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: pip install --editable ".[cpu,openvino,train,bench,peers,cluster,demo,dev]" "setuptools>=77"
+      - run: python tools/cache_backbone.py --for-tests
+      - run: pytest tests/core
+
+  ros:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        distribution: [humble, jazzy, kilted]
+    container:
+      image: ros:${{ matrix.distribution }}
+      options: --shm-size=1g # the nodes' frames travel through it
     defaults:
       run:
         shell: bash
     env:
-      PIP_NO_CACHE_DIR: "1"
+      DEBIAN_FRONTEND: noninteractive
       # Tests that need tf2, vision_msgs, launch or cv_bridge skip elsewhere. Here they must run.
       RECALL_REQUIRE_STOCK_ROS: "1"
     steps:
@@ -39,11 +62,16 @@ jobs:
         run: |
           apt-get update && apt-get install -y sudo && rosdep update
           mkdir -p ~/ros2_ws/src && cp -r . ~/ros2_ws/src/recall_ros
-          awk '/The Jazzy workflow runs/ { on = 1; next }
+          awk '/workflow runs the next two blocks/ { on = 1; next }
                on && /^```/ { if (++fences == 4) exit; next }
-               on' README.md > /tmp/instructions.sh
+               on' README.md | sed "s/jazzy/$ROS_DISTRO/" > /tmp/instructions.sh
+          # shellcheck source=/dev/null
           source /tmp/instructions.sh
-          pip install "numpy<2" "./src/recall_ros[openvino,bench,peers,cluster,dev]"
+          recall doctor
+          pip install "numpy<2" "setuptools>=77,<80" "packaging>=24.2" \
+            "./src/recall_ros[openvino,train,bench,peers,cluster,demo,dev]"
+          # Humble's own OpenCV refuses an image of one pixel, which the property tests try.
+          [ "$ROS_DISTRO" = humble ] || pip uninstall -y opencv-python-headless
           cd src/recall_ros
           python tools/cache_backbone.py --for-tests
           python -m pytest
