@@ -15,7 +15,7 @@
     boxes_topic: "boxes"
     # Whether the colour images are raw or rectified; auto goes by their topic's name (auto, raw, rectified)
     rectification: "auto"
-    # Warn if depth has another frame_id than colour
+    # Warn if depth or camera_info has another frame_id than colour
     check_depth_frame: true
     # auto follows the publishers (auto, reliable, best_effort)
     input_reliability: "auto"

@@ -12,6 +12,7 @@ from PIL import Image, ImageSequence
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError, LimitError
 from recall_core.vision.images import VIDEO_SUFFIXES, check_pixels, from_bgr, read_image
+from recall_core.vision.tones import on_grey
 
 FALLBACK_RATE = 30.0
 MAX_GIF_FRAMES = 1000
@@ -87,6 +88,6 @@ def read_stills(path: Path) -> Iterator[Rgb]:
             if getattr(gif, "n_frames", 1) > MAX_GIF_FRAMES:
                 raise LimitError(f"a GIF may have {MAX_GIF_FRAMES} frames")
             for frame in ImageSequence.Iterator(gif):
-                yield np.asarray(frame.convert("RGB"))
+                yield on_grey(np.asarray(frame.convert("RGBA")))
     except (OSError, ValueError, Image.DecompressionBombError, InvalidInputError) as error:
         raise InvalidInputError(f"cannot read {path}: {error}") from error

@@ -41,7 +41,7 @@ class CameraSettings(NodeSettings):
         choices=("auto", "raw", "rectified"),
     )
     check_depth_frame: bool = setting(
-        True, "Warn if depth has another frame_id than colour", live=True
+        True, "Warn if depth or camera_info has another frame_id than colour", live=True
     )
     input_reliability: str = setting(
         "auto", "auto follows the publishers", choices=("auto", "reliable", "best_effort")
