@@ -57,8 +57,9 @@ lint: setup
 
 build: nodes backbones
 
+# Left to itself, colcon adds a load limit, which a download beside it would reach.
 nodes: setup
-	@MAKEFLAGS= $(RUN) python -m colcon --log-level error build --base-paths . \
+	@MAKEFLAGS=-j$$(nproc) $(RUN) python -m colcon --log-level error build --base-paths . \
 		--event-handlers console_direct- --cmake-args -Wno-dev \
 		-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
 		-DPython3_EXECUTABLE="$(CURDIR)/.venv/bin/python"

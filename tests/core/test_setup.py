@@ -1,0 +1,54 @@
+"""What `make` asks pip for. A stand-in for Python takes notes, so nothing is installed."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+EVERYTHING = "bench,cluster,cpu,demo,dev,openvino,peers,train"
+STAND_IN = """#!/bin/sh
+echo "$@"
+[ -d .venv ] || { mkdir -p .venv/bin && cp "$0" .venv/bin/python; }
+"""
+
+
+@pytest.fixture
+def installs(tmp_path):
+    """Runs `make` in a checkout of its own, and gives the extras of each call of pip."""
+    (tmp_path / "tools").mkdir()
+    for file in ("Makefile", "pyproject.toml", "tools/setup.sh", "tools/ros-wheels.txt"):
+        shutil.copy(ROOT / file, tmp_path / file)
+    (python := tmp_path / "python").write_text(STAND_IN)
+    python.chmod(0o755)
+    environment = {"PATH": os.environ["PATH"], "PYTHON": str(python), "ROS_DISTRO": "jazzy"}
+
+    def make(arguments):
+        command = ["make", "RUN=true", *arguments.split()]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+        return re.findall(r"pip install .*\[(.*)]", printed)
+
+    return make
+
+
+def test_each_target_adds_only_what_it_lacks(installs):
+    assert installs("demo") == ["cpu,demo"]
+    assert installs("demo PRESET=find") == []
+    assert installs("demo METHOD=recall-var-reg") == ["cpu,demo,train"]
+    assert installs("demo") == []
+    assert installs("setup") == [EVERYTHING]
+    assert installs("demo") == installs("nodes") == []
+
+
+def test_the_demo_does_not_decide_for_another_target_of_the_same_call(installs):
+    assert installs("demo build") == ["cpu,demo", EVERYTHING]
+
+
+def test_changed_requirements_are_installed_anew(installs, tmp_path):
+    installs("setup")
+    (tmp_path / "pyproject.toml").write_text("changed")
+    assert installs("demo") == ["cpu,demo"]
+    assert installs("setup") == [EVERYTHING]
