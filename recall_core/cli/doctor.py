@@ -21,7 +21,7 @@ def doctor(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object per line.")] = False,
 ) -> None:
-    """Check the libraries, the devices, the cache and the model. It changes nothing."""
+    """Check the libraries, the devices, the caches and the model. It changes nothing."""
     findings = list(_findings(model))
     print_rows([row._asdict() if as_json else _for_people(row) for row in findings], as_json)
     if any(finding.status == "fault" for finding in findings):

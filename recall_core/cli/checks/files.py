@@ -1,4 +1,4 @@
-"""The cache and the models, read but never changed. Import this only once the libraries load."""
+"""The caches and the models, read but never changed. Import this only once the libraries load."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from huggingface_hub.constants import HF_HUB_CACHE
 from safetensors import safe_open
 
 from recall_core.backbones.folder import find_backbone, find_network, has_int8
@@ -35,21 +36,25 @@ def files(model: Path | None) -> Iterator[Finding]:
         for finding in _model(name, folder, intact, required=model is not None)
     ]
     has_backbone = any(row.check == "its backbone" and row.status == "ok" for row in models)
-    yield _cache(has_network=bool(intact) or has_backbone)
+    for check, folder, variable in (
+        ("cache", cache_folder(), "XDG_CACHE_HOME"),
+        ("downloads", Path(HF_HUB_CACHE), "HF_HUB_CACHE"),
+    ):
+        yield _cache(check, folder, variable, has_network=bool(intact) or has_backbone)
     yield from _networks(networks)
     yield from models
 
 
-def _cache(has_network: bool) -> Finding:
-    folder = cache_folder()
+def _cache(check: str, folder: Path, variable: str, has_network: bool) -> Finding:
+    move = f"set {variable} to another folder"
     if not _is_writable(folder):
         found = f"{folder} cannot be written, so no network can be built"
-        return Finding("cache", "warning" if has_network else "fault", found, MOVE_CACHE)
+        return Finding(check, "warning" if has_network else "fault", found, move)
     free = shutil.disk_usage(_nearest(folder)).free
     found = f"{folder}: {_size(folder) / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB free"
     if free < ROOM_TO_BUILD and not has_network:
-        return Finding("cache", "warning", found, f"networks need up to 2 GB; or {MOVE_CACHE}")
-    return Finding("cache", "ok", found)
+        return Finding(check, "warning", found, f"free 2 GB for the networks, or {move}")
+    return Finding(check, "ok", found)
 
 
 def _state(network: Path) -> str:

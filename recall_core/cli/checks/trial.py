@@ -12,12 +12,13 @@ SECONDS = 180  # TensorRT takes its time, even over one layer
 NO_TRACES = {
     "XDG_CACHE_HOME": os.devnull,
     "CUDA_CACHE_DISABLE": "1",
-    "PYTHONDONTWRITEBYTECODE": "1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
 # It sees the same libraries as we do, and not the working folder's files.
 PROGRAM = """
-import json, sys
+import sys
+del sys.path[0]
+import json
 sys.path[:], module, arguments = json.load(sys.stdin)
 answer = __import__(module, fromlist=["attempt"]).attempt(*arguments)
 print("\\n" + json.dumps(answer))
@@ -33,7 +34,7 @@ def run_apart(module: str, *arguments: str) -> Trial:
     """Call the function `attempt` of `module`."""
     try:
         done = subprocess.run(
-            [sys.executable, "-I", "-B", "-c", PROGRAM],
+            [sys.executable, "-B", "-c", PROGRAM],
             input=json.dumps([sys.path, module, arguments]),
             env=os.environ | NO_TRACES,
             capture_output=True,
