@@ -9,13 +9,16 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from recall_core.atomic import make_folder, write_atomically
-from recall_core.errors import RecallError
+from recall_core.errors import BackboneError, RecallError
 
 log = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
-    return user_cache_path("recall_ros")
+    try:
+        return user_cache_path("recall_ros")
+    except RuntimeError:  # as under `docker run --user`
+        raise BackboneError("this user has no home for the cache; set XDG_CACHE_HOME") from None
 
 
 def digest(path: Path) -> str:

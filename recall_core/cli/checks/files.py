@@ -27,7 +27,13 @@ ROOM_TO_BUILD = 2 * 10**9  # the networks of preset:=find, with their weights
 
 
 def files(model: Path | None) -> Iterator[Finding]:
-    networks = {path: _state(path) for path in sorted(cache_folder().glob("*/*/*.onnx"))}
+    try:
+        cache = cache_folder()
+    except RecallError as error:
+        yield _fault("cache", error)
+        return
+    found = sorted(cache.glob("*/*/*.onnx")) if os.access(cache, os.R_OK | os.X_OK) else []
+    networks = {path: _state(path) for path in found}
     intact = [path for path, state in networks.items() if state in ("intact", "unchecked")]
     folders = DEFAULT_MODELS if model is None else {"model": str(model)}
     models = [
@@ -37,7 +43,7 @@ def files(model: Path | None) -> Iterator[Finding]:
     ]
     has_backbone = any(row.check == "its backbone" and row.status == "ok" for row in models)
     for check, folder, variable in (
-        ("cache", cache_folder(), "XDG_CACHE_HOME"),
+        ("cache", cache, "XDG_CACHE_HOME"),
         ("downloads", Path(HF_HUB_CACHE), "HF_HUB_CACHE"),
     ):
         yield _cache(check, folder, variable, has_network=bool(intact) or has_backbone)
@@ -108,8 +114,7 @@ def _model(check: str, given: str, cached: list[Path], required: bool) -> Iterat
         with safe_open(folder / MODEL_FILE, "numpy") as file:
             number = file.metadata()["format"]
     except (RecallError, OSError) as error:
-        found, _, advice = str(error).partition("; ")
-        yield Finding(check, "fault", found, advice or "give a model's folder that you may read")
+        yield _fault(check, error, "give a model's folder that you may read")
         return
     found = f"{given}: {len(model.views)} categories, {model.method}, format {number}"
     if _is_writable(folder):
@@ -129,15 +134,20 @@ def _backbone(model: Model, cached: list[Path]) -> Finding:
                 if not (path := find_network(backbone, precision)).is_file():
                     raise BackboneError(f"{path} is missing; export it again")
             return Finding(check, "ok", f"{own.name}, in {backbone.folder}")
-    except RecallError as error:
-        found, _, advice = str(error).partition("; ")
-        return Finding(check, "fault", found, advice or "give its exported folder as the backbone")
+    except (RecallError, OSError) as error:
+        return _fault(check, error, "give its exported folder as the backbone")
     if any(path.parent.name.endswith(own.fingerprint[:16]) for path in cached):
         return Finding(check, "ok", f"{own.name}, in the cache")
     found = f"{own.name} is not in the cache"
     if _is_writable(cache_folder()):
         return Finding(check, "warning", found, "start once with the internet, to download it")
     return Finding(check, "fault", f"{found}, which cannot be written", MOVE_CACHE)
+
+
+def _fault(check: str, error: Exception, usual_advice: str = "") -> Finding:
+    """Our errors give the way out after a semicolon."""
+    found, _, advice = str(error).partition("; ")
+    return Finding(check, "fault", found, advice or usual_advice)
 
 
 def _is_unused(folder: Path) -> bool:

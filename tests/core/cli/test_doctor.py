@@ -209,3 +209,11 @@ def test_a_cache_that_cannot_be_written_is_a_fault_unless_the_backbone_is_export
     monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)
     assert str(cache_folder()) in checked()["cache"].found
     assert (checked()["cache"].status, checked(model)["cache"].status) == ("fault", "warning")
+
+
+def test_a_user_without_a_home_is_told_what_to_set(monkeypatch):
+    def homeless(_):
+        raise RuntimeError("could not determine the home directory")
+
+    monkeypatch.setattr("recall_core.runtime.cache.user_cache_path", homeless)
+    assert checked()["cache"][1::2] == ("fault", "set XDG_CACHE_HOME")
