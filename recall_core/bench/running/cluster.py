@@ -20,14 +20,15 @@ CONNECT_SECONDS = 5
 def connected(address: str) -> Iterator[None]:
     require(["ray"], ClusterError, "install the `cluster` extra")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    import ray
-
     try:
         if address != "auto":  # Ray itself would keep trying for minutes
             parts = urlsplit(address if "//" in address else f"//{address}")
             if not parts.hostname or not parts.port:
                 raise ValueError("give HOST:PORT, or auto")
             socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
+        # Only now: it takes seconds, and fixes RAY_AUTH_MODE for the rest of the process.
+        import ray
+
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise ClusterError(f"cannot reach Ray at {address}: {one_line(error)}") from error

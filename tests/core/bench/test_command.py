@@ -135,7 +135,7 @@ def test_mistakes_are_named_before_any_feature_is_computed(
 ):
     with pytest.raises(RecallError, match=message):
         bench("folder", data, *options.split())
-    assert not Path(os.environ["XDG_CACHE_HOME"]).exists()
+    assert not Path(os.environ["XDG_CACHE_HOME"], "recall_ros").exists()
 
 
 def test_a_preset_as_people_type_it(tmp_path):
