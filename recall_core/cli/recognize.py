@@ -128,7 +128,7 @@ def export(
     ] = DEFAULT_BACKBONE,
     finder: Annotated[bool, Option("--finder", help="Add the finder of objects.")] = False,
 ) -> None:
-    """Write a backbone folder for a robot without torch or a network."""
+    """Write a backbone folder for a robot without a network."""
     copy_backbone(adopt(backbone), folder)
     if finder:
         copy_finder(folder)

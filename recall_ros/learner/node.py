@@ -6,7 +6,7 @@ from typing import Any
 
 from recall_core.arrays import Progress, no_progress
 from recall_core.backbones.whereabouts import note_folder
-from recall_core.errors import InvalidInputError, StoreError
+from recall_core.errors import InvalidInputError, StoreError, UnsupportedError
 from recall_core.model.calibration import FALSE_ALARMS
 from recall_core.model.store import ModelStore
 from recall_core.names import clean_name
@@ -51,6 +51,10 @@ class LearnerNode(RecallNode[LearnerSettings]):
             settings.model_dir, settings.backbone or None, settings.method or None
         )
         store.save()
+        try:
+            store.model.learner.check_installed()
+        except UnsupportedError as error:
+            self.warn(error)
         try:
             undo.enter_context(store.reserved())
         except StoreError as error:
