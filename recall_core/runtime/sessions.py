@@ -116,7 +116,12 @@ def _create(file: Path, network: Network, device: str, precision: str) -> Any:
             settings = tensorrt.provider_options(file, network.sample.shape, precision)
             providers.insert(0, (PROVIDERS["tensorrt"], settings))
         session = onnxruntime.InferenceSession(
-            str(file), options, providers=providers, enable_fallback=False
+            str(file),
+            options,
+            providers=providers,
+            enable_fallback=False,
+            # In 1.20 it gives all the nodes that it makes one name, and the finder does not load.
+            disabled_optimizers={"GatherSliceToSplitFusion"},
         )
     # Before 1.23 that argument is ignored, and a GPU's first failure would move the session to
     # the CPU for good. A move while it was being made shows in its providers.

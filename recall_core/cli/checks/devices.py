@@ -1,5 +1,6 @@
 """Which devices really run a network."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -52,9 +53,10 @@ def attempt(device: str) -> list[str]:
     from recall_core.runtime.sessions import Session, is_built_in
 
     graph, ones = Graph(), np.ones((3, 4, 4), np.float32)
-    with os.fdopen(os.memfd_create("network"), "wb", buffering=0) as file:
+    in_memory = ctypes.CDLL(None).memfd_create(b"network", 0)  # conda's `os` lacks it
+    with os.fdopen(in_memory, "wb", buffering=0) as file:
         file.write(graph.finish(graph.node("Conv", "input", ones[None]), [*ones.shape], 1))
-        path = Path(f"/proc/self/fd/{file.fileno()}")
+        path = Path(f"/proc/self/fd/{in_memory}")
         session = Session(Network("a test", lambda _: path, ones), Target(device, "fp32"))
     if not np.allclose(session.sample_output, ones.size):
         raise DeviceError(f"{device} adds {ones.size} ones up to {session.sample_output.item()}")
