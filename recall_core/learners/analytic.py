@@ -56,7 +56,7 @@ class WhitenedCosine(Scorer):
         self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
 
     def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
-        whitened = self._whiten(embed(features, self.power))
+        whitened = self.whitened(embed(features, self.power))
         # The factor is triangular, so the leading features are whitened among themselves.
         split = leading or whitened.shape[1]
         head, tail = whitened[:, :split], whitened[:, split:]
@@ -79,11 +79,11 @@ class WhitenedCosine(Scorer):
     def from_tensors(cls, tensors: Tensors) -> Self:
         return cls(tensors["factor"], tensors["means"], power_in(tensors))
 
-    def _whiten(self, rows: Floats) -> Floats:
-        dimension = rows.shape[1]
-        if 0 < len(rows) <= FEW_ROWS:
-            return np.stack([blas.stpsv(dimension, self._factor, row, lower=1) for row in rows])
-        return whiten(unpack(self._factor, dimension), rows)
+    def whitened(self, embedded: Floats) -> Floats:
+        dimension = embedded.shape[1]
+        if 0 < len(embedded) <= FEW_ROWS:
+            return np.stack([blas.stpsv(dimension, self._factor, row, lower=1) for row in embedded])
+        return whiten(unpack(self._factor, dimension), embedded)
 
 
 def whiten(factor: Floats, rows: Floats) -> Floats:

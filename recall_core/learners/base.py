@@ -41,6 +41,10 @@ class Scorer(ABC):
         """The logits as the benchmark reports them: before any scaling that serves the score."""
         return self.score(features)[0]
 
+    def whitened(self, embedded: Floats) -> Floats:
+        """In the space of the cosines, where one category's views vary alike in all directions."""
+        return embedded
+
     @abstractmethod
     def category_means(self) -> Floats:
         """Of each category's embedded views."""

@@ -93,9 +93,12 @@ def _winners(model: Model, features: Floats) -> tuple[NDArray[np.str_], Floats]:
     check_features(features, model.backbone)
     predictor, winners, familiar = model.predictor, [], []
     for start in range(0, len(features), ROWS_AT_ONCE):
-        logits, familiarities = predictor.judge(features[start : start + ROWS_AT_ONCE])
+        rows = features[start : start + ROWS_AT_ONCE]
+        logits, familiarities = predictor.judge(rows)
         winners.append(logits.argmax(axis=1))
         familiar.append(of_winners(logits, familiarities))
+        if predictor.objector:
+            familiar[-1] *= predictor.objector.ceilings(rows, winners[-1]) >= DEFAULT_THRESHOLD
     return np.array(predictor.names)[np.concatenate(winners)], np.concatenate(familiar)
 
 

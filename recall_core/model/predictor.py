@@ -10,6 +10,7 @@ from recall_core.backbones.record import BackboneId, Familiarity
 from recall_core.errors import InvalidInputError
 from recall_core.learners.base import Scorer
 from recall_core.model.judge import DEFAULT_THRESHOLD, Judge, winners_scores
+from recall_core.model.vetoes import Objector, Vetoes
 
 LARGEST_FEATURE = 1e12  # far above any network's, and its square cannot overflow
 
@@ -47,19 +48,27 @@ class Predictor:
     scorer: Scorer | None  # None while no category is taught
     familiarity: Familiarity
     calibration: float | None = None
+    vetoes: Vetoes | None = None
 
     @cached_property
     def judge(self) -> Judge:
         assert self.scorer is not None
         return Judge(self.scorer, self.familiarity)
 
+    @cached_property
+    def objector(self) -> Objector | None:
+        assert self.scorer is not None
+        return Objector(self.vetoes, self.scorer) if self.vetoes else None
+
     def predict(self, features: Floats, threshold: float = DEFAULT_THRESHOLD) -> list[Guess]:
         check_features(features, self.backbone)
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
         logits, familiar = self.judge(features)
-        scores = winners_scores(logits, familiar, self.calibration).tolist()
+        scores = winners_scores(logits, familiar, self.calibration)
+        if self.objector:
+            scores = np.minimum(scores, self.objector.ceilings(features, logits.argmax(axis=1)))
         return [
             Guess(self.names[winner], score, score >= threshold)
-            for winner, score in zip(logits.argmax(axis=1), scores, strict=True)
+            for winner, score in zip(logits.argmax(axis=1), scores.tolist(), strict=True)
         ]

@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from recall_core.arrays import Tensors
 from recall_core.backbones.record import BackboneId, Familiarity
 from recall_core.errors import UnsupportedError
 from recall_core.learners.registry import METHODS
 from recall_core.model.predictor import Predictor
+from recall_core.model.vetoes import Vetoes
 
-FORMAT = 2  # of `extended`; 1 has only `header`
+FORMAT = 3  # of `extended`; 1 has only `header`
+FORMAT_WITHOUT_VETOES = 2  # a model is sent in the oldest format that can hold it
 # What the first release's classifier knows by heart. These never change.
 FIRST_METHODS = ("analytic", "recall", "recall-var", "recall-reg", "recall-var-reg")
 FIRST_RULES = {
@@ -33,13 +36,18 @@ def to_bytes(predictor: Predictor) -> bytes:
     header = [predictor.model_id, predictor.version, method, asdict(backbone), predictor.names]
     texts: dict[str, list[Any]] = {"header": header}
     as_first = method in FIRST_METHODS and rule == _first_rule(backbone.name)
-    if not as_first or predictor.calibration is not None:
+    vetoes = predictor.vetoes if predictor.names else None
+    if not as_first or predictor.calibration is not None or vetoes:
         refused = [*header[:3], asdict(UNUSABLE), []]
-        extended = [FORMAT, header, rule.borderline, rule.leading, predictor.calibration]
+        number = FORMAT if vetoes else FORMAT_WITHOUT_VETOES
+        extended = [number, header, rule.borderline, rule.leading, predictor.calibration]
         texts = {"header": refused, "extended": extended}
     parts = {key: json.dumps(text).encode() for key, text in texts.items()}
     parts |= {"fitted": rule.fitted} if rule.fitted else {}
-    tensors = {key: np.frombuffer(part, np.uint8) for key, part in parts.items()}
+    tensors: Tensors = {key: np.frombuffer(part, np.uint8) for key, part in parts.items()}
+    if vetoes:
+        tensors["vetoes.means"] = np.ascontiguousarray(vetoes.means)
+        tensors["vetoes.against"] = np.ascontiguousarray(vetoes.against)
     return safetensors.numpy.save(
         tensors | (predictor.scorer.tensors() if predictor.scorer else {})
     )
@@ -58,10 +66,12 @@ def from_bytes(content: bytes) -> Predictor:
     model_id, version, method, backbone, names = header
     if method not in METHODS:
         raise UnsupportedError(f"the learner's method {method} needs a newer recall_ros")
+    vetoes = None
+    if "vetoes.means" in tensors:
+        vetoes = Vetoes(tensors.pop("vetoes.means"), tensors.pop("vetoes.against"))
     scorer = METHODS[method].scorer.from_tensors(tensors) if names else None
-    return Predictor(
-        model_id, version, method, BackboneId(**backbone), tuple(names), scorer, rule, calibration
-    )
+    described = model_id, version, method, BackboneId(**backbone), tuple(names)
+    return Predictor(*described, scorer, rule, calibration, vetoes)
 
 
 def _first_rule(backbone: str) -> Familiarity:
