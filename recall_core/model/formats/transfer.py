@@ -18,8 +18,8 @@ from recall_core.learners.registry import METHODS
 from recall_core.model.predictor import Predictor
 from recall_core.model.vetoes import Vetoes
 
-FORMAT = 3  # of `extended`; 1 has only `header`
-FORMAT_WITHOUT_VETOES = 2  # a model is sent in the oldest format that can hold it
+FORMAT = 2  # of `extended`; 1 has only `header`
+FORMAT_WITH_VETOES = 3  # a model is sent in the oldest format that can hold it
 # What the first release's classifier knows by heart. These never change.
 FIRST_METHODS = ("analytic", "recall", "recall-var", "recall-reg", "recall-var-reg")
 FIRST_RULES = {
@@ -39,7 +39,7 @@ def to_bytes(predictor: Predictor) -> bytes:
     vetoes = predictor.vetoes if predictor.names else None
     if not as_first or predictor.calibration is not None or vetoes:
         refused = [*header[:3], asdict(UNUSABLE), []]
-        number = FORMAT if vetoes else FORMAT_WITHOUT_VETOES
+        number = FORMAT_WITH_VETOES if vetoes else FORMAT
         extended = [number, header, rule.borderline, rule.leading, predictor.calibration]
         texts = {"header": refused, "extended": extended}
     parts = {key: json.dumps(text).encode() for key, text in texts.items()}
@@ -57,18 +57,18 @@ def from_bytes(content: bytes) -> Predictor:
     tensors = safetensors.numpy.load(content)
     header: list[Any] = json.loads(tensors.pop("header").tobytes())
     rule, calibration = _first_rule(header[3]["name"]), None
+    vetoes = None
+    if "vetoes.means" in tensors:
+        vetoes = Vetoes(tensors.pop("vetoes.means"), tensors.pop("vetoes.against"))
     if "extended" in tensors:
         number, *rest = json.loads(tensors.pop("extended").tobytes())
-        if number > FORMAT:
+        if number > (FORMAT_WITH_VETOES if vetoes else FORMAT):
             raise UnsupportedError("the learner's model needs a newer recall_ros; upgrade this one")
         header, borderline, leading, calibration = rest
         rule = Familiarity(borderline, leading, bytes(tensors.pop("fitted", b"")))
     model_id, version, method, backbone, names = header
     if method not in METHODS:
         raise UnsupportedError(f"the learner's method {method} needs a newer recall_ros")
-    vetoes = None
-    if "vetoes.means" in tensors:
-        vetoes = Vetoes(tensors.pop("vetoes.means"), tensors.pop("vetoes.against"))
     scorer = METHODS[method].scorer.from_tensors(tensors) if names else None
     described = model_id, version, method, BackboneId(**backbone), tuple(names)
     return Predictor(*described, scorer, rule, calibration, vetoes)
