@@ -10,6 +10,7 @@ from recall_core.errors import (
     BackboneError,
     BusyError,
     DeviceError,
+    DoubtfulError,
     InvalidInputError,
     NotFoundError,
     RecallError,
@@ -20,20 +21,27 @@ from recall_core.errors import (
 
 if TYPE_CHECKING:
     from recall_core.model.calibration import Calibration
+    from recall_core.model.corrections import LessonRecord
+    from recall_core.model.merge_report import MergeReport
     from recall_core.model.predictor import Guess
     from recall_core.recognizer import Recognizer
     from recall_core.sightings import Sighting
     from recall_core.teaching.lesson import Lesson
+    from recall_core.teaching.preview import Preview
 
 __all__ = [
     "BackboneError",
     "BusyError",
     "Calibration",
     "DeviceError",
+    "DoubtfulError",
     "Guess",
     "InvalidInputError",
     "Lesson",
+    "LessonRecord",
+    "MergeReport",
     "NotFoundError",
+    "Preview",
     "RecallError",
     "Recognizer",
     "Sighting",
@@ -46,6 +54,9 @@ _MODULES = {
     "Calibration": "model.calibration",
     "Guess": "model.predictor",
     "Lesson": "teaching.lesson",
+    "LessonRecord": "model.corrections",
+    "MergeReport": "model.merge_report",
+    "Preview": "teaching.preview",
     "Recognizer": "recognizer",
     "Sighting": "sightings",
 }

@@ -19,6 +19,14 @@ class UnknownCategoryError(InvalidInputError):
     """The model has no category of that name."""
 
 
+class UnknownLessonError(InvalidInputError):
+    """The model has no lesson of that id."""
+
+
+class DoubtfulError(RecallError):
+    """A teach may be a mistake. Its views are kept until a second call confirms it."""
+
+
 class TooFewViewsError(InvalidInputError):
     """There is not enough to learn from."""
 

@@ -1,5 +1,6 @@
 """Category names are text, and nothing else."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -8,6 +9,8 @@ from collections.abc import Collection, Iterable, Mapping
 from recall_core.errors import InvalidInputError, InvalidNameError
 
 MAX_NAME_LENGTH = 200
+
+log = logging.getLogger(__name__)
 
 
 def clean_name(name: str) -> str:
@@ -56,6 +59,13 @@ def match_names(given: Iterable[str], taught: Collection[str]) -> dict[str, str 
             )
         matched[name] = meant[0] if meant else None
     return matched
+
+
+def warn_of_spellings(names: Collection[str], taught: Collection[str]) -> None:
+    spelled = {_plain(name): name for name in taught}
+    for name in names:
+        if name not in taught and (first := spelled.setdefault(_plain(name), name)) != name:
+            log.warning("%r is a new category beside %r; join them if they are one", name, first)
 
 
 def _plain(name: str) -> str:

@@ -7,19 +7,25 @@ from pathlib import Path
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.whereabouts import locate
-from recall_core.errors import check_choice
+from recall_core.errors import DoubtfulError, check_choice
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.owl.files import holds_finder
+from recall_core.model import corrections
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
+from recall_core.model.corrections import LessonRecord
 from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.model.merge_report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.predictor import Guess, check_threshold
 from recall_core.model.store import ModelStore
-from recall_core.names import names_of
+from recall_core.model.views import Views
+from recall_core.names import names_of, warn_of_spellings
 from recall_core.sightings import USUAL_OBJECTS, Sighting, check_max_objects, sightings_in
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
+from recall_core.teaching.preview import Preview, preview
 from recall_core.teaching.showing import shown_object
+from recall_core.teaching.teacher import doubts_of
 from recall_core.vision.images import checked_images
 
 CROPS = ("none", ObjectFinder.name)
@@ -85,22 +91,50 @@ class Recognizer:
         images: Mapping[str, Iterable[Rgb]],
         *,
         crop: str = "none",
+        careful: bool = False,
         progress: Progress = no_progress,
     ) -> list[Lesson]:
         """Learn one sequence from RGB uint8 arrays by name. `progress` follows the training.
 
         With `crop="objects"`, a name's images are uncropped photos or a video's frames, and the
         object that they have in common, or that is being shown, is cut out of them.
+        If `careful`, what `preview` would doubt raises `DoubtfulError`, and is not learned.
         """
-        check_choice("crop", crop, CROPS)
-        names, sequence = self._store.model.teachable(names_of(images)), {}
-        for name, shown in zip(names, images.values(), strict=True):
-            if crop == ObjectFinder.name:
-                taken = shown_object(name, shown, self._finder(), self._engine, progress)
-                shown = [each.crop for each in taken]
-            sequence[name] = views_of(shown, self._engine)
+        sequence = self._sequence(images, crop, progress)
+        if careful and (doubts := doubts_of(self._store.model, sequence)):
+            raise DoubtfulError(f"{doubts} Nothing was learned.")
+        warn_of_spellings(sequence, self._store.model.views)
         model = self._store.change(lambda model: model.taught(sequence, progress))
         return describe_lessons(model.predictor, sequence)
+
+    def preview(self, images: Mapping[str, Iterable[Rgb]], *, crop: str = "none") -> list[Preview]:
+        """What speaks against teaching these, for each name. Nothing changes."""
+        return preview(self._store.model, self._sequence(images, crop, no_progress))
+
+    def not_this(
+        self, images: Iterable[Rgb], name: str = "", *, crop: str = "none"
+    ) -> LessonRecord:
+        """Say that the images do not show `name`; without one, that they show nothing to name."""
+        name = corrections.deniable(self._store.model, name)
+        views = self._views("the look-alike", images, crop, no_progress)
+        model = self._store.change(lambda model: corrections.ruled_out(model, views, name))
+        return corrections.lessons_of(model)[-1]
+
+    def lessons(self, name: str = "") -> list[LessonRecord]:
+        """The oldest first: all, or those of one category."""
+        return corrections.lessons_of(self._store.model, name)
+
+    def remove_lessons(self, *ids: str) -> None:
+        """A category goes with its last lesson."""
+        self._store.change(lambda model: corrections.without_lessons(model, ids))
+
+    def move_lesson(self, lesson_id: str, name: str) -> None:
+        """Give it to another category, which may be new."""
+        self._store.change(lambda model: corrections.with_lesson_moved(model, lesson_id, name))
+
+    def join(self, name: str, into: str) -> None:
+        """Give all lessons of the category `name` to the category `into`."""
+        self._store.change(lambda model: corrections.joined(model, name, into))
 
     def classify(
         self, images: Iterable[Rgb], *, threshold: float = DEFAULT_THRESHOLD
@@ -143,7 +177,25 @@ class Recognizer:
     def undo(self, steps: int = 1) -> None:
         self._store.undo(steps)
 
-    def merge(self, *folders: str | Path) -> None:
-        """Add what the models in `folders` know. They stay as they are."""
-        others = [ModelStore(folder).model for folder in folders]
-        self._store.change(lambda model: model.merged(others))
+    def merge(self, *folders: str | Path, dry_run: bool = False) -> MergeReport:
+        """Take in what the models in `folders` have learned, forgotten and corrected.
+
+        They stay as they are, and with `dry_run` so does this one. It is safe to repeat.
+        """
+        return self._store.take([ModelStore(folder).model for folder in folders], dry_run=dry_run)
+
+    def _sequence(
+        self, images: Mapping[str, Iterable[Rgb]], crop: str, progress: Progress
+    ) -> dict[str, Views]:
+        named = zip(self._store.model.teachable(names_of(images)), images.values(), strict=True)
+        sequence = {name: self._views(name, shown, crop, progress) for name, shown in named}
+        for name, views in sequence.items():
+            self._store.model.check_views(views, repr(name))
+        return sequence
+
+    def _views(self, name: str, shown: Iterable[Rgb], crop: str, progress: Progress) -> Views:
+        check_choice("crop", crop, CROPS)
+        if crop == ObjectFinder.name:
+            taken = shown_object(name, shown, self._finder(), self._engine, progress)
+            shown = [each.crop for each in taken]
+        return views_of(shown, self._engine)

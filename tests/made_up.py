@@ -4,6 +4,7 @@ import numpy as np
 
 from recall_core.backbones.preprocess import resize
 from recall_core.backbones.record import BackboneId
+from recall_core.model import fleet
 from recall_core.model.model import Model
 from recall_core.model.views import Views
 from recall_core.vision.frame import Frame
@@ -45,3 +46,7 @@ def table_with(*objects):
         image[box.slices], depth[box.slices] = resize(photo, 80), distance
         boxes.append(box)
     return Frame(image, depth, camera), boxes
+
+
+def merged(model, *others):
+    return fleet.merged(model, others)[0]

@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Exit, Option
 
 from recall_core import terminal
-from recall_core.cli import bench, doctor, manage, recognize, speed, stream, teach, trust
+from recall_core.cli import bench, doctor, lessons, manage, recognize, speed, stream, teach, trust
 
 app = terminal.new_app(
     "Teach objects from photos, label images, find objects, manage models, and run benchmarks."
 )
 app.command()(teach.teach)
+app.command()(teach.not_this)
 app.command()(recognize.classify)
 app.command()(recognize.find)
 app.command()(trust.evaluate)
@@ -19,6 +20,10 @@ app.command()(trust.calibrate)
 app.command("list")(manage.list_categories)
 app.command()(manage.forget)
 app.command()(manage.rename)
+app.command()(lessons.join)
+app.command()(lessons.lessons)
+app.command()(lessons.remove_lesson)
+app.command()(lessons.move_lesson)
 app.command()(manage.undo)
 app.command()(manage.merge)
 app.command()(recognize.export)

@@ -1,5 +1,7 @@
 """The commands that look at a model or change it, without the backbone."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -59,10 +61,18 @@ def undo(model: ModelOption, steps: Annotated[int, Option(help="How many changes
 def merge(
     sources: Annotated[list[Path], Argument(help="Other models' folders; they are only read.")],
     model: ModelOption,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would change.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Add what other models know to a model, which is created if absent."""
+    """Take what other models know into a model, which is created if absent. Safe to repeat."""
     others = [ModelStore(source).model for source in sources]
     first = others[0]
     store = ModelStore(model, Model.empty(first.method, first.backbone, first.backbone_folder))
-    merged = store.change(lambda known: known.merged(others))
-    print(f"merged {len(others)} model(s); the model has {len(merged.views)} categories")
+    report = store.take(others, dry_run=dry_run)
+    if as_json:
+        print(json.dumps(asdict(report)))
+    elif dry_run:
+        print(f"{report}\nthis was a dry run; the model is as it was")
+    else:
+        count = len(store.model.views)
+        print(f"{report}\nmerged {len(others)} model(s); the model has {count} categories")

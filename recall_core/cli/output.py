@@ -25,6 +25,8 @@ def print_rows(rows: Sequence[dict[str, object]], as_json: bool) -> None:
 
 
 def _cell(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

@@ -55,6 +55,15 @@ class WhitenedCosine(Scorer):
         self._mean_lengths: dict[int, Floats] = {}  # by the number of leading features
         self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
 
+    @classmethod
+    def plain(cls, means: Floats, power: float) -> Self:
+        """Without a covariance."""
+        return cls(pack(np.eye(means.shape[1], dtype=np.float32)), means, power)
+
+    def beside(self, means: Floats) -> Self:
+        """With more categories, of these embedded means, under the same covariance."""
+        return type(self)(self._factor, np.vstack([self._means, self.whitened(means)]), self.power)
+
     def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
         whitened = self.whitened(embed(features, self.power))
         # The factor is triangular, so the leading features are whitened among themselves.
@@ -68,6 +77,9 @@ class WhitenedCosine(Scorer):
         if split not in self._mean_lengths:
             self._mean_lengths[split] = _lengths(self._means[:, :split]).T
         return logits, products / self._mean_lengths[split] / _lengths(head)
+
+    def whitened_means(self) -> Floats:
+        return self._means
 
     def category_means(self) -> Floats:
         return np.asarray(self._means @ unpack(self._factor, self._means.shape[1]).T)
@@ -125,10 +137,7 @@ class AnalyticLearner(Learner):
         return learned
 
     def merge(self, other: Self, positions: Sequence[int]) -> Self:
-        if other.tuning.power != self.tuning.power:
-            raise UnsupportedError(
-                "one model is from before its backbone was built in; teach it anew"
-            )
+        check_power(self, other)
         added = max(0, max(positions, default=-1) + 1 - len(self.counts))
         counts, means = np.pad(self.counts, (0, added)), np.pad(self.means, ((0, added), (0, 0)))
         at = np.array(positions, np.int64)
@@ -167,6 +176,11 @@ class AnalyticLearner(Learner):
     def restore(self, tensors: Tensors) -> Self:
         freedom, tuning = int(tensors["freedom"][0]), replace(self.tuning, power=power_in(tensors))
         return type(self)(tensors["counts"], tensors["means"], tensors["scatter"], freedom, tuning)
+
+
+def check_power(one: AnalyticLearner, other: AnalyticLearner) -> None:
+    if one.tuning.power != other.tuning.power:
+        raise UnsupportedError("one model is from before its backbone was built in; teach it anew")
 
 
 def _scatter(rows: Floats) -> Floats:

@@ -15,6 +15,11 @@ def embed(features: Floats, power: float = USUAL_POWER) -> Floats:
     return unit(roots * np.abs(roots))
 
 
+def unembedded(means: Floats, power: float) -> Floats:
+    """Features that `embed` turns into these means' directions."""
+    return embed(means, 1 / power)
+
+
 def power_tensors(power: float) -> Tensors:
     """Means depend on the power, so it is stored with them."""
     return {} if power == USUAL_POWER else {"power": np.array([power], np.float64)}

@@ -1,13 +1,10 @@
 """What a robot knows: a learner, and the names of its categories."""
 
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import combinations
+from functools import cached_property
 from pathlib import Path
-
-import numpy as np
 
 from recall_core.arrays import Progress, no_progress
 from recall_core.backbones.catalogue import traits_of
@@ -20,13 +17,18 @@ from recall_core.errors import (
     UnknownCategoryError,
     UnsupportedError,
 )
+from recall_core.learners.analytic import AnalyticLearner
 from recall_core.learners.base import Learner
 from recall_core.learners.registry import find_method
+from recall_core.model.journal.draft import Draft
+from recall_core.model.journal.records import Author, Journal
+from recall_core.model.journal.statistics import blank, learner_of, vetoes_of
 from recall_core.model.predictor import Predictor, check_features
 from recall_core.model.views import Views
 from recall_core.names import clean_name, clean_names
 
 MAX_CATEGORIES = 10_000
+MAX_LESSONS = 100_000
 
 
 @dataclass(frozen=True)
@@ -41,44 +43,79 @@ class Model:
     learner: Learner
     backbone_folder: Path | None = None  # where an exported backbone was last given
     calibration: float | None = None  # the familiarity at which this site's images become known
+    journal: Journal | None = None  # for `analytic`; `views` and `learner` follow from it
 
     @classmethod
     def empty(cls, method: str, backbone: BackboneId, folder: Path | None = None) -> "Model":
         learner = find_method(method).new_learner(
             backbone.dimension, traits_of(backbone.name).tuning
         )
-        return cls(uuid.uuid4().hex, 0, method, backbone, {}, learner, folder)
+        journal = Journal() if isinstance(learner, AnalyticLearner) else None
+        return cls(uuid.uuid4().hex, 0, method, backbone, {}, learner, folder, journal=journal)
 
     @cached_property
     def predictor(self) -> Predictor:
         scorer = self.learner.scorer() if self.views else None
         names, rule = tuple(self.views), traits_of(self.backbone.name).familiarity
-        return Predictor(
-            self.id, self.version, self.method, self.backbone, names, scorer, rule, self.calibration
-        )
+        whose = self.id, self.version, self.method, self.backbone
+        vetoes = vetoes_of(self.journal) if self.journal else None
+        return Predictor(*whose, names, scorer, rule, self.calibration, vetoes)
+
+    def lessons_kept(self) -> tuple[Journal, AnalyticLearner]:
+        if self.journal is None or not isinstance(self.learner, AnalyticLearner):
+            raise UnsupportedError(f"a {self.method} model keeps no lessons; only analytic ones do")
+        return self.journal, self.learner
+
+    def following(self, journal: Journal) -> "Model":
+        """With the categories and the learner that `journal` gives."""
+        views = {name: sum(e.views for e in group) for name, group in journal.categories.items()}
+        check_size(len(views), len(journal.lessons))
+        learner = learner_of(journal, self.lessons_kept()[1])
+        return replace(self, views=views, learner=learner, journal=journal)
+
+    def edited(self, draft: Draft) -> "Model":
+        model = self.following(draft.tidied())
+        return model if model.views else replace(model, calibration=None)
+
+    def by(self, author: Author) -> "Model":
+        return replace(self, journal=replace(self.journal, author=author)) if self.journal else self
 
     def teachable(self, names: Iterable[str]) -> list[str]:
         """The clean names, if they can be taught as one sequence. Ask before gathering views."""
         cleaned = clean_names(names)
         new = [name for name in cleaned if name not in self.views]
-        _check_size(len(self.views) + len(new))
+        check_size(len(self.views) + len(new))
         self.learner.check(new, [name for name in cleaned if name in self.views])
         return cleaned
 
     def taught(self, sequence: Mapping[str, Views], progress: Progress = no_progress) -> "Model":
         shown = dict(zip(self.teachable(sequence), sequence.values(), strict=True))
         for name, views in shown.items():
-            if not len(views):
-                raise TooFewViewsError(f"there is no view of {name!r} to learn from")
-            check_features(views.features, self.backbone)
-            check_features(views.variations, self.backbone)
-        counts, positions = self._adding({name: len(views) for name, views in shown.items()})
+            self.check_views(views, repr(name))
         features = [views.for_learning() for views in shown.values()]
-        learner = self.learner.learn(dict(zip(positions, features, strict=True)), progress)
-        return replace(self, views=counts, learner=learner)
+        if self.journal is None:
+            counts, positions = self.adding({name: len(views) for name, views in shown.items()})
+            learner = self.learner.learn(dict(zip(positions, features, strict=True)), progress)
+            return replace(self, views=counts, learner=learner)
+        draft = Draft(self.journal)
+        alone = blank(self.lessons_kept()[1]).learn(dict(enumerate(features)), progress)
+        for (name, views), rows, mean in zip(shown.items(), features, alone.means, strict=True):
+            draft.add(name, len(views), len(rows), mean)
+        draft.widen(alone.scatter, alone.freedom)
+        return self.edited(draft)
+
+    def check_views(self, views: Views, of: str) -> None:
+        if not len(views):
+            raise TooFewViewsError(f"there is no view of {of} to learn from")
+        check_features(views.features, self.backbone)
+        check_features(views.variations, self.backbone)
 
     def without(self, names: Iterable[str]) -> "Model":
-        dropped = {self._known(name) for name in clean_names(names)}
+        dropped = {self.known(name) for name in clean_names(names)}
+        if journal := self.journal:
+            draft = Draft(journal)
+            draft.remove(e.id for e in journal.in_order if journal.name_of(e) in dropped)
+            return self.edited(draft)
         kept = {name: count for name, count in self.views.items() if name not in dropped}
         if not kept:
             return self.emptied()
@@ -86,8 +123,10 @@ class Model:
         return replace(self, views=kept, learner=self.learner.keep(positions))
 
     def emptied(self) -> "Model":
-        learner = Model.empty(self.method, self.backbone).learner
-        return replace(self, views={}, learner=learner, calibration=None)
+        empty = Model.empty(self.method, self.backbone)
+        return replace(
+            empty, id=self.id, version=self.version, backbone_folder=self.backbone_folder
+        )
 
     def uncalibrated(self) -> "Model":
         if self.calibration is None:
@@ -95,38 +134,18 @@ class Model:
         return replace(self, calibration=None)
 
     def renamed(self, name: str, new_name: str) -> "Model":
-        old, new = self._known(clean_name(name)), clean_name(new_name)
+        old, new = self.known(name), clean_name(new_name)
         if new in self.views:
-            raise InvalidNameError(f"there already is a category {new!r}")
+            advice = "; join the two if they are one thing" if self.journal and old != new else ""
+            raise InvalidNameError(f"there already is a category {new!r}{advice}")
+        if self.journal:
+            draft = Draft(self.journal)
+            draft.rename(old, new)
+            return self.edited(draft)
         views = {(new if key == old else key): count for key, count in self.views.items()}
         return replace(self, views=views)
 
-    def merged(self, others: Sequence["Model"]) -> "Model":
-        if not others:
-            raise InvalidInputError("give at least one model to merge")
-        if any(a._is_same(b) for a, b in combinations((self, *others), 2)):
-            raise InvalidInputError("the same model is given twice, and would count twice")
-        return reduce(Model._merged_with, others, self)
-
-    def _is_same(self, other: "Model") -> bool:
-        """Copies that were taught apart keep one id, and may even reach one version."""
-        if (self.id, self.version, self.views) != (other.id, other.version, other.views):
-            return False
-        theirs = other.learner.tensors()
-        return all(np.array_equal(t, theirs.get(n, ())) for n, t in self.learner.tensors().items())
-
-    def _merged_with(self, other: "Model") -> "Model":
-        self.backbone.require(other.backbone)
-        if other.method != self.method:
-            raise UnsupportedError(
-                f"a model of {other.method} cannot merge into one of {self.method}; "
-                "only analytic models merge"
-            )
-        counts, positions = self._adding(other.views)
-        _check_size(len(counts))
-        return replace(self, views=counts, learner=self.learner.merge(other.learner, positions))
-
-    def _adding(self, added: Mapping[str, int]) -> tuple[dict[str, int], list[int]]:
+    def adding(self, added: Mapping[str, int]) -> tuple[dict[str, int], list[int]]:
         """All view counts with `added`, and the position of each added name."""
         counts = dict(self.views)
         for name, count in added.items():
@@ -134,12 +153,14 @@ class Model:
         positions = {name: position for position, name in enumerate(counts)}
         return counts, [positions[name] for name in added]
 
-    def _known(self, name: str) -> str:
-        if name not in self.views:
+    def known(self, name: str) -> str:
+        if (name := clean_name(name)) not in self.views:
             raise UnknownCategoryError(f"there is no category {name!r}")
         return name
 
 
-def _check_size(categories: int) -> None:
+def check_size(categories: int, lessons: int = 0) -> None:
     if categories > MAX_CATEGORIES:
         raise LimitError(f"a model holds at most {MAX_CATEGORIES} categories")
+    if lessons > MAX_LESSONS:
+        raise LimitError(f"a model holds at most {MAX_LESSONS} lessons; remove some")

@@ -1,8 +1,10 @@
 """A model's folder: the current version, and how changes reach it."""
 
 import logging
+import shutil
+import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -22,13 +24,26 @@ from recall_core.errors import (
 )
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.model.calibration import Calibration, calibrated
-from recall_core.model.formats.model_file import DamagedError, decode, encode, read_file
+from recall_core.model.fleet import merged, replaced
+from recall_core.model.formats.model_file import (
+    JOURNAL_FORMAT,
+    DamagedError,
+    decode,
+    encode,
+    format_of,
+    read_file,
+)
 from recall_core.model.history import HistoryFolder
+from recall_core.model.journal.records import Author
+from recall_core.model.journal.undoing import undone
 from recall_core.model.lock import WriterLock
+from recall_core.model.merge_report import MergeReport
 from recall_core.model.model import Model
+from recall_core.model.writer import WriterNote
 from recall_core.paths import user_path
 
 MODEL_FILE = "model.safetensors"
+OLDER_FOLDER = "before-format-3"  # for going back to a release that keeps no lessons
 HISTORY_LENGTH = 5
 LOCK_WAIT_SECONDS = 5.0
 
@@ -42,10 +57,14 @@ class ModelStore:
     history: list[int]  # the versions that undo can return to, oldest first
     _content: bytes
 
-    def __init__(self, folder: str | Path, first: Model | None = None) -> None:
-        """Where `folder` has no model, `first` stands in. Only a change or `save` writes it."""
+    def __init__(self, folder: str | Path, first: Model | None = None, robot: str = "") -> None:
+        """Where `folder` has no model, `first` stands in. Only a change or `save` writes it.
+
+        `robot` is the name that new lessons carry; by default the host's.
+        """
         self.folder = user_path(folder, StoreError)
         self._path = self.folder / MODEL_FILE
+        self._note, self._robot = WriterNote(self._path), robot or socket.gethostname()
         self._past = HistoryFolder(self.folder / "history")
         self._lock, self._thread_lock = WriterLock(self.folder), threading.Lock()
         if self._exists():
@@ -58,21 +77,31 @@ class ModelStore:
         elif first is None:
             raise StoreError(f"there is no model in {self.folder}; `recall teach` makes one")
         else:
-            self.model, self.history, self._content = first, [], encode(first, [])
+            self.model, self.history = first.by(Author(robot=self._robot)), []
+            self._content = encode(first, [])
 
     @classmethod
     def open(
-        cls, folder: str | Path, backbone: str | Path | None = None, method: str | None = None
+        cls,
+        folder: str | Path,
+        backbone: str | Path | None = None,
+        method: str | None = None,
+        robot: str = "",
     ) -> "ModelStore":
         """Open or begin a model. `None` leaves the choice to the model, or else to the default."""
         chosen = find_method(DEFAULT_METHOD if method is None else method)
         record = find_backbone(backbone or chosen.backbone or DEFAULT_BACKBONE)
-        store = cls(folder, Model.empty(chosen.name, record.id, record.folder))
+        store = cls(folder, Model.empty(chosen.name, record.id, record.folder), robot)
         if backbone:
             store._use(record)
         if method not in (None, store.model.method):
             store.change(lambda model: _with_method(model, chosen.name))
         return store
+
+    @property
+    def content(self) -> bytes:
+        """The model as its file has it."""
+        return self._content
 
     def save(self) -> None:
         """Create the model's file, unless there is one."""
@@ -98,6 +127,23 @@ class ModelStore:
         with self._newest():
             return self._advance(edit(self.model))
 
+    def take(
+        self, others: Sequence[Model], instead: bool = False, dry_run: bool = False
+    ) -> MergeReport:
+        """Merge `others` in, or take the one `instead` of ours. Nothing new makes no version."""
+
+        def taken() -> tuple[Model, MergeReport]:
+            return replaced(self.model, *others) if instead else merged(self.model, others)
+
+        if dry_run:
+            return taken()[1]
+        with self._newest():
+            changed, report = taken()
+            if report.changed:
+                self._advance(changed)
+        self.save()
+        return report
+
     def calibrate(self, shown: Mapping[str, Floats], false_alarms: float) -> Calibration:
         with self._newest():
             changed, report = calibrated(self.model, shown, false_alarms)
@@ -107,6 +153,10 @@ class ModelStore:
     def erase(self) -> Model:
         """Forget everything, the undo history included."""
         with self._newest():
+            # First, since a crash after the commit would leave it for good.
+            if (older := self.folder / OLDER_FOLDER).exists():
+                shutil.rmtree(older)
+                sync_folder(self.folder)
             return self._commit(self.model.emptied(), [])
 
     def undo(self, steps: int = 1) -> Model:
@@ -117,8 +167,11 @@ class ModelStore:
                 raise NothingToUndoError("there is nothing to undo")
             if steps > len(self.history):
                 raise NothingToUndoError(f"the history holds only {len(self.history)} change(s)")
-            path = self._past.path(self.history[-steps])
-            return self._commit(decode(read_file(path), path)[0], self.history[:-steps])
+            restored = self.model
+            for path in map(self._past.path, reversed(self.history[-steps:])):
+                restored = _one_step_back(restored, decode(read_file(path), path)[0])
+            self._keep_older_format()
+            return self._commit(restored, self.history[:-steps])
 
     def _use(self, backbone: Backbone) -> None:
         """Only what a model has learned ties it to a backbone."""
@@ -152,12 +205,19 @@ class ModelStore:
             yield
 
     def _advance(self, changed: Model) -> Model:
+        self._keep_older_format()
         write_atomically(self._past.path(self.model.version), self._content)
         return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
+
+    def _keep_older_format(self) -> None:
+        if self.model.journal and self.model.views and format_of(self._content) < JOURNAL_FORMAT:
+            write_atomically(self.folder / OLDER_FOLDER / MODEL_FILE, self._content)
 
     def _commit(self, changed: Model, history: list[int]) -> Model:
         now = self.model  # an undo does not take back where the backbone is
         model = replace(changed, version=now.version + 1, backbone_folder=now.backbone_folder)
+        if model.journal:  # an emptied or replaced model has a new writer, but the same robot
+            model = model.by(replace(model.journal.author, robot=self._robot))
         content = encode(model, history)
         try:
             write_atomically(self._path, content)
@@ -167,8 +227,16 @@ class ModelStore:
                     write_atomically(self._path, self._content)
             raise
         self.model, self.history, self._content = model, history, content
+        self._note_writer()
         self._delete([path for old, path in self._past.files().items() if old not in history])
         return model
+
+    def _note_writer(self) -> None:
+        journal = self.model.journal
+        if journal and journal.author.writer in journal.heard:
+            self._note.write(journal.author.writer)
+        else:
+            self._delete([self._note.path] if self._note.path.exists() else [])
 
     def _delete(self, leftovers: list[Path]) -> None:
         try:
@@ -187,7 +255,7 @@ class ModelStore:
         except DamagedError as error:
             raise DamagedError(f"{error}; {self._past.way_back()}") from error
         model.backbone.require(backbone or model.backbone)
-        self.model, self._content = model, content
+        self.model, self._content = model.by(Author(self._note.read(), self._robot)), content
         self.history = self._past.present(model.id, history)
 
     def _exists(self) -> bool:
@@ -197,8 +265,14 @@ class ModelStore:
             raise StoreError(f"cannot open {self.folder}: {error.strerror}") from error
 
     def _partial_files(self) -> list[Path]:
-        folders = (self.folder, self._past.folder)
+        folders = (self.folder, self._past.folder, self.folder / OLDER_FOLDER)
         return [path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")]
+
+
+def _one_step_back(now: Model, before: Model) -> Model:
+    if now.journal is None or before.journal is None:
+        return before
+    return before.following(undone(now.journal, before.journal))
 
 
 def _with_method(model: Model, method: str) -> Model:

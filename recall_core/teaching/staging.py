@@ -17,6 +17,7 @@ class _Pile:
     sample: Views
     parts: list[Views] = field(default_factory=list)
     count: int = 0
+    doubted: bool = False  # whether learning these very views was refused once
 
 
 class Staging:
@@ -40,7 +41,7 @@ class Staging:
         pile = self._piles.setdefault(name, _Pile(Views.of(views.features[:0])))
         pile.sample = (pile.sample + views).sample()
         pile.parts.append(views)
-        pile.count += len(views)
+        pile.count, pile.doubted = pile.count + len(views), False
         self._added_at = time.monotonic()
         return pile.count
 
@@ -51,6 +52,14 @@ class Staging:
                 "to learn several names in one call, first call add_views for each"
             )
         return {name: Views.joined(self._piles[name].parts) for name in names}
+
+    def were_doubted(self, names: list[str]) -> bool:
+        return all(self._piles[name].doubted for name in names)
+
+    def doubt(self, names: list[str]) -> None:
+        for name in names:
+            self._piles[name].doubted = True
+        self._added_at = time.monotonic()
 
     def clear(self, names: Iterable[str] | None = None) -> int:
         """Drop the views of `names`, or all. Return how many there were."""

@@ -2,18 +2,23 @@
 
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NoReturn
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import BusyError, InvalidInputError, TooFewViewsError
+from recall_core.errors import BusyError, DoubtfulError, InvalidInputError, TooFewViewsError
 from recall_core.model.calibration import Calibration
+from recall_core.model.corrections import deniable, ruled_out
+from recall_core.model.formats.model_file import decode
+from recall_core.model.merge_report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
-from recall_core.names import clean_name
+from recall_core.names import clean_name, warn_of_spellings
 from recall_core.teaching.lesson import Lesson, describe_lessons
+from recall_core.teaching.preview import Preview, preview
 from recall_core.teaching.staging import Staging
 
 MAX_UPLOADS = 3
@@ -53,16 +58,47 @@ class Teacher:
         self._guard = threading.Lock()
 
     def learn(
-        self, names: Iterable[str], gather: Gather, progress: Progress = no_progress
+        self,
+        names: Iterable[str],
+        gather: Gather,
+        progress: Progress = no_progress,
+        careful: bool = False,
     ) -> Taught:
-        """Learn the views staged for `names`. For one name without any, `gather` them."""
+        """Learn the views staged for `names`. For one name without any, `gather` them.
+
+        If `careful`, doubtful views are refused and stay staged, and the same call confirms them.
+        """
         with self._alone():
             cleaned, progress = self.store.model.teachable(names), self._stoppable(progress)
             if len(cleaned) == 1 and self.staging.sample(cleaned[0]) is None:
-                return self._commit({cleaned[0]: gather(None, progress)}, progress)
-            taught = self._commit(self.staging.sequence(cleaned), progress, staged=True)
+                sequence = {cleaned[0]: gather(None, progress)}
+                if careful and (doubts := doubts_of(self.store.model, sequence)):
+                    self.staging.add(cleaned[0], sequence[cleaned[0]])
+                    self._refuse(self.staging, cleaned, doubts)
+                return self._commit(sequence, progress)
+            taught = self._commit(self._trusted(self.staging, cleaned, careful), progress, True)
             self.staging.clear(cleaned)
             return taught
+
+    def preview(self, names: Iterable[str], upload_id: str = "") -> list[Preview]:
+        """Of the views staged or uploaded for `names`, or with none given of all. They stay."""
+        with self._alone():
+            source = self._upload(upload_id) if upload_id else self.staging
+            if not (cleaned := list(map(clean_name, names)) or list(source.counts())):
+                raise TooFewViewsError("no views are staged; first call add_views")
+            return preview(self.store.model, source.sequence(cleaned))
+
+    def rule_out(self, category: str, gather: Gather, upload_id: str = "") -> tuple[Model, Views]:
+        """A "not this", from all views of an upload, which is then gone, or else `gather` them."""
+        with self._alone():
+            name = deniable(self.store.model, category)
+            if upload_id:
+                upload = self._take_upload(upload_id)
+                views = Views.joined([*upload.sequence(list(upload.counts())).values()])
+            else:
+                views = gather(None, self._stoppable(no_progress))
+            self._check_stopped()
+            return self.store.change(lambda model: ruled_out(model, views, name)), views
 
     def stage(self, name: str, expected: int, gather: Gather) -> tuple[Views, int]:
         """The new views, and how many `name` now has."""
@@ -86,11 +122,15 @@ class Teacher:
             self._uploads = dict([*self._uploads.items(), (upload_id, upload)][-MAX_UPLOADS:])
             return upload_id, count
 
-    def learn_upload(self, upload_id: str) -> Taught:
-        """As one sequence. Learned or not, the upload is then gone."""
+    def learn_upload(self, upload_id: str, careful: bool = False) -> Taught:
+        """As one sequence. Learned or not, the upload is then gone, unless it was doubted."""
         with self._alone():
             upload = self._take_upload(upload_id)
-            sequence = upload.sequence(list(upload.counts()))
+            try:
+                sequence = self._trusted(upload, list(upload.counts()), careful)
+            except DoubtfulError:
+                self._uploads[upload_id] = upload
+                raise
             return self._commit(sequence, self._stoppable(no_progress))
 
     def calibrate(self, upload_id: str, false_alarms: float) -> tuple[int, Calibration]:
@@ -105,23 +145,23 @@ class Teacher:
             source.clear()
             return self.store.model.version, report
 
-    def reset_calibration(self) -> Model:
+    def change(self, edit: Callable[[Model], Model]) -> Model:
         with self._alone():
-            return self.store.change(Model.uncalibrated)
+            return self.store.change(edit)
 
-    def forget(self, names: Iterable[str]) -> Model:
+    def take(self, content: bytes, instead: bool, dry_run: bool) -> tuple[int, MergeReport]:
+        """Merge in another model's file, or take it `instead`. With the version that follows."""
         with self._alone():
-            return self.store.change(lambda model: model.without(names))
+            other = decode(content, "the model that was sent")[0]
+            self._check_stopped()
+            report = self.store.take([other], instead, dry_run)
+            return self.store.model.version, report
 
     def forget_all(self) -> Model:
         with self._alone():
             erased = self.store.erase()
             self.drop_views()
             return erased
-
-    def rename(self, name: str, new_name: str) -> Model:
-        with self._alone():
-            return self.store.change(lambda model: model.renamed(name, new_name))
 
     def undo(self, steps: int) -> Model:
         with self._alone():
@@ -159,13 +199,33 @@ class Teacher:
         views = gather(staging.sample(name), self._stoppable(no_progress))
         return views, staging.add(name, views)
 
+    def _trusted(self, staging: Staging, names: list[str], careful: bool) -> dict[str, Views]:
+        sequence = staging.sequence(names)
+        wary = careful and not staging.were_doubted(names)
+        if wary and (doubts := doubts_of(self.store.model, sequence)):
+            self._refuse(staging, names, doubts)
+        return sequence
+
+    def _refuse(self, staging: Staging, names: list[str], doubts: str) -> NoReturn:
+        staging.doubt(names)
+        self._changed()
+        raise DoubtfulError(
+            f"{doubts} Nothing was learned. To learn these very views all the same, repeat the "
+            "call" + ("; to drop them, call clear_views" if staging is self.staging else "")
+        )
+
     def _take_upload(self, upload_id: str) -> Staging:
+        upload = self._upload(upload_id)
+        del self._uploads[upload_id]
+        return upload
+
+    def _upload(self, upload_id: str) -> Staging:
         if upload_id not in self._uploads:
             raise InvalidInputError(
                 "there is no such upload: it has ended, expired or made room for newer ones; "
                 "send it again"
             )
-        return self._uploads.pop(upload_id)
+        return self._uploads[upload_id]
 
     def _commit(
         self, sequence: dict[str, Views], progress: Progress, staged: bool = False
@@ -175,6 +235,7 @@ class Teacher:
             self._check_stopped()
             return taught
 
+        warn_of_spellings(sequence, self.store.model.views)
         model = self.store.change(teach)
         return Taught(model.version, describe_lessons(model.predictor, sequence), sequence, staged)
 
@@ -184,6 +245,11 @@ class Teacher:
             progress(stage, done, total)
 
         return checked
+
+
+def doubts_of(model: Model, sequence: Mapping[str, Views]) -> str:
+    """As one text, which is empty if there are none."""
+    return " ".join(doubt for each in preview(model, sequence) for doubt in each.doubts)
 
 
 def _sources(views: Views) -> str:

@@ -8,6 +8,7 @@ from recall_core.arrays import Progress, no_progress
 from recall_core.backbones.whereabouts import note_folder
 from recall_core.errors import InvalidInputError, StoreError
 from recall_core.model.calibration import FALSE_ALARMS
+from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.names import clean_name
 from recall_core.teaching.teacher import Taught, Teacher
@@ -119,7 +120,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         elif request.upload_id or request.false_alarms:
             raise InvalidInputError("give `reset` alone")
         else:
-            model = self._teacher.reset_calibration()
+            model = self._teacher.change(Model.uncalibrated)
             self._changed(reply, model.version, "removed the calibration")
 
     def _forget(self, request: Any, reply: Any) -> None:
@@ -128,12 +129,12 @@ class LearnerNode(RecallNode[LearnerSettings]):
         if request.all:
             model, said = self._teacher.forget_all(), "erased every category and the undo history"
         else:
-            model = self._teacher.forget(request.names)
+            model = self._teacher.change(lambda model: model.without(request.names))
             said = f"forgot {', '.join(map(repr, request.names))}"
         self._changed(reply, model.version, said)
 
     def _rename(self, request: Any, reply: Any) -> None:
-        model = self._teacher.rename(request.name, request.new_name)
+        model = self._teacher.change(lambda model: model.renamed(request.name, request.new_name))
         self._changed(reply, model.version, f"renamed {request.name!r} to {request.new_name!r}")
 
     def _undo(self, request: Any, reply: Any) -> None:

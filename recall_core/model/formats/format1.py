@@ -1,6 +1,6 @@
 """Format 1, which docs/models.md describes."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from recall_core.arrays import Tensors
 from recall_core.backbones.record import BackboneId
+from recall_core.learners.analytic import AnalyticLearner
+from recall_core.model.journal.statistics import inherited
 from recall_core.model.model import Model
 
 
@@ -25,4 +27,7 @@ def read(fields: dict[str, Any], tensors: Tensors) -> Model:
     views = dict(zip(fields["names"], tensors.pop("views").tolist(), strict=True))
     learner = Model.empty(method, backbone).learner.restore(tensors)
     folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
-    return Model(fields["id"], fields["version"], method, backbone, views, learner, folder)
+    model = Model(fields["id"], fields["version"], method, backbone, views, learner, folder)
+    if not isinstance(learner, AnalyticLearner):
+        return model
+    return replace(model, journal=inherited(model.id, model.version, views, learner))

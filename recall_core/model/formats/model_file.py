@@ -10,16 +10,18 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from recall_core.arrays import Tensors
-from recall_core.errors import LimitError, StoreError
+from recall_core.errors import InvalidNameError, LimitError, StoreError
 from recall_core.learners.registry import METHODS
-from recall_core.model.formats import format1, format2
+from recall_core.model.formats import format1, format2, format3
 from recall_core.model.model import Model
 
 # A released format keeps its reader for ever.
 READERS: dict[int, Callable[[dict[str, Any], Tensors], Model]] = {
     1: format1.read,
     2: format2.read,
+    3: format3.read,
 }
+JOURNAL_FORMAT = 3
 MAX_MODEL_BYTES = 2 * 10**9
 UNREADABLE = (SafetensorError, KeyError, ValueError, TypeError, RecursionError)
 
@@ -44,6 +46,8 @@ def read_file(path: Path) -> bytes:
 def encode(model: Model, history: list[int]) -> bytes:
     # The oldest format that holds it, so that older releases open as many models as they can.
     number, write = (2, format2.write) if format2.is_needed(model) else (1, format1.write)
+    if model.journal is not None:
+        number, write = JOURNAL_FORMAT, format3.write
     fields, tensors = write(model)
     shared = {"id": model.id, "version": model.version, "method": model.method}
     description = json.dumps({**shared, **fields, "history": history})
@@ -57,12 +61,10 @@ def encode(model: Model, history: list[int]) -> bytes:
     return content
 
 
-def decode(content: bytes, path: Path) -> tuple[Model, list[int]]:
+def decode(content: bytes, path: Path | str) -> tuple[Model, list[int]]:
     """The model, and the earlier versions that undo can return to, oldest first."""
     try:
-        # The library reads metadata only from a path, where the file may have been replaced since.
-        header = content[8 : 8 + int.from_bytes(content[:8], "little")]
-        metadata = json.loads(header)["__metadata__"]
+        metadata = _metadata(content)
         if (number := int(metadata["format"])) > max(READERS):
             raise StoreError(
                 f"{path} has the format {number}, and this recall_ros reads up to "
@@ -74,10 +76,23 @@ def decode(content: bytes, path: Path) -> tuple[Model, list[int]]:
         raise DamagedError(f"{path} is damaged ({type(error).__name__})") from error
     if not intact:
         raise DamagedError(f"{path} is damaged (wrong checksum)")
-    fields = json.loads(metadata["model"])
-    if (method := fields["method"]) not in METHODS:
-        raise StoreError(f"{path} uses the method {method}, which needs a newer recall_ros")
-    return read(fields, tensors), fields["history"]
+    try:
+        fields = json.loads(metadata["model"])
+        if (method := fields["method"]) not in METHODS:
+            raise StoreError(f"{path} uses the method {method}, which needs a newer recall_ros")
+        return read(fields, tensors), fields["history"]
+    except (*UNREADABLE, AttributeError, IndexError, InvalidNameError) as error:
+        raise DamagedError(f"{path} is damaged (its parts do not fit together)") from error
+
+
+def format_of(content: bytes) -> int:
+    return int(_metadata(content)["format"])
+
+
+def _metadata(content: bytes) -> dict[str, str]:
+    """The library reads it only from a path, where the file may have been replaced since."""
+    header = content[8 : 8 + int.from_bytes(content[:8], "little")]
+    return dict(json.loads(header)["__metadata__"])
 
 
 def model_id_in(path: Path) -> str | None:

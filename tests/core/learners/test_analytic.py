@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up import TINY, features, model_of
+from made_up import TINY, features, merged, model_of
 
 from recall_core.arrays import unit
 from recall_core.learners import analytic
@@ -64,7 +64,7 @@ def test_many_views_need_less_shrinkage():
 def test_merged_robots_equal_one_that_saw_everything(lessons, cut, other_cut):
     parts, (low, high) = shown(lessons), sorted([cut, other_cut])
     robots = [one_by_one(share) for share in (parts[:low], parts[low:high], parts[high:])]
-    assert_follows_the_equations(robots[0].merged(robots[1:]), parts)
+    assert_follows_the_equations(merged(*robots), parts)
 
 
 def test_forgetting_the_last_category_clears_the_covariance():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from made_up import features, model_of, sequence
+from made_up import features, merged, model_of, sequence
 from scipy.special import log_softmax
 
 from recall_core import UnsupportedError
@@ -66,4 +66,4 @@ def test_refusals_say_what_to_do_instead(method):
     with pytest.raises(UnsupportedError, match=r"'a' again: forget it first"):
         model.taught(sequence("ac"))
     with pytest.raises(UnsupportedError, match="only analytic"):
-        model.merged([model_of("cd", method=method)])
+        merged(model, model_of("cd", method=method))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up import TINY, features, model_of, sequence
+from made_up import TINY, features, merged, model_of, sequence
 
 from recall_core import InvalidInputError
 from recall_core.model.calibration import calibrated
@@ -76,7 +76,7 @@ def test_what_cannot_be_fitted_is_refused(shown, wanted, said):
 def test_it_outlasts_other_changes_but_not_forgetting_all():
     model = replace(MODEL, calibration=0.8)
     other = replace(model_of("z"), calibration=0.3)
-    changed = model.taught(sequence("c")).renamed("a", "d").without("b").merged([other])
+    changed = merged(model.taught(sequence("c")).renamed("a", "d").without("b"), other)
     assert changed.predictor.calibration == 0.8
     assert changed.emptied().calibration is changed.uncalibrated().calibration is None
 

@@ -58,6 +58,6 @@ def test_the_rule_travels_to_the_classifier_with_the_model():
 def test_a_stored_model_keeps_its_power_in_a_format_that_older_releases_refuse(method):
     model, rows = model_of(range(2), method), views(0) + views(9)
     content = model_file.encode(model, [])
-    assert b'"format":"2"' in content
+    assert model_file.format_of(content) == (3 if method == "analytic" else 2)
     opened = model_file.decode(content, None)[0].predictor
     assert (opened.scorer.power, opened.predict(rows)) == (1, model.predictor.predict(rows))

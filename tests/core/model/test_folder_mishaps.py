@@ -40,8 +40,10 @@ def test_a_first_teach_that_fails_leaves_no_model(tmp_path, exported, photos, mi
 
 def test_a_first_merge_that_fails_leaves_no_model(tmp_path):
     source = taught(tmp_path / "robot", "a").folder
-    with pytest.raises(RecallError, match="twice"):
-        recall("merge", source, source, "--model", tmp_path / "fleet")
+    other = ModelStore(tmp_path / "other", Model.empty("recall", TINY))
+    other.save()
+    with pytest.raises(RecallError, match="only analytic models merge"):
+        recall("merge", source, other.folder, "--model", tmp_path / "fleet")
     assert not list(tmp_path.glob("fleet/**/*.safetensors"))
 
 

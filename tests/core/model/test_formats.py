@@ -22,7 +22,7 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def test_format_1_is_calibrated_into_format_2_and_undone_back(tmp_path):
-    store = ModelStore(shutil.copytree(FIXTURES / "format-1/analytic", tmp_path / "model"))
+    store = ModelStore(shutil.copytree(FIXTURES / "format-1/recall", tmp_path / "model"))
     assert store.model.calibration is None
     store.calibrate({"mug": features("mug", seed=1), "other": features("other")}, 0.1)
     assert b'"format":"2"' in (store.folder / MODEL_FILE).read_bytes()

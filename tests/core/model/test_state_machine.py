@@ -46,7 +46,7 @@ class AnyRunOfChanges(RuleBasedStateMachine):
     @rule(counts=shown)
     def merge(self, counts):
         other = Model.empty("analytic", TINY).taught(self.added(counts))
-        self.store.change(lambda model: model.merged([other]))
+        self.store.take([other])
 
     @rule(name=names)
     def forget(self, name):

@@ -91,7 +91,7 @@ def test_damage_is_caught_and_the_way_back_works(store, damage):
 
 def test_a_newer_format_is_refused(store):
     path = store.folder / MODEL_FILE
-    path.write_bytes(path.read_bytes().replace(b'"format":"1"', b'"format":"9"'))
+    path.write_bytes(path.read_bytes().replace(b'"format":"3"', b'"format":"9"'))
     with pytest.raises(StoreError, match=r"format 9.*upgrade"):
         ModelStore(store.folder)
 
@@ -117,14 +117,9 @@ def test_only_an_empty_model_changes_its_method(store):
     assert ModelStore.open(store.folder, method="recall").model.method == "recall"
 
 
-def test_a_model_does_not_merge_into_itself(store):
-    with pytest.raises(InvalidInputError, match="twice"):
-        store.change(lambda model: model.merged([ModelStore(store.folder).model]))
-
-
-def test_copies_that_were_taught_apart_do_merge(store):
-    copies = [store.model.taught(sequence("c", seed=seed)) for seed in (1, 2)]
-    assert copies[0].merged(copies[1:]).views["c"] == 24
+def test_merging_a_model_into_itself_makes_no_version(store):
+    assert not store.take([ModelStore(store.folder).model]).changed
+    assert (store.model.version, store.model.views) == (2, {"a": 12, "b": 12})
 
 
 @pytest.mark.parametrize("name", ["Äpfel grün", "杯子", "007", "../x", "=1+1", "<b>"])

@@ -1,0 +1,133 @@
+"""Format 3: an `analytic` model as its journal. docs/models.md describes it."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recall_core.arrays import Floats, Tensors
+from recall_core.backbones.record import BackboneId
+from recall_core.learners.embedding import power_in, power_tensors
+from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp
+from recall_core.model.model import Model
+from recall_core.names import clean_name
+
+LATEST = 2**62  # microseconds: some 146,000 years, with room to count on
+LAST_SECOND = 253_402_214_400  # of the year 9999, where dates end
+
+
+def write(model: Model) -> tuple[dict[str, Any], Tensors]:
+    journal, learner = model.lessons_kept()
+    lessons, spreads = journal.in_order, dict(sorted(journal.spreads.items()))
+    fields: dict[str, Any] = {
+        "backbone": asdict(model.backbone),
+        "calibration": model.calibration,
+        "lessons": [
+            [
+                e.id,
+                e.decided,
+                e.placed,
+                e.category,
+                e.taught_as,
+                e.not_this,
+                e.order,
+                e.seconds,
+                e.robot,
+            ]
+            for e in lessons
+        ],
+        "removed": journal.removed,
+        "names": journal.names,
+        "writers": {writer: [spread.teaches, spread.stamp] for writer, spread in spreads.items()},
+        "heard": journal.heard,
+        "ancestors": journal.ancestors,
+        "contested": None if journal.contested is None else sorted(journal.contested),
+    }
+    if model.backbone_folder:
+        fields["backbone_folder"] = str(model.backbone_folder)
+    means = np.array([lesson.mean for lesson in lessons], np.float32)
+    # Counts are tensors, so that more views never make the file longer.
+    return fields, {
+        "views": np.array([lesson.views for lesson in lessons], np.int64),
+        "counts": np.array([lesson.rows for lesson in lessons], np.int64),
+        "means": means.reshape(len(lessons), model.backbone.dimension),
+        "freedom": np.array([spread.freedom for spread in spreads.values()], np.int64),
+        **{f"scatter.{w}": s.scatter for w, s in spreads.items() if s.scatter is not None},
+        **power_tensors(learner.tuning.power),
+    }
+
+
+def read(fields: dict[str, Any], tensors: Tensors) -> Model:
+    """It may come from another robot, and would spread through a fleet. So all is checked."""
+    backbone, contested = BackboneId(**fields["backbone"]), fields["contested"]
+    _require(tensors["means"].shape == (len(fields["lessons"]), backbone.dimension))
+    journal = Journal(
+        {lesson.id: lesson for lesson in _lessons(fields["lessons"], tensors)},
+        {_id(key): _stamp(stamp) for key, stamp in fields["removed"].items()},
+        {_id(key): Name(_stamp(at), _text(text)) for key, (at, text) in fields["names"].items()},
+        _spreads(fields["writers"], tensors, backbone.dimension),
+        {_id(writer): _whole(time) for writer, time in fields["heard"].items()},
+        {_id(digest): str(model) for digest, model in fields["ancestors"].items()},
+        None if contested is None else frozenset(map(_id, contested)),
+    )
+    _require(journal.lessons.keys().isdisjoint(journal.removed))
+    folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
+    empty = Model.empty(fields["method"], backbone, folder)
+    learner = empty.lessons_kept()[1]
+    tuning = replace(learner.tuning, power=power_in(tensors))
+    kept = {"id": fields["id"], "version": fields["version"], "calibration": fields["calibration"]}
+    return replace(empty, learner=replace(learner, tuning=tuning), **kept).following(journal)
+
+
+def _lessons(rows: list[Any], tensors: Tensors) -> list[Entry]:
+    means, lessons = _finite(tensors["means"]), []
+    _require(bool((np.abs(means) <= 1.001).all()))  # views have length 1
+    numbers = zip(tensors["views"].tolist(), tensors["counts"].tolist(), means, strict=True)
+    for row, (views, count, mean) in zip(rows, numbers, strict=True):
+        key, decided, placed, category, name, not_this, order, seconds, robot = row
+        _require(bool(not_this or name) and views > 0 and count > 0)
+        where = _stamp(decided), _stamp(placed), _id(category), _text(name), bool(not_this)
+        when = _whole(order), None if seconds is None else _whole(seconds, LAST_SECOND)
+        lessons.append(Entry(_id(key), *where, *when, _text(robot), views, count, mean))
+    return lessons
+
+
+def _spreads(writers: dict[str, Any], tensors: Tensors, dimension: int) -> dict[str, Spread]:
+    spreads = {}
+    for (writer, (teaches, stamp)), freedom in zip(
+        writers.items(), tensors["freedom"].tolist(), strict=True
+    ):
+        if (scatter := tensors.get(f"scatter.{writer}")) is not None:
+            _require(_finite(scatter).shape == (dimension * (dimension + 1) // 2,))
+        spreads[_id(writer)] = Spread(_whole(teaches), _stamp(stamp), _whole(freedom), scatter)
+    return spreads
+
+
+def _stamp(pair: list[Any]) -> Stamp:
+    time, writer = pair
+    return Stamp(_whole(time), _id(writer))
+
+
+def _whole(number: Any, limit: int = LATEST) -> int:
+    _require(type(number) is int and 0 <= number < limit)
+    return int(number)
+
+
+def _id(text: Any) -> str:
+    _require(text == "" or (text.isascii() and text.isalpha()))
+    return str(text)
+
+
+def _text(text: Any) -> str:
+    return "" if text == "" else clean_name(text)
+
+
+def _finite(tensor: Floats) -> Floats:
+    _require(tensor.dtype == np.float32 and bool(np.isfinite(tensor).all()))
+    return tensor
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("no journal looks like this")

@@ -1,0 +1,116 @@
+"""What a journal holds. Each record has a rank, and a merge keeps the higher of two."""
+
+import secrets
+import socket
+import string
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from recall_core.arrays import Floats
+
+ID_LETTERS = 12  # letters alone, so that YAML never takes an id for a number
+
+
+def id_of(number: int) -> str:
+    return "".join(string.ascii_lowercase[number // 26**place % 26] for place in range(ID_LETTERS))
+
+
+def new_id() -> str:
+    return id_of(secrets.randbits(128))
+
+
+class Stamp(NamedTuple):
+    """Later than all that its writer had heard of, and otherwise the time in microseconds."""
+
+    time: int
+    writer: str  # empty for what came from an older format
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A lesson."""
+
+    id: str
+    decided: Stamp  # when it was taught, or brought back
+    placed: Stamp  # when it got its category
+    category: str  # an id; empty for a "not this" against all
+    taught_as: str  # the category's name at that time
+    not_this: bool
+    order: int
+    seconds: int | None  # of Unix time; None if it came from an older format
+    robot: str
+    views: int
+    rows: int  # that its mean covers, augmented copies included
+    mean: Floats
+
+    @property
+    def rank(self) -> tuple[Stamp, Stamp, str, int]:
+        # The last two only break ties between copies from an older format.
+        return self.decided, self.placed, self.taught_as, self.order
+
+
+class Name(NamedTuple):
+    stamp: Stamp
+    text: str  # empty once the category has no lesson left
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How the views of one writer's lessons varied, each about its own lesson's mean."""
+
+    teaches: int  # never falls, so another writer's undo cannot wipe out a later teach
+    stamp: Stamp
+    freedom: int = 0
+    scatter: Floats | None = None
+
+    @property
+    def rank(self) -> tuple[int, Stamp]:
+        return self.teaches, self.stamp
+
+
+@dataclass(frozen=True)
+class Author:
+    """Who makes the next change. It belongs to the folder, and is not in the model's file."""
+
+    writer: str = field(default_factory=new_id)
+    robot: str = field(default_factory=socket.gethostname)
+
+
+@dataclass(frozen=True, eq=False)
+class Journal:
+    lessons: Mapping[str, Entry] = field(default_factory=dict)
+    removed: Mapping[str, Stamp] = field(default_factory=dict)  # lessons, by id
+    names: Mapping[str, Name] = field(default_factory=dict)  # by category
+    spreads: Mapping[str, Spread] = field(default_factory=dict)  # by writer
+    heard: Mapping[str, int] = field(default_factory=dict)  # each writer's latest stamp
+    # The models of older formats that are in it: the id of each, by a digest of its content.
+    ancestors: Mapping[str, str] = field(default_factory=dict)
+    # Only if the last change came from elsewhere: the lessons that were in a conflict.
+    contested: frozenset[str] | None = None
+    author: Author = field(default_factory=Author)
+
+    def name_of(self, lesson: Entry) -> str:
+        """A lesson that was taught while its category was forgotten elsewhere keeps its own."""
+        return self.text_of(lesson.category) or lesson.taught_as
+
+    def text_of(self, category: str) -> str:
+        return self.names[category].text if category in self.names else ""
+
+    def has_heard(self, stamp: Stamp) -> bool:
+        return not stamp.writer or stamp.time <= self.heard.get(stamp.writer, -1)
+
+    @cached_property
+    def in_order(self) -> list[Entry]:
+        return sorted(self.lessons.values(), key=lambda lesson: (lesson.order, lesson.id))
+
+    @cached_property
+    def categories(self) -> dict[str, list[Entry]]:
+        """By name, the oldest first, without the "not this" lessons. Ids may share a name."""
+        by_name = defaultdict(list)
+        for lesson in self.in_order:
+            if not lesson.not_this:
+                by_name[self.name_of(lesson)].append(lesson)
+        return dict(by_name)

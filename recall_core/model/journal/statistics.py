@@ -1,0 +1,90 @@
+"""Between a journal and the `analytic` learner."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recall_core.arrays import Floats, Indices
+from recall_core.learners.analytic import AnalyticLearner, pack
+from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp, id_of
+from recall_core.model.vetoes import ALL, Vetoes
+
+INHERITED = Stamp(0, "")
+
+
+def blank(like: AnalyticLearner) -> AnalyticLearner:
+    return like.empty(like.means.shape[1], None, like.tuning)
+
+
+def learner_of(journal: Journal, like: AnalyticLearner) -> AnalyticLearner:
+    """How lessons differ from their category is worked out anew, so it goes with a lesson."""
+    empty = blank(like)
+    if not (groups := list(journal.categories.values())):
+        return empty
+    counts, means = pooled(groups)
+    scatter, freedom = empty.scatter, sum(map(len, groups)) - len(groups)
+    for _, spread in sorted(journal.spreads.items()):  # in one order, for the very same sum
+        if spread.scatter is not None:
+            scatter += spread.scatter
+            freedom += spread.freedom
+    if shifts := [_shifts(g, mean) for g, mean in zip(groups, means, strict=True) if len(g) > 1]:
+        rows = np.concatenate(shifts)
+        scatter += pack((rows.T @ rows).T)
+    return replace(empty, counts=counts, means=means, scatter=scatter, freedom=freedom)
+
+
+def vetoes_of(journal: Journal) -> Vetoes | None:
+    """One against a category that has no lessons rests until it has."""
+    positions = {name: position for position, name in enumerate(journal.categories)} | {"": ALL}
+    ruling = [e for e in journal.in_order if e.not_this and journal.name_of(e) in positions]
+    if not ruling or not journal.categories:
+        return None
+    against = np.array([positions[journal.name_of(lesson)] for lesson in ruling], np.int64)
+    return Vetoes(np.stack([lesson.mean for lesson in ruling]), against)
+
+
+def pooled(groups: Iterable[Sequence[Entry]]) -> tuple[Indices, Floats]:
+    """Each group's number of rows, and their mean."""
+    counts, means = [], []
+    for group in groups:
+        rows = np.array([lesson.rows for lesson in group], np.float64)
+        counts.append(rows.sum())
+        means.append(rows @ np.array([lesson.mean for lesson in group], np.float64) / counts[-1])
+    return np.array(counts, np.int64), np.array(means, np.float32)
+
+
+def _shifts(group: Sequence[Entry], mean: Floats) -> Floats:
+    weights = np.sqrt([[lesson.rows] for lesson in group], dtype=np.float32)
+    return np.asarray(weights * (np.stack([lesson.mean for lesson in group]) - mean))
+
+
+def inherited(
+    model_id: str, version: int, views: Mapping[str, int], learner: AnalyticLearner
+) -> Journal:
+    """Of a model in format 1 or 2. Ids come from the content, so that all its copies agree."""
+    if not views:
+        return Journal()
+    placed, lessons, repeats = Stamp(version, ""), {}, Counter[bytes]()
+    for order, (name, rows, mean) in enumerate(
+        zip(views, learner.counts.tolist(), learner.means, strict=True)
+    ):
+        repeats[content := mean.tobytes()] += 1  # the same photos may have two names
+        key = _digest(f"{model_id} {rows} {repeats[content]}", content)
+        lessons[key] = Entry(
+            key, INHERITED, placed, key, name, False, order, None, "", views[name], rows, mean
+        )
+    writer = _digest(model_id, learner.scatter.tobytes())
+    return Journal(
+        lessons,
+        names={key: Name(placed, lesson.taught_as) for key, lesson in lessons.items()},
+        spreads={writer: Spread(0, INHERITED, learner.freedom, learner.scatter)},
+        heard={"": version},
+        ancestors={_digest(writer, repr([*lessons, *views]).encode()): model_id},
+    )
+
+
+def _digest(text: str, content: bytes) -> str:
+    return id_of(int.from_bytes(hashlib.sha256(text.encode() + content).digest(), "big"))

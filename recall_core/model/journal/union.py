@@ -1,0 +1,45 @@
+"""Two journals as one: the same whatever the order, and however often."""
+
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from recall_core.model.journal.records import Journal
+
+Record = TypeVar("Record")
+
+
+def union(ours: Journal, theirs: Journal) -> Journal:
+    lessons = _higher(ours.lessons, theirs.lessons, attrgetter("rank"))
+    removed = _higher(ours.removed, theirs.removed)
+    for lesson in lessons.keys() & removed.keys():
+        # A move is no decision to keep a lesson, so a removal goes over it.
+        del (lessons if removed[lesson] > lessons[lesson].decided else removed)[lesson]
+    return Journal(
+        lessons,
+        removed,
+        _higher(ours.names, theirs.names),
+        _higher(ours.spreads, theirs.spreads, attrgetter("rank")),
+        _higher(ours.heard, theirs.heard),
+        {**ours.ancestors, **theirs.ancestors},
+        author=ours.author,
+    )
+
+
+def is_same(ours: Journal, theirs: Journal) -> bool:
+    return _ranks(ours) == _ranks(theirs)
+
+
+def _ranks(journal: Journal) -> list[Mapping[str, object]]:
+    lessons = {key: lesson.rank for key, lesson in journal.lessons.items()}
+    spreads = {writer: spread.rank for writer, spread in journal.spreads.items()}
+    return [lessons, spreads, journal.removed, journal.names, journal.ancestors]
+
+
+def _higher(
+    ours: Mapping[str, Record],
+    theirs: Mapping[str, Record],
+    rank: Callable[[Record], Any] = lambda record: record,
+) -> dict[str, Record]:
+    both = {key: max(ours[key], theirs[key], key=rank) for key in ours.keys() & theirs.keys()}
+    return {**ours, **theirs, **both}
