@@ -10,8 +10,9 @@ import time
 import traceback
 from pathlib import Path
 
-from made_up import TINY, sequence
+from made_up import TINY, model_of, sequence
 
+from recall_core.model.housekeeping import OLDER_FOLDER
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 
@@ -19,7 +20,10 @@ CHANGES = {
     "teach": lambda store: store.change(lambda model: model.taught(sequence(["new"]))),
     "undo": ModelStore.undo,
     "erase": ModelStore.erase,
+    "merge": lambda store: store.take([model_of("g")]),
+    "migrate": lambda store: store.change(lambda model: model.without(["mug"])),
 }
+OLDER = Path(__file__).parent / "fixtures" / "format-1" / "analytic"
 
 
 def forked(work, *arguments):
@@ -37,7 +41,9 @@ def change_and_die(folder, change, number):
     store, lines = ModelStore(folder), itertools.count()
 
     def trace(frame, event, _):
-        if not frame.f_code.co_filename.endswith(("atomic.py", "store.py")):
+        if not frame.f_code.co_filename.endswith(
+            ("atomic.py", "store.py", "writer.py", "housekeeping.py")
+        ):
             return None
         if event == "line" and next(lines) == number:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -52,16 +58,20 @@ def at_every_step(root):
     for name in "abcdef":  # the history is full
         start.change(lambda model, name=name: model.taught(sequence(name)))
     for name, change in CHANGES.items():
-        outcomes = []
+        outcomes, source = [], OLDER if name == "migrate" else start.folder
         for line in itertools.count():
-            folder = shutil.copytree(start.folder, root / f"{name}{line}")
+            folder = shutil.copytree(source, root / f"{name}{line}")
             child = forked(change_and_die, folder, change, line)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             after = ModelStore(folder)
-            outcomes.append("".join(after.model.views))
+            outcomes.append(
+                "".join(name[0] if source == OLDER else name for name in after.model.views)
+            )
             assert all((folder / f"history/{old}.safetensors").is_file() for old in after.history)
             CHANGES["teach"](after)
             assert not list(folder.rglob("*.partial"))
+            if source == OLDER:
+                assert "mug" in ModelStore(folder / OLDER_FOLDER).model.views
             if status != -signal.SIGKILL:
                 break
         print(name, status, line, *(f"[{names}]" for names, _ in itertools.groupby(outcomes)))

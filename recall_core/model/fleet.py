@@ -32,7 +32,8 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
         ours, journal = journal, union(journal, theirs)
         found += conflicts(ours, theirs, journal)
         warnings += tangles(ours, theirs)
-    if is_same(journal, model.journal):
+    # Even a conflict that we win is worth a version: it is then named only once.
+    if not found and is_same(journal, model.journal):
         return model, compared(model, model)
     contested = frozenset(lesson for conflict in found for lesson in conflict.lessons)
     result = _usable(model.following(replace(journal, contested=contested)))

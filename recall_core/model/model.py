@@ -84,7 +84,8 @@ class Model:
         """The clean names, if they can be taught as one sequence. Ask before gathering views."""
         cleaned = clean_names(names)
         new = [name for name in cleaned if name not in self.views]
-        check_size(len(self.views) + len(new))
+        lessons = len(self.journal.lessons) + len(cleaned) if self.journal else 0
+        check_size(len(self.views) + len(new), lessons)
         self.learner.check(new, [name for name in cleaned if name in self.views])
         return cleaned
 

@@ -1,7 +1,6 @@
 """A model's folder: the current version, and how changes reach it."""
 
 import logging
-import shutil
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,7 +11,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from recall_core.arrays import Floats
-from recall_core.atomic import PARTIAL_SUFFIX, sync_folder, write_atomically
+from recall_core.atomic import write_atomically
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.folder import find_backbone
 from recall_core.backbones.record import Backbone, BackboneId
@@ -26,14 +25,18 @@ from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.model.calibration import Calibration, calibrated
 from recall_core.model.fleet import merged, replaced
 from recall_core.model.formats.model_file import (
-    JOURNAL_FORMAT,
     DamagedError,
     decode,
     encode,
-    format_of,
     read_file,
 )
 from recall_core.model.history import HistoryFolder
+from recall_core.model.housekeeping import (
+    delete,
+    delete_partial_files,
+    erase_older_format,
+    keep_older_format,
+)
 from recall_core.model.journal.records import Author
 from recall_core.model.journal.undoing import undone
 from recall_core.model.lock import WriterLock
@@ -43,7 +46,6 @@ from recall_core.model.writer import WriterNote
 from recall_core.paths import user_path
 
 MODEL_FILE = "model.safetensors"
-OLDER_FOLDER = "before-format-3"  # for going back to a release that keeps no lessons
 HISTORY_LENGTH = 5
 LOCK_WAIT_SECONDS = 5.0
 
@@ -153,10 +155,7 @@ class ModelStore:
     def erase(self) -> Model:
         """Forget everything, the undo history included."""
         with self._newest():
-            # First, since a crash after the commit would leave it for good.
-            if (older := self.folder / OLDER_FOLDER).exists():
-                shutil.rmtree(older)
-                sync_folder(self.folder)
+            erase_older_format(self.folder)  # first, or a crash could leave it for good
             return self._commit(self.model.emptied(), [])
 
     def undo(self, steps: int = 1) -> Model:
@@ -170,7 +169,7 @@ class ModelStore:
             restored = self.model
             for path in map(self._past.path, reversed(self.history[-steps:])):
                 restored = _one_step_back(restored, decode(read_file(path), path)[0])
-            self._keep_older_format()
+            keep_older_format(self._path, self.model, self._content)
             return self._commit(restored, self.history[:-steps])
 
     def _use(self, backbone: Backbone) -> None:
@@ -200,18 +199,14 @@ class ModelStore:
                     raise  # another writer has been here
                 log.warning("%s is damaged, and is written anew from memory", self._path)
                 write_atomically(self._path, self._content)
-            self._delete(self._partial_files())  # a crash's leftovers may be what fills the disk
+            delete_partial_files(self.folder, self._past.folder)  # they may be what fills the disk
             self.history = self._past.present(self.model.id, self.history)
             yield
 
     def _advance(self, changed: Model) -> Model:
-        self._keep_older_format()
+        keep_older_format(self._path, self.model, self._content)
         write_atomically(self._past.path(self.model.version), self._content)
         return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
-
-    def _keep_older_format(self) -> None:
-        if self.model.journal and self.model.views and format_of(self._content) < JOURNAL_FORMAT:
-            write_atomically(self.folder / OLDER_FOLDER / MODEL_FILE, self._content)
 
     def _commit(self, changed: Model, history: list[int]) -> Model:
         now = self.model  # an undo does not take back where the backbone is
@@ -227,25 +222,9 @@ class ModelStore:
                     write_atomically(self._path, self._content)
             raise
         self.model, self.history, self._content = model, history, content
-        self._note_writer()
-        self._delete([path for old, path in self._past.files().items() if old not in history])
+        self._note.write(model.journal)
+        delete([path for old, path in self._past.files().items() if old not in history])
         return model
-
-    def _note_writer(self) -> None:
-        journal = self.model.journal
-        if journal and journal.author.writer in journal.heard:
-            self._note.write(journal.author.writer)
-        else:
-            self._delete([self._note.path] if self._note.path.exists() else [])
-
-    def _delete(self, leftovers: list[Path]) -> None:
-        try:
-            for path in leftovers:
-                path.unlink()
-            for folder in {path.parent for path in leftovers}:
-                sync_folder(folder)
-        except OSError as error:
-            log.warning("old versions of the model remain: %s", error)
 
     def _load(self, backbone: BackboneId | None = None) -> None:
         """`backbone` is the one that this store's user has loaded."""
@@ -263,10 +242,6 @@ class ModelStore:
             return self._path.exists()
         except OSError as error:
             raise StoreError(f"cannot open {self.folder}: {error.strerror}") from error
-
-    def _partial_files(self) -> list[Path]:
-        folders = (self.folder, self._past.folder, self.folder / OLDER_FOLDER)
-        return [path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")]
 
 
 def _one_step_back(now: Model, before: Model) -> Model:

@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from recall_core.model.journal.records import new_id
+from recall_core.model.journal.records import Journal, new_id
 
 MACHINE_ID = Path("/etc/machine-id")
 
@@ -14,19 +14,23 @@ class WriterNote:
     """Names the writer of the model's file, for as long as that very file is in place."""
 
     def __init__(self, model_file: Path) -> None:
-        self._model_file, self.path = model_file, model_file.with_name(".writer")
+        self._model_file, self._path = model_file, model_file.with_name(".writer")
 
     def read(self) -> str:
         """A new writer, unless the note fits. That is always safe, and costs only room."""
         with suppress(OSError, ValueError):
-            writer, place = self.path.read_text().split()
+            writer, place = self._path.read_text().split()
             if place == self._place() and writer.isascii() and writer.isalpha():
                 return writer
         return new_id()
 
-    def write(self, writer: str) -> None:
+    def write(self, journal: Journal | None) -> None:
+        """Of a writer who has left no mark in the journal, nothing is kept."""
         with suppress(OSError):
-            self.path.write_text(f"{writer} {self._place()}\n")
+            if journal and journal.author.writer in journal.heard:
+                self._path.write_text(f"{journal.author.writer} {self._place()}\n")
+            else:
+                self._path.unlink()
 
     def _place(self) -> str:
         """No copy or restore can keep a file's time of change. A disk's clone has another host."""

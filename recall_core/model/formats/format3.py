@@ -72,6 +72,7 @@ def read(fields: dict[str, Any], tensors: Tensors) -> Model:
         None if contested is None else frozenset(map(_id, contested)),
     )
     _require(journal.lessons.keys().isdisjoint(journal.removed))
+    _require(0 < power_in(tensors) < 10 and 0 < (fields["calibration"] or 0.5) < 1)
     folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
     empty = Model.empty(fields["method"], backbone, folder)
     learner = empty.lessons_kept()[1]

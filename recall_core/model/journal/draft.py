@@ -16,7 +16,8 @@ class Draft:
         self._names, self._spreads = dict(journal.names), dict(journal.spreads)
         self._heard = dict(journal.heard)
         self._time = max(time.time_ns() // 1000, after, *journal.heard.values())
-        in_use = sorted({lesson.category for lesson in journal.lessons.values()}, reverse=True)
+        # Where a name has several ids, that of its oldest lesson takes what is new.
+        in_use = (lesson.category for lesson in reversed(journal.in_order))
         self._ids = {journal.text_of(category): category for category in in_use} | {"": ""}
 
     def add(self, name: str, views: int, rows: int, mean: Floats, not_this: bool = False) -> None:
@@ -54,8 +55,8 @@ class Draft:
     def rename(self, name: str, new_name: str) -> None:
         """The name goes to the categories' ids, so lessons taught elsewhere meanwhile follow."""
         own = [each for each in self._journal.in_order if self._journal.name_of(each) == name]
-        named = {each.category for each in own if self._journal.text_of(each.category)}
-        for category in sorted(named):
+        named = dict.fromkeys(each.category for each in own if self._journal.text_of(each.category))
+        for category in named:
             self.call(category, new_name)
             self._ids.setdefault(new_name, category)
         for lesson in own:

@@ -75,6 +75,8 @@ def test_a_kill_at_every_line_of_a_save_leaves_the_old_or_the_new_version(tmp_pa
         ["teach", "0", "[abcdef]", "[abcdefnew]"],
         ["undo", "0", "[abcdef]", "[abcde]"],
         ["erase", "0", "[abcdef]", "[]"],
+        ["merge", "0", "[abcdef]", "[abcdefg]"],
+        ["migrate", "0", "[mÄ杯0]", "[Ä杯0]"],
     ]
 
 
