@@ -38,8 +38,14 @@ class LessonRecord:
 
 def lessons_of(model: Model, category: str = "") -> list[LessonRecord]:
     """The oldest first: all, or those of one category."""
+    return some_lessons(model, category, slice(None))[0]
+
+
+def some_lessons(model: Model, category: str, part: slice) -> tuple[list[LessonRecord], int]:
+    """That part of `lessons_of`, and the length of the whole."""
     journal, name = model.lessons_kept()[0], model.known(category) if category else ""
-    return [_record(journal, e) for e in journal.in_order if name in ("", journal.name_of(e))]
+    own = [e for e in journal.in_order if journal.name_of(e) == name] if name else journal.in_order
+    return [_record(journal, lesson) for lesson in own[part]], len(own)
 
 
 def without_lessons(model: Model, ids: Iterable[str]) -> Model:

@@ -22,7 +22,7 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
     if not others:
         raise InvalidInputError("give at least one model to merge")
     for other in others:
-        _check_mergeable(model, other)
+        check_mergeable(model, other)
     if model.journal is None:
         return (result := _added_up(model, others)), compared(model, result)
     journal, journals = model.journal, [other.lessons_kept()[0] for other in others]
@@ -53,7 +53,7 @@ def replaced(model: Model, other: Model) -> tuple[Model, MergeReport]:
     return result, compared(model, result)
 
 
-def _check_mergeable(model: Model, other: Model) -> None:
+def check_mergeable(model: Model, other: Model) -> None:
     model.backbone.require(other.backbone)
     if other.method != model.method:
         raise UnsupportedError(

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import BusyError, DoubtfulError, InvalidInputError, TooFewViewsError
+from recall_core.errors import (
+    BusyError,
+    DoubtfulError,
+    InvalidInputError,
+    TooFewViewsError,
+    UnsupportedError,
+)
 from recall_core.model.calibration import Calibration
 from recall_core.model.corrections import deniable, ruled_out
 from recall_core.model.formats.model_file import decode
@@ -33,11 +39,14 @@ class Taught:
     lessons: list[Lesson]
     sequence: dict[str, Views]
     staged: bool
+    ids: Mapping[str, str]  # of the new lessons, by name; none if the method keeps no lessons
 
     def __str__(self) -> str:
         when = "staged earlier, " if self.staged else ""
+        kept = {name: f", as lesson {key}" for name, key in self.ids.items()}
         return "; ".join(
-            f"{lesson} ({when}from {_sources(self.sequence[lesson.name])})"
+            f"{lesson}{kept.get(lesson.name, '')} "
+            f"({when}from {_sources(self.sequence[lesson.name])})"
             for lesson in self.lessons
         )
 
@@ -122,6 +131,11 @@ class Teacher:
             self._uploads = dict([*self._uploads.items(), (upload_id, upload)][-MAX_UPLOADS:])
             return upload_id, count
 
+    def clear_upload(self, upload_id: str) -> None:
+        """Even while another call runs. An upload that has ended is no error."""
+        with self._guard:
+            self._uploads.pop(upload_id, None)
+
     def learn_upload(self, upload_id: str, careful: bool = False) -> Taught:
         """As one sequence. Learned or not, the upload is then gone, unless it was doubted."""
         with self._alone():
@@ -149,10 +163,19 @@ class Teacher:
         with self._alone():
             return self.store.change(edit)
 
-    def take(self, content: bytes, instead: bool, dry_run: bool) -> tuple[int, MergeReport]:
-        """Merge in another model's file, or take it `instead`. With the version that follows."""
+    def take(
+        self, content: bytes, instead: bool, dry_run: bool, method: str = ""
+    ) -> tuple[int, MergeReport]:
+        """Merge in another model's file, or take it `instead`. With the version that follows.
+
+        `method` is the one that the learner is told to open its model with, if any.
+        """
         with self._alone():
             other = decode(content, "the model that was sent")[0]
+            if method not in ("", other.method):
+                raise UnsupportedError(
+                    f"the model is one of {other.method}, and the learner's `method` is {method}"
+                )
             self._check_stopped()
             report = self.store.take([other], instead, dry_run)
             return self.store.model.version, report
@@ -211,12 +234,12 @@ class Teacher:
         self._changed()
         raise DoubtfulError(
             f"{doubts} Nothing was learned. To learn these very views all the same, repeat the "
-            "call" + ("; to drop them, call clear_views" if staging is self.staging else "")
+            f"call; to drop them, call clear_{'views' if staging is self.staging else 'upload'}"
         )
 
     def _take_upload(self, upload_id: str) -> Staging:
         upload = self._upload(upload_id)
-        del self._uploads[upload_id]
+        self.clear_upload(upload_id)
         return upload
 
     def _upload(self, upload_id: str) -> Staging:
@@ -237,7 +260,9 @@ class Teacher:
 
         warn_of_spellings(sequence, self.store.model.views)
         model = self.store.change(teach)
-        return Taught(model.version, describe_lessons(model.predictor, sequence), sequence, staged)
+        lessons, journal = describe_lessons(model.predictor, sequence), model.journal
+        ids = {name: journal.categories[name][-1].id for name in sequence} if journal else {}
+        return Taught(model.version, lessons, sequence, staged, ids)
 
     def _stoppable(self, progress: Progress) -> Progress:
         def checked(stage: str, done: int, total: int) -> None:

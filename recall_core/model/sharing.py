@@ -1,0 +1,29 @@
+"""What travels between robots."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from recall_core.model.formats.model_file import encode
+from recall_core.model.journal.records import Journal
+from recall_core.model.journal.union import is_same, union
+from recall_core.model.model import Model
+
+
+def travelling(model: Model) -> bytes:
+    """As its file, without what holds on this host alone: a backbone's folder, and the history."""
+    return encode(replace(model, backbone_folder=None), [])
+
+
+def news_for_each(models: Sequence[Model]) -> Iterator[Model | None]:
+    """For each of these mergeable models, all the others as one; None if it lacks nothing.
+
+    Its own part is left out, or the others would seem to have heard of it, and hide a conflict.
+    """
+    journals = [model.lessons_kept()[0] for model in models]
+    from_here = list(accumulate(reversed(journals), union, initial=Journal()))
+    everything, before = from_here.pop(), Journal()
+    for model, own in zip(models, journals, strict=True):
+        after = from_here.pop()
+        yield None if is_same(own, everything) else model.following(union(before, after))
+        before = union(before, own)
