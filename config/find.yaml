@@ -18,3 +18,4 @@
     # Its own, since a model of another backbone cannot be used with this one
     model_dir: "~/.local/share/recall_ros/model-find"
     views: 16
+    confirm_doubtful: true

@@ -83,6 +83,10 @@
     capture_timeout: 15.0
     # Staged views expire this long after the last, in s
     staging_lifetime: 600.0
+    # Refuse a doubtful teach until the call is repeated
+    confirm_doubtful: false
+    # What its lessons carry; empty for the host and the namespace
+    robot_name: ""
 
 /**/classifier_node:
   ros__parameters:

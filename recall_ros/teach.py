@@ -11,7 +11,7 @@ from recall_core import terminal
 from recall_core.arrays import Progress, Rgb
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.siglip2 import SIGLIP2_BASE
-from recall_core.errors import check_choice
+from recall_core.errors import DoubtfulError, check_choice
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.paths import user_path
 from recall_core.recognizer import CROPS
@@ -19,6 +19,7 @@ from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.showing import shown_object
 from recall_core.vision.images import find_categories, read_categories
 from recall_ros.client import RecallClient
+from recall_ros.client.teaching import advised
 
 app = terminal.new_app()
 
@@ -30,6 +31,9 @@ def teach(
     crop: Annotated[
         str, Option(help="none, or objects to cut out the object that the photos have in common.")
     ] = "none",
+    confirm: Annotated[
+        bool, Option("--confirm", help="Learn the photos even if the learner doubts them.")
+    ] = False,
     namespace: Annotated[str, Option(help="The namespace of the four nodes.")] = "recall",
 ) -> None:
     """Teach a running robot one sequence of categories from photos."""
@@ -37,7 +41,11 @@ def teach(
     categories = find_categories(user_path(folder), name)
     with RecallClient(namespace) as robot, terminal.progress_bars() as bars:
         photos = read_categories(categories, bars.count)
-        learned = robot.teach_photos(photos if crop == "none" else cut_out_objects(photos, bars))
+        shown = photos if crop == "none" else cut_out_objects(photos, bars)
+        try:
+            learned = robot.teach_photos(shown, confirm=confirm)
+        except DoubtfulError as error:
+            raise advised(error, "add --confirm") from None
     for got in learned:
         print(Lesson(got.name, got.views_kept, got.most_like, got.similarity, got.confusable))
 

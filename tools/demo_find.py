@@ -81,7 +81,7 @@ def teach_photos(robot: RecallClient, photos: dict[str, list[Rgb]]) -> list[tupl
     """Each object's last photo is held back, and returned."""
     print("Cutting the objects out of the photos.")
     crops = cut_out_objects({name: own[:-1] for name, own in photos.items()}, no_progress)
-    for learned in robot.teach_photos(crops):
+    for learned in robot.teach_photos(crops, confirm=True):
         print(f"  learned {learned.name!r} from {learned.views_kept} photo(s)")
     return [([name], own[-1]) for name, own in photos.items()]
 
@@ -96,7 +96,7 @@ def teach_by_showing(robot: RecallClient, probe: Probe) -> list[tuple[list[str],
     for name in SHOWN:
         with probe.streaming(waved(tote["rgb"], masks[name]), 20):
             until(lambda: probe.labels, "labels")
-            learned = robot.teach(name, timeout=60)
+            learned = robot.teach(name, timeout=60, confirm=True)
         print(
             f"  /recall/teach: learned {name!r} from the moving track {learned.track_id}",
             flush=True,

@@ -5,11 +5,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from recall_core.arrays import Floats
 from recall_core.live.places import Place
 
 # After this long a track's id may be another object's, as a restarted camera node counts anew.
@@ -29,6 +30,8 @@ class Observation:
     track_id: int
     stamp: int  # nanoseconds
     place: Place | None
+    # So that a later model can be asked what it is.
+    features: Floats | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,11 @@ class ObjectMemory:
             del self._entries[next(iter(self._entries))]
         return [entry for entry in shown if entry.id in self._entries]
 
-    def rename(self, names: Mapping[str, str]) -> None:
-        """Each category's name from now on. One that is not listed is forgotten."""
-        self._entries = {key: e for key, e in self._entries.items() if e.seen.name in names}
+    def rename(self, names: Mapping[int, str]) -> None:
+        """Each entry's name from now on, by its id. One that is not listed is forgotten."""
+        self._entries = {key: entry for key, entry in self._entries.items() if key in names}
         for entry in list(self._entries.values()):
-            if (name := names[entry.seen.name]) != entry.seen.name:
+            if (name := names[entry.id]) != entry.seen.name:
                 seen = replace(entry.seen, name=name)
                 self._entries[entry.id] = Entry(entry.id, self._free_slug(name), seen)
 

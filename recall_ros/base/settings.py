@@ -101,6 +101,10 @@ class LearnerSettings(NodeSettings):
         within=(1.0, 86400.0),
         live=True,
     )
+    confirm_doubtful: bool = setting(
+        False, "Refuse a doubtful teach until the call is repeated", live=True
+    )
+    robot_name: str = setting("", "What its lessons carry; empty for the host and the namespace")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,17 @@
 """The classifier's copy of the learner's model, and whether it is the newest."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from recall_core.errors import StoreError, TimedOutError, UnsupportedError
-from recall_core.model.formats.model_file import check_size
+from recall_core.errors import TimedOutError, UnsupportedError
 from recall_core.model.formats.transfer import from_bytes
 from recall_core.model.predictor import Predictor
 from recall_ros.base.calls import call
 from recall_ros.base.node import LATCHED, RecallNode
+from recall_ros.base.pieces import download
 from recall_ros.base.workers import wait_until
 from recall_ros.convert.errors import NotReadyError
 from recall_ros.msg import ModelInfo
@@ -85,7 +84,7 @@ class ModelFollower:
                 self._asked_at = started
                 self._changed.notify_all()
         if self._held != self._offered:
-            self._take(*self._download())
+            self._take(*download(self._piece))
         with self._changed:
             self._followed = announced
             self._changed.notify_all()
@@ -97,22 +96,6 @@ class ModelFollower:
         except UnsupportedError as error:  # the old one would name what has been forgotten
             self.predictor, self.lack = None, str(error)
         self._held = self._offered = sha256
-
-    def _download(self) -> tuple[bytes, str]:
-        content, sha256 = bytearray(), ""
-        while True:
-            reply = self._piece(len(content))
-            if content and reply.sha256 != sha256:  # the model changed under way
-                content.clear()
-                continue
-            check_size(reply.total_size, "the learner's model")
-            sha256 = reply.sha256
-            content += reply.data
-            if len(content) >= reply.total_size or not reply.data:
-                break
-        if hashlib.sha256(content).hexdigest() != sha256:
-            raise StoreError("the weights arrived with the wrong checksum")
-        return bytes(content), sha256
 
     def _piece(self, offset: int) -> GetModel.Response:
         return call(self._learner, GetModel.Request(offset=offset), PIECE_SECONDS)

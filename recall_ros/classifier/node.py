@@ -85,8 +85,9 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         if predictor is None:
             return
         searches = self._find.searches  # a goal that comes from now on is later than this frame
+        tracks = [region.track_id for region in frame.regions]
         features = self._smoother.smooth(
-            [region.track_id for region in frame.regions],
+            tracks,
             messages.features_of(frame, predictor.backbone),
             weight=self.settings.smoothing,
             tracked=frame.tracked,
@@ -100,7 +101,8 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._tap.offer((predictor, labels))
         for search in searches:
             search.offer(labels)
-        self._objects.offer(predictor, labels, frame.tracked)
+        looks = dict(zip(tracks, features, strict=True))
+        self._objects.offer(predictor, labels, frame.tracked, looks)
         self._vision.publish(labels)
         self._markers.publish(labels)
         self._rate.tick()

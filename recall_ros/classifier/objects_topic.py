@@ -2,15 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from std_msgs.msg import Header
 
+from recall_core.arrays import Floats
 from recall_core.errors import TransformError
 from recall_core.live.memory import Entry, ObjectMemory, Observation
 from recall_core.live.places import Place
-from recall_core.live.renaming import successors
+from recall_core.live.renaming import names_now
 from recall_core.model.predictor import Predictor
 from recall_ros.base.node import LATCHED, RecallNode
 from recall_ros.base.settings import ClassifierSettings
@@ -24,6 +25,8 @@ from recall_ros.msg import LabelArray, SeenObjectArray
 RETRY_SECONDS = 0.02
 PUBLISH_SECONDS = 0.2
 UNHEARD_SECONDS = 1.0  # the same without a subscriber; the topic is latched, so one may yet come
+
+Looks = Mapping[int, Floats]  # the features that were labelled, by track
 
 
 class ObjectsOutput:
@@ -58,19 +61,20 @@ class ObjectsOutput:
         self._teller.offer(None)
 
     def follow(self, model: Predictor) -> None:
-        names = successors(self._model, model) if self._model else {}
+        threshold = self._node.settings.known_threshold
         with self._lock:
-            self._memory.rename(names)
+            if self._model:
+                self._memory.rename(names_now(self._memory.entries, self._model, model, threshold))
             self._model = model
         self._teller.offer(None)
 
-    def offer(self, model: Predictor, labels: LabelArray, tracked: bool) -> None:
+    def offer(self, model: Predictor, labels: LabelArray, tracked: bool, looks: Looks) -> None:
         if self._node.settings.max_remembered:
-            self._rememberer.offer((model, labels, tracked))
+            self._rememberer.offer((model, labels, tracked, looks))
 
-    def _remember(self, frame: tuple[Predictor, LabelArray, bool]) -> None:
-        model, labels, tracked = frame
-        seen = self._observations(labels)
+    def _remember(self, frame: tuple[Predictor, LabelArray, bool, Looks]) -> None:
+        model, labels, tracked, looks = frame
+        seen = self._observations(labels, looks)
         tracks = {label.region.track_id for label in labels.labels if tracked}
         with self._lock:
             if model is not self._model:  # its names may be gone
@@ -84,7 +88,7 @@ class ObjectsOutput:
         if self._node.settings.publish_tf:
             self._send_frames(shown)
 
-    def _observations(self, labels: LabelArray) -> list[Observation]:
+    def _observations(self, labels: LabelArray, looks: Looks) -> list[Observation]:
         header, stamp = labels.header, nanoseconds(labels.header)
         seen = [
             Observation(
@@ -93,6 +97,7 @@ class ObjectsOutput:
                 label.region.track_id,
                 stamp,
                 self._locator.place(header, label),
+                looks[label.region.track_id].copy(),  # or it would keep the whole frame's
             )
             for label in labels.labels
             if label.known

@@ -16,6 +16,8 @@ CODES: dict[type[Exception], int] = {
     errors.InvalidInputError: ErrorCode.INVALID_REQUEST,
     errors.InvalidNameError: ErrorCode.INVALID_NAME,
     errors.UnknownCategoryError: ErrorCode.UNKNOWN_CATEGORY,
+    errors.UnknownLessonError: ErrorCode.UNKNOWN_LESSON,
+    errors.DoubtfulError: ErrorCode.DOUBTFUL,
     errors.TooFewViewsError: ErrorCode.TOO_FEW_VIEWS,
     errors.UnclearObjectError: ErrorCode.UNCLEAR_OBJECT,
     errors.LimitError: ErrorCode.OVER_LIMIT,

@@ -52,20 +52,28 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
         with robot.probe.streaming(photos["soap"].taught[:1], rate=5):
             robot.client.teach("soap", views=5)
         robot.client.add_views("tray", photos["tray"].taught[:1])
+        robot.client.preview()
         robot.client.learn("tray")
+        with robot.probe.streaming(photos["socks"].taught[:1], rate=5):
+            denied = robot.client.not_this(name="soap", views=5)
+        given = robot.client.give_model()
+        robot.client.remove_lessons(denied.id)
+        robot.client.take_model(given, replace=True)
         assert not any(robot.graph.stop())
         crops = [to_rgb(frame.crops[0].image) for frame in frames.copy()]
         features = np.array([message.values for message in described.copy()], np.float32)
 
     model, files = robot.graph.parameters["model_dir"], written(tmp_path.glob("trace.*"))
     versions = {model / "model.safetensors", *model.glob("history/*")}
-    assert len(versions) == 4
+    assert len(versions) == 6
+    [oldest] = {path for path in files if path.parent.name == "history"} - versions  # was empty
     marks = {path for path in files if path.name.startswith(MARK)}
-    assert files - marks == {*versions, model / ".lock"}
+    assert files - marks == {*versions, model / ".lock", model / ".writer", oldest}
     assert len(marks) >= 4
     assert not [left for mark in marks for left in SHARED.glob(f"*{mark.name[len(MARK) :]}*")]
     for path in [*versions, *robot.graph.folder.glob("*.log")]:
         assert not holds_a_view(path.read_bytes(), crops[::7], features[::3])
+    assert not holds_a_view(given, crops[::7], features[::3])
     assert len(robot.graph.log()) < 3072  # too short for one view in any form
     means = safetensors.numpy.load_file(model / "model.safetensors")["means"]
     assert 0.5 < (unit(means) @ embed(features).T).max() < 0.99

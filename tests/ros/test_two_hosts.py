@@ -1,4 +1,4 @@
-"""The graph split over two hosts: network namespaces joined by one cable, with nothing shared."""
+"""Graphs on two hosts: network namespaces joined by one cable, with nothing shared."""
 
 import os
 import subprocess
@@ -7,8 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from graph import Graph
+from graph import Graph, executable
+from made_up import TINY, model_of
 from probe import until
+
+from recall_core.model.model import Model
+from recall_core.model.store import ModelStore
 
 PRIVATE = "mount -t tmpfs tmpfs /dev/shm && mount -t tmpfs tmpfs $0 && echo && exec cat"
 OPERATOR = """
@@ -22,6 +26,16 @@ for name, own in zip("ab", photos):
     with probe.streaming(own.taught):
         reply = probe.call(LearnNewCategories, "learn_new_categories", names=[name], views=8)
 print(*(probe.labels_of(own.asked[0], reply.model_version).labels[0].name for own in photos))
+probe.close()
+"""
+ASKER = """
+from made_up import TINY
+from ros_features import frame_of
+from probe import Probe
+
+probe = Probe("b")
+labelled = probe.labels_of(frame_of(TINY, "cup", "car"), 3, topic="features")
+print(*(label.name for label in labelled.labels))
 probe.close()
 """
 
@@ -38,24 +52,34 @@ def new_host(stack, disk):
     return host.pid, [*enter, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "ROS_LOCALHOST_ONLY=0"]
 
 
+def two_hosts(stack, disk):
+    (_, robot), (server_pid, server) = new_host(stack, disk), new_host(stack, disk)
+    cable = f"ip link add eth0 type veth peer name eth0 netns {server_pid}"
+    subprocess.run([*robot, *cable.split()], check=True)
+    for number, host in enumerate([robot, server], 1):
+        up = f"ip link set lo up; ip addr add 192.0.2.{number}/24 dev eth0; ip link set eth0 up"
+        subprocess.run([*host, "sh", "-ec", up], check=True)
+    return robot, server
+
+
+def output_of(script, host):
+    tests = Path(__file__).parents[1]
+    path = f"{tests}:{tests.parent / 'tools'}:{os.environ.get('PYTHONPATH', '')}"
+    command = [*host, f"PYTHONPATH={path}", sys.executable, "-c", script]
+    return subprocess.check_output(command, text=True, timeout=180).split()
+
+
 def test_the_classifier_gets_its_model_from_another_host(tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
     graph = Graph("split", tmp_path, model_dir=disk / "model")
     with ExitStack() as stack:
-        (_, robot), (server_pid, server) = new_host(stack, disk), new_host(stack, disk)
-        cable = f"ip link add eth0 type veth peer name eth0 netns {server_pid}"
-        subprocess.run([*robot, *cable.split()], check=True)
-        for number, host in enumerate([robot, server], 1):
-            up = f"ip link set lo up; ip addr add 192.0.2.{number}/24 dev eth0; ip link set eth0 up"
-            subprocess.run([*host, "sh", "-ec", up], check=True)
+        robot, server = two_hosts(stack, disk)
         stack.callback(graph.stop)
         graph.start(["camera", "classifier"], robot)
         graph.start(["feature", "learner"], server)
         until(graph.ready, "the nodes")
-        tools = f"{Path(__file__).parents[2] / 'tools'}:{os.environ.get('PYTHONPATH', '')}"
-        operator = [*robot, f"PYTHONPATH={tools}", sys.executable, "-c", OPERATOR]
-        assert subprocess.check_output(operator, text=True, timeout=180).split() == ["a", "b"]
+        assert output_of(OPERATOR, robot) == ["a", "b"]
         listed = [
             subprocess.check_output([*host, "ls", disk], text=True) for host in (robot, server)
         ]
@@ -65,3 +89,25 @@ def test_the_classifier_gets_its_model_from_another_host(tmp_path):
         for host in (robot, server):
             left = subprocess.check_output([*host, "ls", "/dev/shm"], text=True)
             assert "fastrtps" not in left and "fastdds" not in left
+
+
+def test_two_graphs_sync_across_hosts(tmp_path):
+    base, graphs = model_of(["cup", "car", "cow"]), []
+    edits = {"a": lambda model: model.renamed("cup", "mug"), "b": lambda m: m.without(["cow"])}
+    for name, edit in edits.items():
+        graphs.append(Graph(name, tmp_path / name))
+        store = ModelStore(tmp_path / name / "model", Model.empty("analytic", TINY))
+        store.take([base])
+        store.change(edit)
+    (disk := tmp_path / "disk").mkdir()
+    with ExitStack() as stack:
+        hosts = two_hosts(stack, disk)
+        for graph, host, more in zip(graphs, hosts, ([], ["classifier"]), strict=True):
+            stack.callback(graph.stop)
+            graph.start(["learner", *more], host)
+        until(lambda: all("categories" in graph.log() for graph in graphs), "the learners")
+        sync = [*hosts[0], executable("sync"), "a", "b", "--folder", tmp_path / "fleet"]
+        subprocess.run(sync, check=True, timeout=180)
+        assert output_of(ASKER, hosts[1]) == ["mug", "car"]
+    for folder in ("a/model", "b/model", "fleet"):
+        assert ModelStore(tmp_path / folder).model.views == {"mug": 12, "car": 12}

@@ -1,15 +1,18 @@
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up import model_of, sequence
+from made_up import features, model_of, sequence
 
-from recall_core.live.memory import TRACK_SECONDS, ObjectMemory, Observation
+from recall_core.live.memory import TRACK_SECONDS, Entry, ObjectMemory, Observation
 from recall_core.live.places import Place
-from recall_core.live.renaming import successors
+from recall_core.live.renaming import names_now
+from recall_core.model.corrections import joined, lessons_of, ruled_out, with_lesson_moved
+from recall_core.model.views import Views
 
 
 class Watcher:
@@ -114,21 +117,49 @@ def test_the_least_recently_seen_makes_room():
 
 def test_entries_follow_their_categories(see):
     mug, _ = see(("mug", 2, 0.0), ("book", 3, 1.0))
-    see.memory.rename({"mug": "Große Tasse (grün)"})
+    see.memory.rename({mug: "Große Tasse (grün)"})
     assert see.where == {"grosse_tasse_grun_1": 0.0}
     assert see(("Große Tasse (grün)", 2, 0.5)) == [mug]
 
 
-def test_a_rename_is_told_from_a_forget_and_a_teach():
+def called(old, new, **looks):
+    """What becomes of objects that `old` named so, and that look like those."""
+    seen = [Observation(name, 0.9, 0, 0, None, look) for name, look in looks.items()]
+    entries = [Entry(number, "", each) for number, each in enumerate(seen)]
+    names = names_now(entries, old.predictor, new.predictor, 0.5)
+    return {seen[number].name: name for number, name in names.items()}
+
+
+MUG, BOOK, SOAP = (features(name, 1, seed=9)[0] for name in ("mug", "book", "soap"))
+
+
+def test_a_rename_is_told_from_a_forget_and_a_teach_even_if_versions_are_skipped():
     model = model_of(["mug", "book"])
+    now = partial(called, model, mug=MUG, book=BOOK)
     swapped = model.renamed("mug", "x").renamed("book", "mug").renamed("x", "book")
-    assert successors(model.predictor, swapped.predictor) == {"mug": "book", "book": "mug"}
-    other = model_of(["mug", "soap"])
-    assert successors(model.predictor, replace(other, id=model.id).predictor) == {"mug": "mug"}
-    assert successors(model.predictor, other.predictor) == {}
-    assert successors(model.predictor, model.emptied().predictor) == {}
-    more = model.taught(sequence(["soap"]))
-    assert successors(model.predictor, more.predictor) == {"mug": "mug", "book": "book"}
+    assert now(swapped.taught(sequence(["soap"]))) == {"mug": "book", "book": "mug"}
+    other = model_of(["soap", "mug"])
+    assert now(replace(other, id=model.id)) == {"mug": "mug"}
+    assert now(replace(other.renamed("soap", "book"), id=model.id)) == {"mug": "mug"}
+    assert now(other) == now(model.emptied()) == {}
+
+
+def test_objects_follow_a_join_a_moved_lesson_and_a_not_this():
+    model = model_of(["mug", "book", "tray"]).taught({"cup": Views.of(features("soap"))})
+    assert called(model, joined(model, "cup", "mug"), cup=SOAP) == {"cup": "mug"}
+    model = joined(model, "cup", "mug")
+    moved = with_lesson_moved(model, lessons_of(model)[-1].id, "soap")
+    assert called(model, moved, mug=SOAP, book=BOOK) == {"mug": "soap", "book": "book"}
+    assert called(model, moved, mug=MUG) == {"mug": "mug"}
+    denied = ruled_out(model, Views.of(features("soap", seed=3)), "mug")
+    assert called(model, denied, mug=SOAP, book=BOOK) == {"book": "book"}
+
+
+def test_a_forgotten_object_does_not_pass_to_its_look_alike():
+    model = model_of(["mug", "book"]).taught({"cup": Views.of(features("mug", seed=1))})
+    without = model.without(["mug"])
+    assert without.predictor.predict(MUG[None])[0].known
+    assert called(model, without, mug=MUG) == {}
 
 
 NAMES = st.sampled_from(["mug", "Mug", "mug_1", "杯", "/../ a"]) | st.text(max_size=200)

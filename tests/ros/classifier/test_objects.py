@@ -49,6 +49,19 @@ def test_two_mugs_outlast_looking_away_and_follow_their_category(stage):
     assert where(stage.objects(lambda objects: len(objects) == 1).objects) == {3: ("book", 2, 0, 1)}
 
 
+def test_objects_follow_a_join_and_a_moved_lesson(stage):
+    stage.reset()
+    stage.show(("mug", 2, None), ("book", 3, None))
+    stage.objects(lambda objects: len(objects) == 2)
+    [lesson] = stage.client.lessons("book")
+    stage.client.join("book", "mug")
+    stage.objects(lambda objects: "book" not in [each.name for each in objects])
+    stage.show(("mug", 2, None), ("book", 3, None))
+    stage.objects(lambda objects: [each.name for each in objects] == ["mug", "mug"])
+    stage.client.move_lesson(lesson.id, "book")
+    stage.objects(lambda objects: {o.track_id: o.name for o in objects} == {2: "mug", 3: "book"})
+
+
 def test_without_depth_it_tells_what_and_when(stage):
     stage.reset()
     for track in (2, 3):

@@ -1,0 +1,149 @@
+"""The client's node: what it hears of the graph, and how goals and photos reach it."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import islice
+from types import TracebackType
+from typing import Any
+
+from rclpy.action import ActionClient
+from typing_extensions import Self
+
+from recall_core.arrays import Rgb
+from recall_core.backbones.preprocess import resize
+from recall_core.backbones.record import CROP_SIZE
+from recall_core.errors import RecallError, TooFewViewsError
+from recall_core.names import names_of
+from recall_core.vision.images import checked_images
+from recall_ros import srv
+from recall_ros.action import Find, Teach
+from recall_ros.base.background_node import BackgroundNode
+from recall_ros.base.calls import DISCOVERY_SECONDS, checked, wait_for
+from recall_ros.base.node import GOALS, LATCHED
+from recall_ros.client.link import REPLY_SECONDS, Link
+from recall_ros.convert.errors import NotReadyError
+from recall_ros.convert.images import from_rgb
+from recall_ros.convert.messages import crop_size
+from recall_ros.msg import BackboneInfo, ModelInfo
+
+IMAGES_PER_CALL = 16
+SERVERS = {"teach": "learner", "find": "classifier"}
+
+
+class _SharedActionClient(ActionClient):
+    """rclpy drops a reply that comes before the sending thread has noted its request."""
+
+    def __init__(self, node: Any, kind: type, name: str) -> None:
+        self.sending = threading.Lock()
+        super().__init__(node, kind, name, **GOALS)
+
+    def take_data(self) -> Any:
+        with self.sending:
+            return super().take_data()
+
+
+class Connection:
+    def __init__(self, namespace: str = "recall") -> None:
+        self._background = BackgroundNode("client", namespace)
+        self._node = self._background.node
+        self._link = Link(self._node)
+        self._actions = {
+            "teach": _SharedActionClient(self._node, Teach, "teach"),
+            "find": _SharedActionClient(self._node, Find, "find"),
+        }
+        self._info: ModelInfo | None = None
+        self._version = self._crop_size = 0
+        self._informed = threading.Condition()
+        self._node.create_subscription(ModelInfo, "model_info", self._on_info, LATCHED)
+        self._node.create_subscription(BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
+        self._background.start()
+
+    @property
+    def categories(self) -> list[str]:
+        with self._informed:
+            self._informed.wait_for(
+                lambda: self._info and self._info.version >= self._version, DISCOVERY_SECONDS
+            )
+        self._version = 0  # another model may start again from there
+        if self._info is None:
+            raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
+        return [category.name for category in self._info.categories]
+
+    def close(self) -> None:
+        self._background.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _change(self, kind: Any, seconds: float = REPLY_SECONDS, **given: Any) -> Any:
+        return self._noted(self._link.call(kind, seconds, **given))
+
+    def _pursue(self, action: str, goal: Any, seconds: float, told: Callable[[Any], None]) -> Any:
+        client, server = self._actions[action], SERVERS[action]
+        if not client.wait_for_server(DISCOVERY_SECONDS):
+            raise NotReadyError(f"no {server} is running in {self._node.get_namespace()}")
+        with client.sending:
+            sent = client.send_goal_async(goal, lambda message: told(message.feedback))
+        running = wait_for(sent, REPLY_SECONDS, action)
+        try:
+            with client.sending:
+                finished = running.get_result_async()
+            there = self._link.same_node(server)
+            reply = wait_for(finished, seconds + REPLY_SECONDS, action, there)
+        except NotReadyError:
+            raise  # nobody is left to cancel it
+        except BaseException:
+            with client.sending:
+                canceled = running.cancel_goal_async()
+            wait_for(canceled, DISCOVERY_SECONDS, action)
+            raise
+        return checked(reply.result)
+
+    @contextmanager
+    def _uploaded(self, images: Mapping[str, Iterable[Rgb]]) -> Iterator[str]:
+        """The upload's id. Whatever happens, its views do not stay on the robot."""
+        upload = ""
+        try:
+            for name, photos in zip(names_of(images), images.values(), strict=True):
+                reply = None
+                for batch in self._batches(photos):
+                    sent = {"upload_id": upload, "name": name, "images": batch}
+                    reply = self._link.call(srv.UploadViews, **sent)
+                    upload = reply.upload_id
+                if reply is None:
+                    raise TooFewViewsError(f"there is no photo of {name!r}")
+            yield upload
+        finally:
+            if upload and self._link.offers(srv.ClearUpload):  # an older learner lets it expire
+                with suppress(RecallError):
+                    self._link.call(srv.ClearUpload, DISCOVERY_SECONDS, upload_id=upload)
+
+    def _noted(self, reply: Any) -> Any:
+        """`categories` waits for this version, as its topic may be slower than the reply."""
+        self._version = reply.model_version
+        return reply
+
+    def _on_info(self, info: ModelInfo) -> None:
+        with self._informed:
+            self._info = info
+            self._informed.notify_all()
+
+    def _on_backbone(self, info: BackboneInfo) -> None:
+        with self._informed:
+            self._crop_size = crop_size(info)
+            self._informed.notify_all()
+
+    def _batches(self, images: Iterable[Rgb]) -> Iterable[list[Any]]:
+        """Shrunk here as the feature node would, so that large photos need not travel."""
+        photos = checked_images(images)
+        with self._informed:
+            if not self._informed.wait_for(lambda: self._crop_size, DISCOVERY_SECONDS):
+                self._crop_size = CROP_SIZE  # an older feature node does not tell
+        shrunk = (from_rgb(resize(image, self._crop_size)) for image in photos)
+        return iter(lambda: list(islice(shrunk, IMAGES_PER_CALL)), [])

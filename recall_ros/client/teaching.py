@@ -1,0 +1,141 @@
+"""The client's calls that show the robot something."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+from recall_core.arrays import Progress, Rgb, no_progress
+from recall_core.errors import DoubtfulError
+from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_false_alarms
+from recall_core.model.corrections import LessonRecord
+from recall_core.teaching.preview import Preview
+from recall_ros import srv
+from recall_ros.action import Teach
+from recall_ros.base.calls import MAX_TIMEOUT
+from recall_ros.client.connection import Connection
+from recall_ros.client.link import REPLY_SECONDS
+from recall_ros.convert.lessons import lesson_of, preview_of
+from recall_ros.msg import LearnedCategory
+
+NOT_LEARNED = " Nothing was learned."  # parts a doubt from the learner's advice
+
+log = logging.getLogger(__name__)
+
+
+class Teaching(Connection):
+    """Where the learner has `confirm_doubtful`, a doubtful teach raises `DoubtfulError`.
+    With `confirm`, it is learned all the same, and the doubt is logged.
+    """
+
+    def teach(
+        self,
+        name: str,
+        *,
+        views: int = 0,
+        track_id: int = 0,
+        timeout: float = 0.0,
+        confirm: bool = False,
+        progress: Progress = no_progress,
+    ) -> LearnedCategory:
+        """Learn what the camera sees. Ctrl-C cancels it on the robot too.
+
+        Doubted views stay staged: the next `teach` of that name learns them, unless `clear_views`
+        has dropped them.
+        """
+        goal = Teach.Goal(names=[name], views=views, track_id=track_id, timeout=float(timeout))
+
+        def tell(told: Teach.Feedback) -> None:
+            progress(told.stage, told.done, told.total)
+
+        return self._learned(partial(self._pursue, "teach", goal, timeout, tell), confirm)[0]
+
+    def teach_photos(
+        self, images: Mapping[str, Iterable[Rgb]], *, confirm: bool = False
+    ) -> list[LearnedCategory]:
+        """Learn one sequence from RGB uint8 arrays by name: all of it, or nothing."""
+        with self._uploaded(images) as upload:
+            learn = partial(self._link.call, srv.LearnUpload, MAX_TIMEOUT, upload_id=upload)
+            try:
+                return self._learned(learn, confirm)
+            except DoubtfulError as error:
+                raise advised(error, "teach them with confirm=True") from None
+
+    def add_views(self, name: str, images: Iterable[Rgb] | None = None) -> int:
+        """Stage RGB uint8 arrays, or else views from the camera. Return how many `name` has."""
+        if images is None:
+            return int(self._link.call(srv.AddViews, name=name).views_staged)
+        staged = 0
+        for batch in self._batches(images):
+            staged = self._link.call(srv.AddViews, name=name, images=batch).views_staged
+        return staged
+
+    def clear_views(self, *names: str) -> None:
+        """Drop the staged views of `names`, or all."""
+        self._link.call(srv.ClearViews, names=list(names))
+
+    def learn(self, *names: str, confirm: bool = False) -> list[LearnedCategory]:
+        """Learn the views staged for `names`, as one sequence. Doubted ones stay staged."""
+        learn = partial(self._link.call, srv.LearnNewCategories, MAX_TIMEOUT, names=list(names))
+        return self._learned(learn, confirm)
+
+    def preview(self, images: Mapping[str, Iterable[Rgb]] | None = None) -> list[Preview]:
+        """What speaks against teaching these images by name, or else all staged views."""
+        with nullcontext("") if images is None else self._uploaded(images) as upload:
+            reply = self._link.call(srv.PreviewViews, upload_id=upload)
+        return list(map(preview_of, reply.previews))
+
+    def not_this(
+        self,
+        images: Iterable[Rgb] | None = None,
+        name: str = "",
+        *,
+        views: int = 0,
+        track_id: int = 0,
+        timeout: float = 0.0,
+    ) -> LessonRecord:
+        """Say that the images, or else the camera, do not show `name`; without one, that they
+        show nothing to name.
+        """
+        camera = {"views": views, "track_id": track_id, "timeout": float(timeout)}
+        shown = nullcontext("") if images is None else self._uploaded({"the look-alike": images})
+        with shown as upload:
+            seconds = MAX_TIMEOUT + REPLY_SECONDS
+            reply = self._change(srv.NotThis, seconds, name=name, upload_id=upload, **camera)
+        return lesson_of(reply.lesson)
+
+    def calibrate(
+        self,
+        images: Mapping[str, Iterable[Rgb]] | None = None,
+        *,
+        false_alarms: float = FALSE_ALARMS,
+    ) -> Calibration:
+        """Fit `known` to this site, from images by name, or else from all staged views."""
+        check_false_alarms(false_alarms)
+        with nullcontext("") if images is None else self._uploaded(images) as upload:
+            reply = self._change(srv.Calibrate, upload_id=upload, false_alarms=float(false_alarms))
+        return Calibration(*(getattr(reply, field.name) for field in fields(Calibration)))
+
+    def reset_calibration(self) -> None:
+        self._change(srv.Calibrate, reset=True)
+
+    def _learned(self, learn: Callable[[], Any], confirm: bool) -> list[LearnedCategory]:
+        try:
+            reply = learn()
+        except DoubtfulError as error:
+            if not confirm:
+                raise
+            log.warning("confirmed despite a doubt: %s", _doubt_of(error))
+            reply = learn()
+        return list(self._noted(reply).categories)
+
+
+def advised(error: DoubtfulError, way: str) -> DoubtfulError:
+    """For photos whose upload has ended, so that the learner's own advice no longer holds."""
+    return DoubtfulError(f"{_doubt_of(error)}{NOT_LEARNED} To learn the photos all the same, {way}")
+
+
+def _doubt_of(error: DoubtfulError) -> str:
+    return str(error).rsplit(NOT_LEARNED, 1)[0]

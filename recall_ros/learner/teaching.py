@@ -1,0 +1,107 @@
+"""The services that take in views."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from recall_core.arrays import Progress, no_progress
+from recall_core.errors import InvalidInputError
+from recall_core.model.calibration import FALSE_ALARMS
+from recall_core.model.corrections import some_lessons
+from recall_core.model.model import Model
+from recall_core.names import clean_name
+from recall_core.teaching.teacher import Gather, Taught, Teacher
+from recall_ros import srv
+from recall_ros.base.calls import image_count
+from recall_ros.base.node import RecallNode
+from recall_ros.base.settings import LearnerSettings
+from recall_ros.convert import messages
+from recall_ros.convert.lessons import lesson_message, preview_message
+from recall_ros.learner.services import Services
+from recall_ros.learner.teach_action import serve_teach
+from recall_ros.learner.view_source import ViewSource
+
+
+class TeachingServices(Services):
+    def __init__(self, node: RecallNode[LearnerSettings], teacher: Callable[[], Teacher]) -> None:
+        super().__init__(node, teacher)
+        self._views = ViewSource(node, lambda: self._teacher.store.model.backbone)
+        self._teach = serve_teach(node, self._learn)
+        node.serve(srv.LearnNewCategories, "learn_new_categories", self._learn)
+        node.serve(srv.AddViews, "add_views", self._add_views)
+        node.serve(srv.ClearViews, "clear_views", self._clear_views)
+        node.serve(srv.UploadViews, "upload_views", self._upload_views)
+        node.serve(srv.LearnUpload, "learn_upload", self._learn_upload)
+        node.serve(srv.ClearUpload, "clear_upload", self._clear_upload)
+        node.serve(srv.PreviewViews, "preview", self._preview)
+        node.serve(srv.NotThis, "not_this", self._not_this)
+        node.serve(srv.Calibrate, "calibrate", self._calibrate)
+
+    def _learn(self, request: Any, reply: Any, progress: Progress = no_progress) -> None:
+        gather = partial(self._views.from_camera, request)
+        careful = self._node.settings.confirm_doubtful
+        self._learned(reply, self._teacher.learn(request.names, gather, progress, careful))
+
+    def _add_views(self, request: Any, reply: Any) -> None:
+        views, reply.views_staged = self._teacher.stage(
+            request.name, image_count(request) or request.views, self._images_or_camera(request)
+        )
+        reply.views_kept, reply.track_id = len(views), views.track_id
+        reply.message = f"{reply.views_staged} view(s) staged for {clean_name(request.name)!r}"
+
+    def _clear_views(self, request: Any, reply: Any) -> None:
+        reply.message = f"dropped {self._teacher.clear(request.names)} staged view(s)"
+
+    def _upload_views(self, request: Any, reply: Any) -> None:
+        if not (given := image_count(request)):
+            raise InvalidInputError("give at least one image")
+        reply.upload_id, reply.views_uploaded = self._teacher.upload(
+            request.upload_id, request.name, given, partial(self._views.from_images, request)
+        )
+        reply.message = f"{reply.views_uploaded} view(s) uploaded for {clean_name(request.name)!r}"
+
+    def _learn_upload(self, request: Any, reply: Any) -> None:
+        careful = self._node.settings.confirm_doubtful
+        self._learned(reply, self._teacher.learn_upload(request.upload_id, careful))
+
+    def _clear_upload(self, request: Any, reply: Any) -> None:
+        self._teacher.clear_upload(request.upload_id)
+        reply.message = "the upload has ended"
+
+    def _preview(self, request: Any, reply: Any) -> None:
+        previews = self._teacher.preview(request.names, request.upload_id)
+        reply.previews = list(map(preview_message, previews))
+        reply.message = " ".join(map(str, previews))
+
+    def _not_this(self, request: Any, reply: Any) -> None:
+        if request.upload_id and image_count(request):
+            raise InvalidInputError("give either images or an upload, not both")
+        gather = self._images_or_camera(request)
+        model, views = self._teacher.rule_out(request.name, gather, request.upload_id)
+        [lesson], _ = some_lessons(model, "", slice(-1, None))
+        reply.lesson, reply.track_id = lesson_message(lesson), views.track_id
+        self._changed(reply, model.version, f"learned {lesson}")
+
+    def _calibrate(self, request: Any, reply: Any) -> None:
+        if not request.reset:
+            wanted = request.false_alarms or FALSE_ALARMS
+            version, report = self._teacher.calibrate(request.upload_id, wanted)
+            for name, value in vars(report).items():
+                setattr(reply, name, value)
+            self._changed(reply, version, str(report))
+        elif request.upload_id or request.false_alarms:
+            raise InvalidInputError("give `reset` alone")
+        else:
+            model = self._teacher.change(Model.uncalibrated)
+            self._changed(reply, model.version, "removed the calibration")
+
+    def _images_or_camera(self, request: Any) -> Gather:
+        source = self._views.from_images if image_count(request) else self._views.from_camera
+        return partial(source, request)
+
+    def _learned(self, reply: Any, taught: Taught) -> None:
+        reply.categories = [
+            messages.learned_category(lesson, taught.sequence[lesson.name])
+            for lesson in taught.lessons
+        ]
+        self._changed(reply, taught.version, str(taught))

@@ -1,0 +1,171 @@
+"""`ros2 run recall_ros sync`: leave running robots, and a folder, with the same lessons."""
+
+import signal
+import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace as changed
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from rclpy.exceptions import InvalidNamespaceException
+from rclpy.validate_namespace import validate_namespace
+from typer import Argument, Exit, Option
+
+from recall_core import terminal
+from recall_core.errors import InvalidInputError, RecallError, StoreError
+from recall_core.model.fleet import check_mergeable, merged
+from recall_core.model.formats.model_file import decode
+from recall_core.model.merge_report import MergeReport, compared
+from recall_core.model.model import Model
+from recall_core.model.sharing import news_for_each, travelling
+from recall_core.model.store import MODEL_FILE, ModelStore
+from recall_core.paths import user_path
+from recall_ros import srv
+from recall_ros.base.background_node import BackgroundNode
+from recall_ros.base.workers import pause, wait_until
+from recall_ros.client.link import Link
+from recall_ros.client.sharing import fetch_model, patiently, send_model
+from recall_ros.convert.lessons import report_of
+
+SHARING = (srv.GetModel, srv.TakeModel)
+DISCOVERY_SECONDS = 10.0  # for all robots together
+BUSY_SECONDS = 60.0
+
+app = terminal.new_app()
+
+
+@app.command()
+def sync(
+    namespaces: Annotated[list[str], Argument(help="Of each robot's nodes.")],
+    folder: Annotated[
+        Path | None, Option(help="A model's folder that takes part; created if absent.")
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Replace each robot's model by the folder's.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Report, and change nothing.")] = False,
+) -> None:
+    """Leave running robots, and a folder, with the same lessons. It is safe to repeat."""
+    robots = list(dict.fromkeys(map(_absolute, namespaces)))
+    if folder is None and (replace or len(robots) < 2):
+        raise InvalidInputError(
+            "--replace needs --folder" if replace else "give two namespaces, or one and --folder"
+        )
+    folder = folder and user_path(folder, StoreError)
+    store = ModelStore(folder) if folder and (replace or (folder / MODEL_FILE).exists()) else None
+    with closing(BackgroundNode("sync", "/")) as background:
+        links = {name: Link(background.node, f"{name.rstrip('/')}/", SHARING) for name in robots}
+        background.start()
+        fleet = Fleet(links, dry_run)
+        if store and replace:
+            fleet.replace(store.model)
+        else:
+            fleet.merge(folder, store)
+    if dry_run:
+        print("This was a dry run: nothing has changed.")
+    if len(fleet.links) < len(robots):
+        raise Exit(1)
+
+
+class Fleet:
+    """A robot that fails is named and leaves `links`, and the others go on."""
+
+    def __init__(self, links: Mapping[str, Link], dry_run: bool) -> None:
+        self.links, self._dry_run = dict(links), dry_run
+
+        def all_found(seconds: float) -> bool:
+            pause(seconds)
+            return all(link.offers(*SHARING) for link in links.values())
+
+        wait_until(all_found, DISCOVERY_SECONDS)
+        for name in [name for name, link in links.items() if not link.offers(*SHARING)]:
+            self._leave_out(name, "no learner is running there, or one too old to share its model")
+
+    def merge(self, folder: Path | None, store: ModelStore | None) -> None:
+        models = dict(self._models())
+        if not models:
+            return
+        everyone = [*models.items(), *([(str(folder), store.model)] if store else [])]
+        _check(everyone)
+        news = news_for_each([model for _, model in everyone])
+        if folder:  # first, so that no robot has changed if it cannot be written
+            store = store or ModelStore(folder, _blank(everyone[0][1]))
+            _print(str(folder), store.take(list(models.values()), dry_run=self._dry_run))
+        for (name, own), others in zip(models.items(), news, strict=False):
+            if others:
+                self._send(name, travelling(others), replace=False)
+            else:
+                _print(name, compared(own, own))
+
+    def replace(self, model: Model) -> None:
+        for name, own in self._models():
+            with _refusing(f"{name} cannot take the folder's model"):
+                own.backbone.require(model.backbone)
+        content = travelling(model)
+        for name in list(self.links):
+            self._send(name, content, replace=True)
+
+    def _models(self) -> Iterator[tuple[str, Model]]:
+        for name, link in list(self.links.items()):
+            try:
+                content = patiently(partial(fetch_model, link), BUSY_SECONDS)
+                yield name, decode(content, "its model")[0]
+            except RecallError as error:
+                self._leave_out(name, str(error))
+
+    def _send(self, name: str, content: bytes, replace: bool) -> None:
+        try:
+            reply = send_model(self.links[name], content, replace, self._dry_run, BUSY_SECONDS)
+            _print(name, report_of(reply.report))
+        except RecallError as error:
+            self._leave_out(name, str(error))
+
+    def _leave_out(self, name: str, why: str) -> None:
+        terminal.messages.print(f"error: {name} is not synced: {why}")
+        del self.links[name]
+
+
+def _absolute(namespace: str) -> str:
+    try:
+        validate_namespace(absolute := "/" + namespace.strip("/"))
+    except (InvalidNamespaceException, TypeError):  # the latter for what is not UTF-8
+        raise InvalidInputError(
+            f"{namespace!r} is no ROS namespace; for a folder, use --folder"
+        ) from None
+    return absolute
+
+
+def _check(models: list[tuple[str, Model]]) -> None:
+    first_name, first = models[0]
+    for name, model in models:
+        with _refusing(f"{name} cannot be synced"):
+            model.lessons_kept()
+        with _refusing(f"{name} cannot merge into {first_name}"):
+            check_mergeable(first, model)
+    with _refusing("these models cannot become one"):
+        travelling(merged(first, [model for _, model in models])[0])  # within the limits
+
+
+@contextmanager
+def _refusing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except RecallError as error:
+        raise type(error)(f"nothing was changed, as {what}: {error}") from error
+
+
+def _blank(like: Model) -> Model:
+    """With its learner's tuning, which an older model may not share with a new one."""
+    empty = Model.empty(like.method, like.backbone)
+    return changed(empty, learner=like.learner).following(empty.lessons_kept()[0])
+
+
+def _print(name: str, report: MergeReport) -> None:
+    print(f"{name}:\n{textwrap.indent(str(report), '  ')}", flush=True)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    terminal.run(app)

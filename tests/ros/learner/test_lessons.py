@@ -1,0 +1,159 @@
+"""Lessons, "not this" and doubts, through a real graph."""
+
+import socket
+from datetime import datetime, timedelta, timezone
+
+import numpy as np
+import pytest
+from PIL import Image
+from probe import until
+from tiny_networks import exported_squares
+from typer.testing import CliRunner
+
+from recall_core import DoubtfulError, InvalidInputError, Recognizer
+from recall_core.errors import TooFewViewsError, UnknownCategoryError, UnknownLessonError
+from recall_ros import srv, teach
+from recall_ros.convert.images import from_rgb
+from recall_ros.learner.node import robot_name
+from recall_ros.msg import ErrorCode
+
+RED, PINK, GREEN, BLUE = (
+    np.full((64, 64, 3), colour, np.uint8)
+    for colour in [(220, 30, 30), (230, 70, 90), (30, 200, 40), (30, 40, 220)]
+)
+
+
+@pytest.fixture(scope="module")
+def shared_robot(running, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lessons")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        backbone = exported_squares(folder / "squares")
+        with running(backbone=backbone, views=5, confirm_doubtful=True) as robot:
+            yield robot
+
+
+@pytest.fixture
+def robot(shared_robot):
+    shared_robot.client.forget_all()
+    shared_robot.client.teach_photos({"mug": [RED], "book": [GREEN]})
+    return shared_robot
+
+
+def known(robot, *images):
+    return [label.name if label.known else None for label in robot.client.classify(images)]
+
+
+def on_disk(robot):
+    return Recognizer.open(robot.graph.parameters["model_dir"])
+
+
+def test_a_wrong_lesson_is_listed_moved_joined_and_removed(robot):
+    client = robot.client
+    client.add_views("mug", [BLUE, BLUE])
+    assert robot.set("learner", confirm_doubtful=False).successful
+    reply = robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=["mug"])
+    assert robot.set("learner", confirm_doubtful=True).successful
+    _, wrong = client.lessons("mug")
+    assert f"as lesson {wrong.id} " in reply.message
+    assert (wrong.views, wrong.robot) == (2, f"{socket.gethostname()}/{robot.namespace}")
+    assert abs(wrong.time - datetime.now(timezone.utc)) < timedelta(hours=1)
+    assert client.lessons() == on_disk(robot).lessons()
+    client.move_lesson(wrong.id, "杯")
+    assert known(robot, RED, BLUE) == ["mug", "杯"]
+    client.join("杯", "book")
+    assert [lesson.category for lesson in client.lessons()] == ["mug", "book", "book"]
+    client.remove_lessons(wrong.id)
+    assert known(robot, RED, GREEN, BLUE) == ["mug", "book", None]
+    with pytest.raises(UnknownLessonError, match="was removed"):
+        client.move_lesson(wrong.id, "mug")
+    with pytest.raises(UnknownCategoryError):
+        client.lessons("杯")
+
+
+@pytest.mark.parametrize("source", ["camera", "images", "upload"])
+def test_a_look_alike_stops_passing_and_the_real_one_still_does(robot, source):
+    assert known(robot, RED, PINK) == ["mug", "mug"]
+    if source == "camera":
+        with robot.probe.streaming([PINK], 20):
+            lesson = robot.client.not_this(name="mug", track_id=1, views=5)
+        assert (lesson.category, lesson.not_this) == ("mug", True)
+    elif source == "images":
+        reply = robot.probe.call(srv.NotThis, "not_this", name="mug", images=[from_rgb(PINK)])
+        assert (reply.success, reply.track_id, reply.lesson.views) == (True, 0, 1)
+    else:
+        lesson = robot.client.not_this([PINK] * 20)
+        assert (lesson.category, lesson.views, lesson) == ("", 20, on_disk(robot).lessons()[-1])
+    assert known(robot, RED, PINK) == ["mug", None]
+    robot.client.remove_lessons(robot.client.lessons()[-1].id)
+    assert known(robot, PINK) == ["mug"]
+
+
+def test_a_not_this_that_cannot_be_meant_is_refused(robot):
+    with pytest.raises(UnknownCategoryError):
+        robot.client.not_this(name="cup", timeout=600)  # before it waits for any frame
+    with pytest.raises(TooFewViewsError):
+        robot.client.not_this([], "mug")
+    with pytest.raises(InvalidInputError):
+        robot.client.not_this("mug")
+    both = robot.probe.call(srv.NotThis, "not_this", upload_id="x", images=[from_rgb(PINK)])
+    assert both.error_code == ErrorCode.INVALID_REQUEST
+    assert len(robot.client.lessons()) == 2
+
+
+def test_a_preview_learns_nothing_and_leaves_staged_views_staged(robot):
+    with pytest.raises(TooFewViewsError):
+        robot.client.preview()
+    wrong, new = robot.client.preview({"book": [RED], "tray": [BLUE]})
+    assert (wrong.most_like, wrong.known, wrong.doubtful) == ("mug", True, True)
+    assert (new.agreement, new.doubts) == (None, ())
+    robot.client.add_views("mug", [RED])
+    [staged] = robot.client.preview()
+    assert staged.agreement > 0.9 and not staged.doubtful
+    assert len(robot.client.lessons()) == 2
+    assert robot.client.learn("mug")[0].views_kept == 1
+
+
+def test_doubted_camera_views_wait_until_they_are_confirmed_or_dropped(robot):
+    with robot.probe.streaming([RED], 20):
+        with pytest.raises(DoubtfulError, match="looks like 'mug'"):
+            robot.client.teach("book")
+        robot.client.clear_views("book")
+        reply = robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=["book"])
+    assert reply.error_code == ErrorCode.DOUBTFUL
+    until(lambda: [each.name for each in robot.infos[-1].staged] == ["book"], "the staged views")
+    assert len(robot.client.lessons()) == 2
+    assert robot.client.teach("book").track_id == 1  # though the camera has stopped
+    robot.client.add_views("Mug", [BLUE])
+    assert robot.client.learn("Mug", confirm=True)[0].name == "Mug"
+
+
+def test_a_doubted_upload_waits_until_it_is_confirmed_or_cleared(robot):
+    def codes(*steps):
+        upload = robot.probe.call(
+            srv.UploadViews, "upload_views", name="Mug", images=[from_rgb(BLUE)]
+        )
+        return [robot.probe.call(*step, upload_id=upload.upload_id).error_code for step in steps]
+
+    learn, clear = (srv.LearnUpload, "learn_upload"), (srv.ClearUpload, "clear_upload")
+    assert codes(learn, clear, learn) == [ErrorCode.DOUBTFUL, 0, ErrorCode.INVALID_REQUEST]
+    assert codes(learn, learn) == [ErrorCode.DOUBTFUL, 0]
+
+
+def test_the_teach_command_tells_the_doubt_and_can_confirm(robot, tmp_path, caplog):
+    Image.fromarray(BLUE).save(tmp_path / "blue.png")
+    given = [str(tmp_path), "--name", "Mug", "--namespace", robot.namespace]
+    with pytest.raises(DoubtfulError, match=r"beside 'mug'.* add --confirm$"):
+        CliRunner().invoke(teach.app, given, catch_exceptions=False)
+    assert len(robot.client.lessons()) == 2
+    assert "learned 'Mug'" in CliRunner().invoke(teach.app, [*given, "--confirm"]).stdout
+    assert "beside 'mug'" in caplog.text
+
+
+def test_a_robots_name_is_valid_and_tells_those_of_one_host_apart():
+    assert robot_name("", "/recall") == socket.gethostname()
+    assert robot_name(" Rosie ", "/a") == "Rosie"
+    assert robot_name("", "/" + "a" * 230) != robot_name("", "/" + "a" * 229 + "b")
+    for bad in (" ", "a\nb", "a" * 201):
+        with pytest.raises(InvalidInputError, match="robot_name"):
+            robot_name(bad, "/")
