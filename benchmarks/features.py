@@ -70,6 +70,17 @@ def describe(
     return replace(described, copies=varied.reshape(len(images), MIN_DISTINCT - 1, -1))
 
 
+def shown_as(cache: FeatureCache, images: list[Rgb]) -> Views:
+    """The views that the robot makes of a few photos of one thing."""
+    fitted = [resize(image, cache.backbone.preprocessing.size) for image in images]
+
+    def features(shown: list[Rgb]) -> Floats:
+        return cache.features(Split(np.stack(shown), np.zeros(len(shown), int)))
+
+    views = Views.of(features(fitted), cache.backbone.traits.likeness)
+    return views.filled(lambda count: features(variations(fitted, count)))
+
+
 def photos(folder: Path, categories: slice = slice(None)) -> list[tuple[str, Rgb]]:
     found = list(find_categories(folder).items())[categories]
     return [(name, read_image(path)) for name, paths in found for path in paths]

@@ -64,6 +64,8 @@ class Likeness:
     same_view: float = 0.98  # a cosine that sensor noise alone stays above
     same_object: float = 0.85  # one that successive frames reach, and other things rarely do
     confusable: float = 0.8  # a familiarity at which two categories get mixed up one time in ten
+    agreeing: float = 0.5  # one that another lesson of the same object seldom stays below
+    same_thing: float = 0.75  # and one that a new object seldom reaches
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ SIGLIP2_BASE = Backbone(
     preprocessing=Preprocessing(224, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
     traits=Traits(
         Familiarity(fitted=KNOWN_RULE.read_bytes()),
-        Likeness(same_view=0.985, same_object=0.9, confusable=0.75),
+        Likeness(same_view=0.985, same_object=0.9, confusable=0.75, agreeing=0.4, same_thing=0.6),
         Tuning(power=1, shrinkage=0.15),
     ),
     origin=Origin(

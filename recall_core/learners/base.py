@@ -45,6 +45,9 @@ class Scorer(ABC):
         """In the space of the cosines, where one category's views vary alike in all directions."""
         return embedded
 
+    def whitened_means(self) -> Floats:
+        return self.whitened(self.category_means())
+
     @abstractmethod
     def category_means(self) -> Floats:
         """Of each category's embedded views."""

@@ -89,16 +89,13 @@ def calibrated(
 
 
 def _winners(model: Model, features: Floats) -> tuple[NDArray[np.str_], Floats]:
-    """Each row's label, and its familiarity before any calibration."""
+    """Each row's label, and its familiarity before any calibration; 0 if it is ruled out."""
     check_features(features, model.backbone)
     predictor, winners, familiar = model.predictor, [], []
     for start in range(0, len(features), ROWS_AT_ONCE):
-        rows = features[start : start + ROWS_AT_ONCE]
-        logits, familiarities = predictor.judge(rows)
+        logits, familiarities, ceilings = predictor.weigh(features[start : start + ROWS_AT_ONCE])
         winners.append(logits.argmax(axis=1))
-        familiar.append(of_winners(logits, familiarities))
-        if predictor.objector:
-            familiar[-1] *= predictor.objector.ceilings(rows, winners[-1]) >= DEFAULT_THRESHOLD
+        familiar.append(of_winners(logits, familiarities) * (ceilings >= DEFAULT_THRESHOLD))
     return np.array(predictor.names)[np.concatenate(winners)], np.concatenate(familiar)
 
 

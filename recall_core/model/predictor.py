@@ -60,14 +60,20 @@ class Predictor:
         assert self.scorer is not None
         return Objector(self.vetoes, self.scorer) if self.vetoes else None
 
+    def weigh(self, features: Floats) -> tuple[Floats, Floats, Floats]:
+        """The judge's logits and familiarity, and the highest score that the vetoes leave."""
+        logits, familiar = self.judge(features)
+        if self.objector is None:
+            return logits, familiar, np.ones(len(features), np.float32)
+        logits, ceilings = self.objector(features, logits)
+        return logits, familiar, ceilings
+
     def predict(self, features: Floats, threshold: float = DEFAULT_THRESHOLD) -> list[Guess]:
         check_features(features, self.backbone)
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
-        logits, familiar = self.judge(features)
-        scores = winners_scores(logits, familiar, self.calibration)
-        if self.objector:
-            scores = np.minimum(scores, self.objector.ceilings(features, logits.argmax(axis=1)))
+        logits, familiar, ceilings = self.weigh(features)
+        scores = np.minimum(winners_scores(logits, familiar, self.calibration), ceilings)
         return [
             Guess(self.names[winner], score, score >= threshold)
             for winner, score in zip(logits.argmax(axis=1), scores.tolist(), strict=True)

@@ -9,6 +9,10 @@ from recall_core.learners.base import Scorer
 from recall_core.learners.embedding import embed
 
 ALL = -1  # in `against`
+# These are shares of an image's distance to its category.
+FADE = 0.2  # so much nearer to a veto the score is 0, and so much farther it is untouched
+TOLD_APART = 0.5  # a veto that is nearer than this to the category gives way to it
+LEAST_DISTANCE = 1e-4  # above rounding errors
 
 
 @dataclass(frozen=True)
@@ -21,15 +25,35 @@ class Vetoes:
 
 
 class Objector:
-    def __init__(self, vetoes: Vetoes, scorer: Scorer) -> None:
-        self._scorer, self._against = scorer, vetoes.against
-        self._ruled_out = unit(scorer.whitened(vetoes.means))
-        self._taught = unit(scorer.whitened(scorer.category_means()))
+    """Holds an image's score down where it is nearer to a veto than to its category."""
 
-    def ceilings(self, features: Floats, categories: Indices) -> Floats:
-        """The highest score that each image may have as its category."""
+    def __init__(self, vetoes: Vetoes, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._ruled_out = unit(scorer.whitened(vetoes.means))
+        self._taught = unit(scorer.whitened_means())
+        self._apart = 1 - self._taught @ self._ruled_out.T  # categories x vetoes
+        # What is not one category may well be the next most like it, its heir, but hardly a third.
+        others = np.arange(len(self._taught))[:, None] != vetoes.against
+        nearest = np.where(others, self._apart, np.inf).argmin(axis=0)
+        self._heirs = np.where((vetoes.against == ALL) | (nearest == vetoes.against), -1, nearest)
+
+    def __call__(self, features: Floats, logits: Floats) -> tuple[Floats, Floats]:
+        """The logits without the winners that yield to an heir, and each image's highest score."""
         images = unit(self._scorer.whitened(embed(features, self._scorer.power)))
-        applies = (self._against == ALL) | (self._against == categories[:, None])
-        nearest = np.where(applies, images @ self._ruled_out.T, -1).max(axis=1, initial=-1)
-        lead = (images * self._taught[categories]).sum(axis=1) - nearest
-        return np.asarray(np.clip(0.5 + 10 * lead, 0, 1))
+        away, winners = 1 - images @ self._ruled_out.T, logits.argmax(axis=1)
+        leads = self._leads(images, away, winners)
+        leads[self._heirs == winners[:, None]] = np.inf
+        rest = logits.copy()
+        rest[np.arange(len(rest)), winners] = -np.inf
+        seconds, lead = rest.argmax(axis=1), leads.min(axis=1)
+        yields = ((leads < 0) & (self._heirs == seconds[:, None])).any(axis=1)
+        # An heir that did not win by itself is spared nothing, or the look-alike would pass as it.
+        lead[yields] = self._leads(images[yields], away[yields], seconds[yields]).min(axis=1)
+        return np.where(yields[:, None], rest, logits), np.interp(lead, [-FADE, FADE], [0, 1])
+
+    def _leads(self, images: Floats, away: Floats, categories: Indices) -> Floats:
+        """Images x vetoes: by what share the image is farther from it than from its category."""
+        own = 1 - (images * self._taught[categories]).sum(axis=1, keepdims=True)
+        own = np.maximum(own, LEAST_DISTANCE)
+        alike = np.maximum(1 - self._apart[categories] / own / TOLD_APART, 0)
+        return np.asarray(away / own - 1 + FADE * alike)

@@ -1,17 +1,21 @@
 """What to tell the teacher about a category that was just learned."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
+from recall_core.arrays import Floats
 from recall_core.backbones.catalogue import traits_of
-from recall_core.model.predictor import Predictor
+from recall_core.model.predictor import Guess, Predictor
 from recall_core.model.views import Views
 
 VIEWS_COMPARED = 32
 NAMES_AT_ONCE = 32  # each call to the scorer has a fixed cost
+
+Rows = TypeVar("Rows", Floats, list[Guess])
 
 
 @dataclass(frozen=True)
@@ -32,15 +36,23 @@ class Lesson:
 def describe_lessons(predictor: Predictor, sequence: Mapping[str, Views]) -> list[Lesson]:
     if predictor.scorer is None or len(predictor.names) < 2:
         return [Lesson(name, len(views), "", 0.0, False) for name, views in sequence.items()]
-    lessons, taught = [], iter(sequence.items())
-    confusable = traits_of(predictor.backbone.name).likeness.confusable
-    while group := list(islice(taught, NAMES_AT_ONCE)):
-        samples = [views.features[:: 1 + len(views) // VIEWS_COMPARED] for _, views in group]
-        familiar = predictor.judge(np.concatenate(samples))[1]
-        by_name = np.split(familiar, np.cumsum(list(map(len, samples)))[:-1])
-        for (name, views), rows in zip(group, by_name, strict=True):
-            similarity = rows.mean(axis=0)
-            similarity[predictor.names.index(name)] = -1
-            closest, most_like = float(similarity.max()), predictor.names[similarity.argmax()]
-            lessons.append(Lesson(name, len(views), most_like, closest, closest >= confusable))
+    lessons, confusable = [], traits_of(predictor.backbone.name).likeness.confusable
+    for name, rows in by_name(sequence, lambda features: predictor.judge(features)[1]):
+        similarity = rows.mean(axis=0)
+        similarity[predictor.names.index(name)] = -1
+        closest, most_like = float(similarity.max()), predictor.names[similarity.argmax()]
+        lessons.append(Lesson(name, len(sequence[name]), most_like, closest, closest >= confusable))
     return lessons
+
+
+def by_name(
+    sequence: Mapping[str, Views], judge: Callable[[Floats], Rows]
+) -> Iterator[tuple[str, Rows]]:
+    """What `judge` makes of a sample of each name's views."""
+    taught = iter(sequence.items())
+    while group := dict(islice(taught, NAMES_AT_ONCE)):
+        samples = [views.features[:: 1 + len(views) // VIEWS_COMPARED] for views in group.values()]
+        judged, start = judge(np.concatenate(samples)), 0
+        for name, sample in zip(group, samples, strict=True):
+            yield name, judged[start : start + len(sample)]
+            start += len(sample)

@@ -1,20 +1,34 @@
-"""What staged views look like to a model, and what speaks against teaching them."""
+"""What views look like to a model, and what speaks against teaching them.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+docs/methods.md says how the bounds were chosen.
+"""
 
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recall_core.backbones.catalogue import traits_of
+from recall_core.learners.analytic import AnalyticLearner, WhitenedCosine
+from recall_core.learners.embedding import embed
+from recall_core.model.judge import Judge
 from recall_core.model.model import Model
+from recall_core.model.predictor import Predictor
+from recall_core.model.vetoes import ALL
 from recall_core.model.views import Views
-from recall_core.names import _plain
+from recall_core.names import _plain, clean_names
+from recall_core.teaching.lesson import by_name, describe_lessons
 
 
 @dataclass(frozen=True)
 class Preview:
-    """What teaching some views under `name` would mean.
+    """What teaching some views under `name` would mean. Nothing is learned yet.
 
     Attributes:
-        most_like: What they are labelled as now, with the mean `score`; empty in an empty model.
-        known: Whether most of them pass as that now.
+        most_like: What most of them are labelled as now; empty in an empty model.
+        score: The mean score of those.
+        known: Whether most views pass as `most_like` now.
         agreement: From 0 to 1, how well they fit the name's earlier lessons; None for a new name.
         confused_with: The other category that they would be easily confused with, or empty.
         doubts: A sentence for each reason to think again.
@@ -34,22 +48,100 @@ class Preview:
         return bool(self.doubts)
 
     def __str__(self) -> str:
-        now = f"known as {self.most_like!r}" if self.known else "unknown"
-        return " ".join([f"{self.name!r}: {self.views} view(s), now {now}.", *self.doubts])
+        text = f"{self.name!r}: {self.views} view(s)"
+        if self.most_like:
+            now = "known as" if self.known else "unknown, and most like"
+            text += f", now {now} {self.most_like!r} ({self.score:.2f})"
+        fit = "a new name" if self.agreement is None else f"agreement {self.agreement:.2f}"
+        return " ".join([f"{text}; {fit}.", *self.doubts])
 
 
 def preview(model: Model, sequence: Mapping[str, Views]) -> list[Preview]:
+    shown = dict(zip(clean_names(sequence), sequence.values(), strict=True))
+    for name, views in shown.items():
+        model.check_views(views, repr(name))
+    predictor, spellings = model.predictor, _other_spellings(model.views, shown)
+    ruled_out = dict(_ruled_out(predictor, shown))
+    lessons = describe_lessons(_as_if_taught(model, shown), shown)
     previews = []
-    for name, views in sequence.items():
-        guess = model.predictor.predict(views.features.mean(axis=0, keepdims=True))[0]
-        new, doubts = name not in model.views, []
-        for other in (*model.views, *sequence):
-            if new and other != name and _plain(other) == _plain(name):
-                doubts.append(f"The name {name!r} is nearly the same as {other!r}.")
-        confused = guess.label if guess.label != name and guess.score > 0.75 else ""
-        if confused:
-            doubts.append(f"This looks like {confused!r}.")
-        agreement = None if new else guess.score * (guess.label == name)
-        now = guess.label, guess.score, guess.known
-        previews.append(Preview(name, len(views), *now, agreement, confused, tuple(doubts)))
+    for lesson, seen in zip(lessons, _as_seen_now(predictor, shown), strict=True):
+        name, confused = lesson.name, lesson.most_like if lesson.confusable else ""
+        doubts = [*spellings[name], *seen.doubts]
+        if name in ruled_out:
+            doubts.append(f"Somebody said before that this is {ruled_out[name]}.")
+        if confused and not (seen.doubts and seen.known and confused == seen.most_like):
+            doubts.append(f"{name!r} would be easily confused with {confused!r}.")
+        previews.append(replace(seen, confused_with=confused, doubts=tuple(doubts)))
     return previews
+
+
+def _as_seen_now(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[Preview]:
+    if predictor.scorer is None:
+        yield from (Preview(n, len(v), "", 0.0, False, None, "", ()) for n, v in shown.items())
+        return
+    bounds = traits_of(predictor.backbone.name).likeness
+    positions = {name: position for position, name in enumerate(predictor.names)}
+    guessed = by_name(shown, predictor.predict)
+    judged = by_name(shown, lambda rows: predictor.judge(rows)[1])
+    for (name, guesses), (_, rows) in zip(guessed, judged, strict=True):
+        label = Counter(guess.label for guess in guesses).most_common(1)[0][0]
+        as_that = [guess for guess in guesses if guess.label == label]
+        score = float(np.mean([guess.score for guess in as_that]))
+        known = 2 * sum(guess.known for guess in as_that) > len(guesses)
+        familiar, doubts = np.mean(rows, axis=0), []
+        agreement = float(familiar[positions[name]]) if name in positions else None
+        # Under a known name it is enough that another fits better; a new one has no such rival.
+        plainly = agreement is not None or familiar[positions[label]] >= bounds.same_thing
+        if known and label != name and plainly:
+            doubts.append(
+                f"What is shown as {name!r} looks like {label!r}, which is known already."
+            )
+        if agreement is not None and agreement < bounds.agreeing:
+            doubts.append(f"This does not look like what was taught as {name!r} before.")
+        yield Preview(name, len(shown[name]), label, score, known, agreement, "", tuple(doubts))
+
+
+def _other_spellings(taught: Collection[str], shown: Iterable[str]) -> dict[str, list[str]]:
+    """A doubt for each new name that is an earlier one, but for letter case and separators."""
+    first, doubts = {_plain(name): name for name in taught}, defaultdict(list)
+    for name in shown:
+        if name not in taught and (other := first.setdefault(_plain(name), name)) != name:
+            doubts[name].append(
+                f"{name!r} would be a new name beside {other!r}, spelled nearly alike."
+            )
+    return doubts
+
+
+def _ruled_out(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[tuple[str, str]]:
+    """The names whose views a "not this" has shown already, and what it said of them."""
+    scorer, vetoes = predictor.scorer, predictor.vetoes
+    if not vetoes or not isinstance(scorer, WhitenedCosine):
+        return
+    bounds, count = traits_of(predictor.backbone.name).likeness, len(predictor.names)
+    judge = Judge(scorer.beside(vetoes.means), predictor.familiarity)
+    for name, rows in by_name(shown, lambda rows: np.stack(judge(rows), axis=1)):
+        logits, familiar = np.mean(rows, axis=0)
+        applies, bound = vetoes.against == ALL, bounds.same_thing
+        if name in predictor.names:
+            own, bound = predictor.names.index(name), bounds.agreeing
+            applies = (applies | (vetoes.against == own)) & (logits[count:] > logits[own])
+        fits = np.where(applies, familiar[count:], 0)
+        if fits.max() >= bound:
+            for_all = vetoes.against[fits.argmax()] == ALL
+            yield name, "nothing to be named" if for_all else f"not {name!r}"
+
+
+def _as_if_taught(model: Model, shown: Mapping[str, Views]) -> Predictor:
+    """Good for familiarity, which needs no training with any method."""
+    counts, positions = model.adding(dict.fromkeys(shown, 0))
+    rows = {at: views.for_learning() for at, views in zip(positions, shown.values(), strict=True)}
+    now = model.predictor.scorer
+    if isinstance(model.learner, AnalyticLearner):
+        scorer = model.learner.learn(rows).scorer()
+    else:
+        power = now.power if now else traits_of(model.backbone.name).tuning.power
+        new = [embed(r, power).mean(axis=0) for at, r in rows.items() if at >= len(model.views)]
+        scorer = WhitenedCosine.plain(
+            np.vstack([now.category_means(), *new] if now else new), power
+        )
+    return replace(model.predictor, names=tuple(counts), scorer=scorer, vetoes=None)

@@ -1,0 +1,140 @@
+"""The tables of docs/results.md on removing a lesson, on "not this", and on doubts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from features import Labelled, describe, load, photos, shown_as
+from measures import known, labels, right_and_known, samples, teach
+from two_lessons import Twice, TwoLessons
+from typer import Argument, Option
+from validation import VISITS, _visits
+
+from recall_core import terminal
+from recall_core.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.model.corrections import lessons_of, ruled_out, without_lessons
+from recall_core.model.model import Model
+from recall_core.model.views import Views
+from recall_core.teaching.preview import preview
+from recall_core.vision.images import find_categories, read_image
+
+DRAWS = 10
+PHOTOS_PER_VETO = 5
+LATER_CHANGES = 20
+PREVIEWS_PER_DRAW = 3
+
+app = terminal.new_app()
+Data = Annotated[Path, Argument(help="Holds dreambooth/, grocery/, eth80/ and scenes/.")]
+
+
+@app.command()
+def removing(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
+    """Remove a wrong lesson long after it was taught."""
+    subjects = describe(FeatureCache(backbone, "cpu", "int8"), photos(data / "dreambooth"), True)
+    counts = [labels_changed(subjects, np.random.default_rng(seed)) for seed in range(DRAWS)]
+    print(f"labels of {len(subjects.names)} photos that differ, in each draw: {counts}")
+
+
+def labels_changed(subjects: Labelled, random: np.random.Generator) -> int:
+    first, names = subjects.drawn(1, random), subjects.categories
+    never, rest = teach(subjects.rows(first), names, 1), subjects.rows(~first)
+    more = rest.rows(rest.drawn(1, random)).sequence(names)
+    shown, mistaken, *later = random.permutation(names)[: 2 + LATER_CHANGES].tolist()
+    once = never.taught({mistaken: more[shown]})
+    wrong = lessons_of(once, mistaken)[-1].id
+
+    def changed(model: Model) -> Model:
+        for name in later[:-4]:
+            model = model.taught({name: more[name]})
+        for name in later[-4:-2]:
+            model = model.renamed(name, f"my {name}")
+        return model.without(later[-2:-1]).without(later[-1:])
+
+    mended = without_lessons(changed(once), [wrong])
+    return int(
+        (labels(mended, subjects.features) != labels(changed(never), subjects.features)).sum()
+    )
+
+
+@app.command()
+def not_this(
+    data: Data,
+    backbone: str = DEFAULT_BACKBONE,
+    validation: Annotated[bool, Option(help="Ask for held-out training photos.")] = False,
+) -> None:
+    """Rule out the untaught half of Grocery."""
+    cache, folder = FeatureCache(backbone, "cpu", "int8"), data / "grocery"
+    train, random = load(cache, folder / "train"), np.random.default_rng(0)
+    files = np.array(
+        [path for paths in find_categories(folder / "train").values() for path in paths]
+    )
+    if validation:
+        held = np.isin(_visits(train), random.permutation(VISITS)[: VISITS // 3])
+        train, asked, files = train.rows(~held), train.rows(held), files[~held]
+    else:
+        asked = load(cache, folder / "test")
+    five = train.drawn(PHOTOS_PER_VETO, random)
+    shown = {
+        name: shown_as(cache, list(map(read_image, files[five & (train.names == name)])))
+        for name in train.categories
+    }
+    runs = defaultdict(list)
+    for names in samples(train.categories, len(train.categories) // 2, DRAWS):
+        for title, figures in around_vetoes(teach(train, names, len(names)), shown, asked).items():
+            runs[title].append(figures)
+    print("% right and known, % of the look-alikes known, and how many those are")
+    for title, rows in runs.items():
+        print(f"  {title:20}", np.mean(rows, axis=0).round(1))
+
+
+def around_vetoes(model: Model, shown: dict[str, Views], asked: Labelled) -> dict[str, list[float]]:
+    """A look-alike is untaught, and some of its `shown` views pass as known."""
+    passes_as = {}
+    for name in sorted(set(shown) - set(model.views)):
+        if passed := [g.label for g in model.predictor.predict(shown[name].features) if g.known]:
+            passes_as[name] = Counter(passed).most_common(1)[0][0]
+    against_one = against_all = model
+    for name, label in passes_as.items():
+        against_one = ruled_out(against_one, shown[name], label)
+        against_all = ruled_out(against_all, shown[name])
+    taught, alike = (asked.rows(asked.among(list(names))) for names in (model.views, passes_as))
+    models = {"before": model, "not that category": against_one, "nothing to be named": against_all}
+    return {
+        title: [right_and_known(each, taught), known(each, alike.features), len(passes_as)]
+        for title, each in models.items()
+    }
+
+
+@app.command()
+def doubts(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
+    """Preview right and wrong teaches of validation objects."""
+    pairs = TwoLessons(FeatureCache(backbone, "cpu", "int8"), data)
+    random, doubted = np.random.default_rng(0), defaultdict(list)
+    for twice in (twice for _ in range(DRAWS) for twice in pairs.draw(random)):
+        for case, is_doubted in previewed(twice, random):
+            doubted[case, twice.setting].append(is_doubted)
+    for (case, setting), found in sorted(doubted.items()):
+        print(f"{case:32}{setting:8}{sum(found):3} of {len(found)} doubted")
+
+
+def previewed(twice: Twice, random: np.random.Generator) -> Iterator[tuple[str, bool]]:
+    names = random.permutation(twice.second.categories).tolist()
+    model = teach(twice.first, names[: twice.taught], twice.taught)
+    for number in range(PREVIEWS_PER_DRAW):
+        taught, other, untaught = names[number], names[number + 1], names[twice.taught + number]
+        views = twice.second.sequence([taught, untaught])
+        for case, (name, shown) in {
+            "right: a new object": (untaught, untaught),
+            "right: a known one again": (taught, taught),
+            "wrong: known, as another": (other, taught),
+            "wrong: new, as a known one": (other, untaught),
+            "wrong: known, under a new name": (untaught, taught),
+        }.items():
+            yield case, preview(model, {name: views[shown]})[0].doubtful
+
+
+if __name__ == "__main__":
+    terminal.run(app)

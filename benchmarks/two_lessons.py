@@ -1,0 +1,54 @@
+"""Validation objects that are each shown twice: from another side, or in another place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from features import Labelled, describe, load, photos
+from validation import TUNING_SUBJECTS, VISITS, _boxed, _visits
+
+from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.vision.images import find_categories
+
+EVERY_STUDIO_VIEW = 4
+
+
+@dataclass(frozen=True)
+class Twice:
+    setting: str
+    taught: int  # how many of the categories a trial teaches
+    first: Labelled
+    second: Labelled
+
+
+class TwoLessons:
+    def __init__(self, cache: FeatureCache, data: Path) -> None:
+        self._homes = describe(cache, photos(data / "dreambooth", TUNING_SUBJECTS), copies=True)
+        self._desk = [
+            describe(cache, _boxed(data / f"scenes/lmo/{part}.json"))
+            for part in ("teach", "validation")
+        ]
+        self._shop = load(cache, data / "grocery/train", 2)
+        self._visits = _visits(self._shop)
+        kinds = load(cache, data / "eth80/train", EVERY_STUDIO_VIEW)
+        files = find_categories(data / "eth80/train").values()
+        named = [path.stem.split("-") for paths in files for path in paths[::EVERY_STUDIO_VIEW]]
+        self._studio = replace(kinds, names=np.array([name for name, _, _ in named]))
+        self._front = np.array([int(azimuth) < 180 for _, _, azimuth in named])
+
+    def draw(self, random: np.random.Generator) -> Iterator[Twice]:
+        one = self._homes.drawn(1, random)
+        rest = self._homes.rows(~one)
+        yield Twice("homes", 7, self._homes.rows(one), rest.rows(rest.drawn(1, random)))
+        yield Twice("desk", 4, *self._desk)
+        # One object of each kind: two apples of ETH-80 are hardly two things.
+        objects = self._studio.categories
+        shown = self._studio.among(
+            random.permuted(np.reshape(objects, (8, 7)), axis=1)[:, 0].tolist()
+        )
+        yield Twice(
+            "studio", 4, *(self._studio.rows(shown & s) for s in (self._front, ~self._front))
+        )
+        later = np.isin(self._visits, random.permutation(VISITS)[: VISITS // 3])
+        yield Twice("shop", 40, self._shop.rows(~later), self._shop.rows(later))
