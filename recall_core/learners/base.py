@@ -41,6 +41,13 @@ class Scorer(ABC):
         """The logits as the benchmark reports them: before any scaling that serves the score."""
         return self.score(features)[0]
 
+    def whitened(self, embedded: Floats) -> Floats:
+        """In the space of the cosines, where one category's views vary alike in all directions."""
+        return embedded
+
+    def whitened_means(self) -> Floats:
+        return self.whitened(self.category_means())
+
     @abstractmethod
     def category_means(self) -> Floats:
         """Of each category's embedded views."""
