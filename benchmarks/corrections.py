@@ -1,4 +1,4 @@
-"""The tables of docs/results.md on removing a lesson, on "not this", and on doubts."""
+"""The tables of docs/results.md on correcting mistakes, and the trial of a mean per lesson."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,8 +13,10 @@ from typer import Argument, Option
 from validation import VISITS, _visits
 
 from recall_core import terminal
+from recall_core.arrays import Floats, unit
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.learners.embedding import embed
 from recall_core.model.corrections import lessons_of, ruled_out, without_lessons
 from recall_core.model.model import Model
 from recall_core.model.views import Views
@@ -25,6 +27,7 @@ DRAWS = 10
 PHOTOS_PER_VETO = 5
 LATER_CHANGES = 20
 PREVIEWS_PER_DRAW = 3
+LESSON_SHARES = (0, 0.5, 1)
 
 app = terminal.new_app()
 Data = Annotated[Path, Argument(help="Holds dreambooth/, grocery/, eth80/ and scenes/.")]
@@ -134,6 +137,38 @@ def previewed(twice: Twice, random: np.random.Generator) -> Iterator[tuple[str, 
             "wrong: known, under a new name": (untaught, taught),
         }.items():
             yield case, preview(model, {name: views[shown]})[0].doubtful
+
+
+@app.command()
+def lesson_means(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
+    """Let a category's nearest lesson have a share of its logit, on validation objects."""
+    pairs = TwoLessons(FeatureCache(backbone, "cpu", "int8"), data)
+    random, runs = np.random.default_rng(0), defaultdict(list)
+    for twice in (twice for _ in range(DRAWS) for twice in pairs.draw(random)):
+        runs[twice.setting].append(list(top_1_by_share(twice)))
+    print(f"top-1 in %, with shares of {LESSON_SHARES}")
+    for setting, rows in runs.items():
+        print(f"  {setting:8}", np.mean(rows, axis=0).round(1))
+
+
+def top_1_by_share(twice: Twice) -> Iterator[float]:
+    names = twice.first.categories
+    model = teach(twice.first, names, len(names))
+    journal, learner = model.taught(twice.second.sequence(twice.second.categories)).lessons_kept()
+    scorer = learner.scorer()
+    centre = scorer.whitened_means().sum(axis=0) / (len(names) + 1)
+
+    def directions(embedded: Floats) -> Floats:
+        return unit(scorer.whitened(embedded) - centre)
+
+    asked = directions(embed(twice.asked.features, scorer.power))
+    pooled = asked @ directions(learner.means).T
+    lessons = directions(np.stack([lesson.mean for lesson in journal.in_order]))
+    owners = np.array([journal.name_of(lesson) for lesson in journal.in_order])
+    nearest = np.transpose([(asked @ lessons[owners == name].T).max(axis=1) for name in names])
+    for share in LESSON_SHARES:
+        winners = ((1 - share) * pooled + share * nearest).argmax(axis=1)
+        yield 100 * float(np.mean(np.array(names)[winners] == twice.asked.names))
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 from features import Labelled, describe, load, photos
-from validation import TUNING_SUBJECTS, VISITS, _boxed, _visits
+from validation import TUNING_SUBJECTS, VISITS, _boxed, _stretch, _visits
 
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.vision.images import find_categories
 
-EVERY_STUDIO_VIEW = 4
+EVERY_STUDIO_VIEW, STUDIO_VIEWS_ASKED = 4, 3
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Twice:
     taught: int  # how many of the categories a trial teaches
     first: Labelled
     second: Labelled
+    asked: Labelled  # in neither lesson
 
 
 class TwoLessons:
@@ -29,7 +30,7 @@ class TwoLessons:
             describe(cache, _boxed(data / f"scenes/lmo/{part}.json"))
             for part in ("teach", "validation")
         ]
-        self._shop = load(cache, data / "grocery/train", 2)
+        self._shop = load(cache, data / "grocery/train")
         self._visits = _visits(self._shop)
         kinds = load(cache, data / "eth80/train", EVERY_STUDIO_VIEW)
         files = find_categories(data / "eth80/train").values()
@@ -40,15 +41,16 @@ class TwoLessons:
     def draw(self, random: np.random.Generator) -> Iterator[Twice]:
         one = self._homes.drawn(1, random)
         rest = self._homes.rows(~one)
-        yield Twice("homes", 7, self._homes.rows(one), rest.rows(rest.drawn(1, random)))
-        yield Twice("desk", 4, *self._desk)
+        two = rest.drawn(1, random)
+        yield Twice("homes", 7, self._homes.rows(one), rest.rows(two), rest.rows(~two))
+        early, late = self._desk
+        half = _stretch(late, random.integers(2) / 2, 1 / 2)
+        yield Twice("desk", 4, early, late.rows(half), late.rows(~half))
         # One object of each kind: two apples of ETH-80 are hardly two things.
-        objects = self._studio.categories
-        shown = self._studio.among(
-            random.permuted(np.reshape(objects, (8, 7)), axis=1)[:, 0].tolist()
-        )
-        yield Twice(
-            "studio", 4, *(self._studio.rows(shown & s) for s in (self._front, ~self._front))
-        )
-        later = np.isin(self._visits, random.permutation(VISITS)[: VISITS // 3])
-        yield Twice("shop", 40, self._shop.rows(~later), self._shop.rows(later))
+        objects = random.permuted(np.reshape(self._studio.categories, (8, 7)), axis=1)[:, 0]
+        shown = self._studio.among(objects.tolist())
+        asked = self._studio.drawn(STUDIO_VIEWS_ASKED, random)
+        parts = self._front & ~asked, ~self._front & ~asked, asked
+        yield Twice("studio", 4, *(self._studio.rows(shown & part) for part in parts))
+        thirds = random.permutation(VISITS).reshape(3, -1)
+        yield Twice("shop", 40, *(self._shop.rows(np.isin(self._visits, t)) for t in thirds))

@@ -49,10 +49,10 @@ def match_names(given: Iterable[str], taught: Collection[str]) -> dict[str, str 
     """The category that each name means, whatever its letter case and separators; None for none."""
     by_spelling = defaultdict(list)
     for name in taught:
-        by_spelling[_plain(name)].append(name)
+        by_spelling[plain_spelling(name)].append(name)
     matched: dict[str, str | None] = {}
     for name in given:
-        meant = [name] if name in taught else by_spelling[_plain(name)]
+        meant = [name] if name in taught else by_spelling[plain_spelling(name)]
         if len(meant) > 1:
             raise InvalidNameError(
                 f"{name!r} could be {meant[0]!r} or {meant[1]!r}; spell it as one"
@@ -62,11 +62,11 @@ def match_names(given: Iterable[str], taught: Collection[str]) -> dict[str, str 
 
 
 def warn_of_spellings(names: Collection[str], taught: Collection[str]) -> None:
-    spelled = {_plain(name): name for name in taught}
+    spelled = {plain_spelling(name): name for name in taught}
     for name in names:
-        if name not in taught and (first := spelled.setdefault(_plain(name), name)) != name:
+        if name not in taught and (first := spelled.setdefault(plain_spelling(name), name)) != name:
             log.warning("%r is a new category beside %r; join them if they are one", name, first)
 
 
-def _plain(name: str) -> str:
+def plain_spelling(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name.casefold())

@@ -7,30 +7,27 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import imgviz
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
 from demo import OVERLAY
+from demo_photos import FRAME, waved
 from graph import Graph
 from probe import Probe, until
 from typer import Exit, Option
 
 from recall_core import NotFoundError, RecallError, terminal
-from recall_core.arrays import Mask, Rgb, no_progress
+from recall_core.arrays import Rgb, no_progress
 from recall_core.errors import InvalidInputError
 from recall_core.paths import user_path
 from recall_core.vision.drawing import draw_tags
-from recall_core.vision.geometry import Box
 from recall_core.vision.images import find_categories, read_images
 from recall_ros.client import RecallClient
 from recall_ros.convert import messages
 from recall_ros.teach import cut_out_objects
 
-SIZE = (640, 480)
 SHOWN = ("laugh_out_loud_jokes", "irish_spring_soap", "mouse_traps")
-SHOWING_FRAMES = 40
 PHOTOS_EACH = 12
 FIND_SECONDS = 15
 SETTLE_SECONDS = 4
@@ -69,7 +66,7 @@ def own_photos(folder: Path) -> dict[str, list[Rgb]]:
     for name, paths in find_categories(folder).items():
         sample = paths[:: math.ceil(len(paths) / PHOTOS_EACH)]
         fitted = (
-            PIL.ImageOps.contain(PIL.Image.fromarray(i), SIZE) for _, i in read_images(sample)
+            PIL.ImageOps.contain(PIL.Image.fromarray(i), FRAME) for _, i in read_images(sample)
         )
         photos[name] = [np.asarray(image) for image in fitted]
         if len(photos[name]) < 2:
@@ -105,19 +102,6 @@ def teach_by_showing(robot: RecallClient, probe: Probe) -> list[tuple[list[str],
     return [(list(SHOWN), tote["rgb"])]
 
 
-def waved(image: Rgb, mask: Mask) -> list[Rgb]:
-    """The object swings before a plain wall, as if someone held it up."""
-    centre, frames = Box.of_mask(mask).centre, []
-    for phase in np.linspace(0, 2 * np.pi, SHOWING_FRAMES, endpoint=False):
-        move = cv2.getRotationMatrix2D(centre, 20 * np.sin(phase), 1.2)
-        move[:, 2] += np.add(
-            (320 + 70 * np.cos(phase), 240 + 30 * np.sin(phase)), np.negative(centre)
-        )
-        covered = cv2.warpAffine(mask.astype(np.uint8), move, SIZE)[..., None]
-        frames.append(np.where(covered, cv2.warpAffine(image, move, SIZE), np.uint8(110)))
-    return frames
-
-
 def look_for(names: list[str], scene: Rgb, robot: RecallClient, probe: Probe) -> tuple[bool, Rgb]:
     """Whether all were found, and the scene with its labels."""
     all_found = True
@@ -139,7 +123,7 @@ def look_for(names: list[str], scene: Rgb, robot: RecallClient, probe: Probe) ->
 
 
 def sheet(pictures: list[Rgb]) -> PIL.Image.Image:
-    columns, (width, height) = math.ceil(math.sqrt(len(pictures))), SIZE
+    columns, (width, height) = math.ceil(math.sqrt(len(pictures))), FRAME
     size = columns * width, math.ceil(len(pictures) / columns) * height
     joined = PIL.Image.new("RGB", size, "white")
     for number, picture in enumerate(pictures):

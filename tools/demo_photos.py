@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import imgviz
 import numpy as np
 
-from recall_core.arrays import Rgb
+from recall_core.arrays import Mask, Rgb
 from recall_core.backbones.preprocess import resize
 from recall_core.errors import InvalidInputError
 from recall_core.vision.augment import vary
@@ -19,6 +20,8 @@ TAUGHT_VIEWS = 20
 ASKED_VIEWS = 3
 SIZE = 224
 GUTTER = 32
+FRAME = (640, 480)
+SHOWING_FRAMES = 40
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,16 @@ def folder_photos(folder: Path) -> dict[str, Photos]:
         asked = min(ASKED_VIEWS, max(1, len(views) // 4))
         photos[name] = Photos(views[asked:], views[:asked])
     return photos
+
+
+def waved(image: Rgb, mask: Mask) -> list[Rgb]:
+    """The object swings before a plain wall, as if someone held it up."""
+    centre, frames = Box.of_mask(mask).centre, []
+    for phase in np.linspace(0, 2 * np.pi, SHOWING_FRAMES, endpoint=False):
+        move = cv2.getRotationMatrix2D(centre, 20 * np.sin(phase), 1.2)
+        move[:, 2] += np.add(
+            (320 + 70 * np.cos(phase), 240 + 30 * np.sin(phase)), np.negative(centre)
+        )
+        covered = cv2.warpAffine(mask.astype(np.uint8), move, FRAME)[..., None]
+        frames.append(np.where(covered, cv2.warpAffine(image, move, FRAME), np.uint8(110)))
+    return frames

@@ -17,7 +17,7 @@ from recall_core.model.model import Model
 from recall_core.model.predictor import Predictor
 from recall_core.model.vetoes import ALL
 from recall_core.model.views import Views
-from recall_core.names import _plain, clean_names
+from recall_core.names import clean_names, plain_spelling
 from recall_core.teaching.lesson import by_name, describe_lessons
 
 
@@ -103,9 +103,9 @@ def _as_seen_now(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[P
 
 def _other_spellings(taught: Collection[str], shown: Iterable[str]) -> dict[str, list[str]]:
     """A doubt for each new name that is an earlier one, but for letter case and separators."""
-    first, doubts = {_plain(name): name for name in taught}, defaultdict(list)
+    first, doubts = {plain_spelling(name): name for name in taught}, defaultdict(list)
     for name in shown:
-        if name not in taught and (other := first.setdefault(_plain(name), name)) != name:
+        if name not in taught and (other := first.setdefault(plain_spelling(name), name)) != name:
             doubts[name].append(
                 f"{name!r} would be a new name beside {other!r}, spelled nearly alike."
             )

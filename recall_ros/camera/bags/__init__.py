@@ -3,6 +3,4 @@
 from recall_ros.camera.bags.files import is_bag
 from recall_ros.camera.bags.replay import Event, Replay
 
-open_bag = Replay
-
-__all__ = ["Event", "Replay", "is_bag", "open_bag"]
+__all__ = ["Event", "Replay", "is_bag"]

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from command_line import recall, rows
-from demo_find import waved
-from demo_photos import tote
+from demo_photos import tote, waved
 from imgviz.data import arc2017
 from PIL import Image
 

@@ -9,7 +9,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from recall_core import InvalidInputError
-from recall_ros.camera.bags import open_bag
+from recall_ros.camera.bags import Replay
 from recall_ros.camera.intake import INPUT_KINDS
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.convert.messages import type_name
@@ -59,9 +59,9 @@ def test_a_bag_with_two_cameras_asks_which(photos, tmp_path):
     bag = record(tmp_path / "bag", {topic: from_rgb(view) for topic, view in views.items()})
     topics = {kind: [f"/recall/{kind}"] for kind in INPUT_KINDS}
     with pytest.raises(InvalidInputError, match=r"set image_topic .*/left, /right"):
-        open_bag(bag, topics, INPUT_KINDS)
+        Replay(bag, topics, INPUT_KINDS)
     _, message, _ = next(
-        open_bag(next(bag.glob("*.mcap")), topics | {"image": ["/right"]}, INPUT_KINDS)
+        Replay(next(bag.glob("*.mcap")), topics | {"image": ["/right"]}, INPUT_KINDS)
     )
     assert (to_rgb(message) == views["/right"]).all()
 
