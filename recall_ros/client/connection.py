@@ -113,8 +113,9 @@ class Connection:
             for name, photos in zip(names_of(images), images.values(), strict=True):
                 reply = None
                 for batch in self._batches(photos):
-                    sent = {"upload_id": upload, "name": name, "images": batch}
-                    reply = self._link.call(srv.UploadViews, **sent)
+                    reply = self._link.call(
+                        srv.UploadViews, upload_id=upload, name=name, images=batch
+                    )
                     upload = reply.upload_id
                 if reply is None:
                     raise TooFewViewsError(f"there is no photo of {name!r}")

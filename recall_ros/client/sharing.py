@@ -29,8 +29,8 @@ def send_model(
     if not isinstance(content, bytes | bytearray) or not content:
         raise InvalidInputError("give a model as bytes, from `give_model` or from a model's file")
     check_size(len(content), "the model")
-    whole = {"sha256": hashlib.sha256(content).hexdigest(), "total_size": len(content)}
-    send = partial(link.call, srv.TakeModel, replace=replace, dry_run=dry_run, **whole)
+    send = partial(link.call, srv.TakeModel, replace=replace, dry_run=dry_run)
+    send = partial(send, sha256=hashlib.sha256(content).hexdigest(), total_size=len(content))
     transfer_id = ""
     for offset in range(0, len(content), PIECE_BYTES):
         seconds = REPLY_SECONDS if offset + PIECE_BYTES < len(content) else MAX_TIMEOUT
