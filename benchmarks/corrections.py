@@ -152,9 +152,10 @@ def lesson_means(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
 
 
 def top_1_by_share(twice: Twice) -> Iterator[float]:
-    names = twice.first.categories
-    model = teach(twice.first, names, len(names))
-    journal, learner = model.taught(twice.second.sequence(twice.second.categories)).lessons_kept()
+    model = Model.empty("analytic", twice.first.backbone)
+    for shown in (twice.first, twice.second):
+        model = model.taught(shown.sequence(shown.categories))
+    (journal, learner), names = model.lessons_kept(), list(model.views)
     scorer = learner.scorer()
     centre = scorer.whitened_means().sum(axis=0) / (len(names) + 1)
 

@@ -56,4 +56,4 @@ class Objector:
         own = 1 - (images * self._taught[categories]).sum(axis=1, keepdims=True)
         own = np.maximum(own, LEAST_DISTANCE)
         alike = np.maximum(1 - self._apart[categories] / own / TOLD_APART, 0)
-        return np.asarray(away / own - 1 + FADE * alike)
+        return np.asarray((1 - alike) * (away / own - 1) + alike * FADE)

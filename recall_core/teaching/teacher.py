@@ -45,8 +45,8 @@ class Taught:
         when = "staged earlier, " if self.staged else ""
         kept = {name: f", as lesson {key}" for name, key in self.ids.items()}
         return "; ".join(
-            f"{lesson}{kept.get(lesson.name, '')} "
-            f"({when}from {_sources(self.sequence[lesson.name])})"
+            f"{lesson} ({when}from {_sources(self.sequence[lesson.name])})"
+            + kept.get(lesson.name, "")
             for lesson in self.lessons
         )
 

@@ -59,7 +59,9 @@ def test_an_upload_and_staged_views_of_one_name_stay_apart(teacher):
     assert teacher.upload(upload, " a", 12, views_of("a")) == (upload, 24)
     teacher.upload(upload, "b", 12, views_of("b"))
     taught = teacher.learn_upload(upload)
-    assert str(taught).endswith("; learned 'b' from 12 view(s) (from given images)")
+    assert str(taught).endswith(
+        f"; learned 'b' from 12 view(s) (from given images), as lesson {taught.ids['b']}"
+    )
     assert (teacher.store.model.views, teacher.staging.counts()) == ({"a": 24, "b": 12}, {"a": 9})
 
 

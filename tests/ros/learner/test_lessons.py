@@ -55,7 +55,7 @@ def test_a_wrong_lesson_is_listed_moved_joined_and_removed(robot):
     reply = robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=["mug"])
     assert robot.set("learner", confirm_doubtful=True).successful
     _, wrong = client.lessons("mug")
-    assert f"as lesson {wrong.id} " in reply.message
+    assert reply.message.endswith(f"as lesson {wrong.id}")
     assert (wrong.views, wrong.robot) == (2, f"{socket.gethostname()}/{robot.namespace}")
     assert abs(wrong.time - datetime.now(timezone.utc)) < timedelta(hours=1)
     assert client.lessons() == on_disk(robot).lessons()

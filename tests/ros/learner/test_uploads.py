@@ -42,7 +42,7 @@ def test_a_killed_upload_is_not_learned_in_place_of_the_camera(robot, photos, tm
     with robot.probe.streaming(photos["book"].taught):
         reply = learn(robot, "book")
     assert [(got.track_id, got.views_seen) for got in reply.categories] == [(1, 5)]
-    assert reply.message.endswith("(from the camera's track 1)")
+    assert "(from the camera's track 1), as lesson " in reply.message
 
 
 def test_an_upload_is_learned_whole_or_not_at_all_and_leaves_staged_views_alone(robot, photos):
@@ -62,6 +62,5 @@ def test_the_reply_says_that_the_views_were_staged(robot, photos):
     robot.client.add_views("book", photos["book"].taught[:2])
     with robot.probe.streaming(photos["book"].taught):
         robot.client.add_views("book")
-    assert learn(robot, "book").message.endswith(
-        "(staged earlier, from given images and the camera's track 1)"
-    )
+    said = learn(robot, "book").message
+    assert "(staged earlier, from given images and the camera's track 1), as lesson " in said
