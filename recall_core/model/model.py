@@ -78,7 +78,9 @@ class Model:
         return model if model.views else replace(model, calibration=None)
 
     def by(self, author: Author) -> "Model":
-        return replace(self, journal=replace(self.journal, author=author)) if self.journal else self
+        if self.journal is None or self.journal.author == author:
+            return self
+        return replace(self, journal=replace(self.journal, author=author))
 
     def teachable(self, names: Iterable[str]) -> list[str]:
         """The clean names, if they can be taught as one sequence. Ask before gathering views."""

@@ -24,12 +24,7 @@ from recall_core.errors import (
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.model.calibration import Calibration, calibrated
 from recall_core.model.fleet import merged, replaced
-from recall_core.model.formats.model_file import (
-    DamagedError,
-    decode,
-    encode,
-    read_file,
-)
+from recall_core.model.formats.model_file import DamagedError, decode, encode, holds, read_file
 from recall_core.model.history import HistoryFolder
 from recall_core.model.housekeeping import (
     delete,
@@ -192,7 +187,7 @@ class ModelStore:
         with self._thread_lock, self.reserved():
             # A file deleted or damaged under a running learner is written anew from memory.
             try:
-                if self._path.exists() and read_file(self._path) != self._content:
+                if self._path.exists() and not holds(self._path, self._content):
                     self._load(self.model.backbone)
             except DamagedError:
                 if any(version >= self.model.version for version in self._past.files()):
@@ -217,8 +212,8 @@ class ModelStore:
         try:
             write_atomically(self._path, content)
         except OSError:
-            with suppress(OSError, StoreError):  # it may have failed only after the rename
-                if read_file(self._path) == content:
+            with suppress(OSError):  # it may have failed only after the rename
+                if holds(self._path, content):
                     write_atomically(self._path, self._content)
             raise
         self.model, self.history, self._content = model, history, content

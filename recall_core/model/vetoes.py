@@ -10,7 +10,8 @@ from recall_core.learners.embedding import embed
 
 ALL = -1  # in `against`
 # These are shares of an image's distance to its category.
-FADE = 0.2  # so much nearer to a veto the score is 0, and so much farther it is untouched
+REACH = 0.02  # a veto still wins from so much farther away
+FADE = 0.2  # so much nearer than that the score is 0, and so much farther it is untouched
 TOLD_APART = 0.5  # a veto that is nearer than this to the category gives way to it
 LEAST_DISTANCE = 1e-4  # above rounding errors
 
@@ -56,4 +57,4 @@ class Objector:
         own = 1 - (images * self._taught[categories]).sum(axis=1, keepdims=True)
         own = np.maximum(own, LEAST_DISTANCE)
         alike = np.maximum(1 - self._apart[categories] / own / TOLD_APART, 0)
-        return np.asarray((1 - alike) * (away / own - 1) + alike * FADE)
+        return np.asarray((1 - alike) * (away / own - 1 - REACH) + alike * FADE)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
@@ -23,6 +24,7 @@ READERS: dict[int, Callable[[dict[str, Any], Tensors], Model]] = {
 }
 JOURNAL_FORMAT = 3
 MAX_MODEL_BYTES = 2 * 10**9
+PIECE_BYTES = 2**16
 UNREADABLE = (SafetensorError, KeyError, ValueError, TypeError, RecursionError)
 
 
@@ -41,6 +43,13 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise StoreError(f"cannot read {path}: {error.strerror}") from error
+
+
+def holds(path: Path, content: bytes) -> bool:
+    """In pieces, as a second copy of a large model costs more than comparing it."""
+    starts = range(0, len(content) + 1, PIECE_BYTES)
+    with path.open("rb") as file:
+        return all(file.read(PIECE_BYTES) == content[at : at + PIECE_BYTES] for at in starts)
 
 
 def encode(model: Model, history: list[int]) -> bytes:
@@ -108,5 +117,5 @@ def _checksum(description: str, tensors: Tensors) -> str:
     digest = hashlib.sha256(description.encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype.name} {tensor.shape}".encode())
-        digest.update(tensor.tobytes())
+        digest.update(np.ascontiguousarray(tensor).data)
     return digest.hexdigest()

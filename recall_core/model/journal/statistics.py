@@ -30,9 +30,12 @@ def learner_of(journal: Journal, like: AnalyticLearner) -> AnalyticLearner:
         if spread.scatter is not None:
             scatter += spread.scatter
             freedom += spread.freedom
-    if shifts := [_shifts(g, mean) for g, mean in zip(groups, means, strict=True) if len(g) > 1]:
-        rows = np.concatenate(shifts)
-        scatter += pack((rows.T @ rows).T)
+    if repeated := [(e, at) for at, group in enumerate(groups) if len(group) > 1 for e in group]:
+        shifts = np.empty((len(repeated), means.shape[1]), np.float32)
+        for shift, (lesson, at) in zip(shifts, repeated, strict=True):
+            np.subtract(lesson.mean, means[at], out=shift)
+        shifts *= np.sqrt([[lesson.rows] for lesson, _ in repeated], dtype=np.float32)
+        scatter += pack((shifts.T @ shifts).T)
     return replace(empty, counts=counts, means=means, scatter=scatter, freedom=freedom)
 
 
@@ -54,11 +57,6 @@ def pooled(groups: Iterable[Sequence[Entry]]) -> tuple[Indices, Floats]:
         counts.append(rows.sum())
         means.append(rows @ np.array([lesson.mean for lesson in group], np.float64) / counts[-1])
     return np.array(counts, np.int64), np.array(means, np.float32)
-
-
-def _shifts(group: Sequence[Entry], mean: Floats) -> Floats:
-    weights = np.sqrt([[lesson.rows] for lesson in group], dtype=np.float32)
-    return np.asarray(weights * (np.stack([lesson.mean for lesson in group]) - mean))
 
 
 def inherited(
