@@ -38,10 +38,12 @@ def removing(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
     """Remove a wrong lesson long after it was taught."""
     subjects = describe(FeatureCache(backbone, "cpu", "int8"), photos(data / "dreambooth"), True)
     counts = [labels_changed(subjects, np.random.default_rng(seed)) for seed in range(DRAWS)]
-    print(f"labels of {len(subjects.names)} photos that differ, in each draw: {counts}")
+    taught, forgotten = np.transpose(counts)
+    print(f"Of {len(subjects.names)} photos, the labels that differ in each draw")
+    print(f"  of subjects that are taught: {taught}\n  of the two forgotten: {forgotten}")
 
 
-def labels_changed(subjects: Labelled, random: np.random.Generator) -> int:
+def labels_changed(subjects: Labelled, random: np.random.Generator) -> tuple[int, int]:
     first, names = subjects.drawn(1, random), subjects.categories
     never, rest = teach(subjects.rows(first), names, 1), subjects.rows(~first)
     more = rest.rows(rest.drawn(1, random)).sequence(names)
@@ -57,9 +59,9 @@ def labels_changed(subjects: Labelled, random: np.random.Generator) -> int:
         return model.without(later[-2:-1]).without(later[-1:])
 
     mended = without_lessons(changed(once), [wrong])
-    return int(
-        (labels(mended, subjects.features) != labels(changed(never), subjects.features)).sum()
-    )
+    differing = labels(mended, subjects.features) != labels(changed(never), subjects.features)
+    forgotten = subjects.among(later[-2:])
+    return int(differing[~forgotten].sum()), int(differing[forgotten].sum())
 
 
 @app.command()

@@ -113,9 +113,9 @@ def test_real_look_alikes_among_groceries():
     train = load(FeatureCache(DEFAULT_BACKBONE, "cpu", "int8"), dataset("grocery/train"), 5)
     asked = train.drawn(2, np.random.default_rng(0))
     rest = train.rows(~asked)
-    model = teach(rest, rest.categories[:24:2], 12)
-    found = around_vetoes(model, rest.sequence(rest.categories[:24]), train.rows(asked))
+    model = teach(rest, rest.categories[::2], 41)
+    found = around_vetoes(model, rest.sequence(rest.categories), train.rows(asked))
     right, passing, _ = found.pop("before")
     for still_right, still_passing, _ in found.values():
         assert still_passing <= passing / 2
-        assert still_right >= right - 10  # two photos
+        assert still_right >= right - 10
