@@ -9,7 +9,8 @@ from recall_core.model.journal.records import Entry, Journal
 from recall_core.model.journal.statistics import pooled
 from recall_core.model.model import Model
 
-LOOKS_DIFFERENT = 0.5  # the familiarity below which one's mean would not pass as the other
+# A familiarity above the usual borderline, since means are more alike than single views.
+LOOKS_DIFFERENT = 0.65
 ROWS_AT_ONCE = 512
 
 
