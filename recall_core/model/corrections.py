@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 
-import numpy as np
-
 from recall_core.errors import InvalidInputError, InvalidNameError, UnknownLessonError
-from recall_core.learners.embedding import embed, unembedded
+from recall_core.learners.embedding import unembedded
 from recall_core.model.journal.draft import Draft
 from recall_core.model.journal.records import Entry, Journal
+from recall_core.model.journal.statistics import blank
 from recall_core.model.model import Model
 from recall_core.model.views import Views
 from recall_core.names import clean_name
@@ -99,9 +98,10 @@ def ruled_out(model: Model, views: Views, category: str = "") -> Model:
     """The views are not `category`, or with none given, nothing to be named."""
     name, (journal, learner) = deniable(model, category), model.lessons_kept()
     model.check_views(views, "the look-alike")
-    rows, draft = embed(views.for_learning(), learner.tuning.power), Draft(journal)
-    mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
-    draft.add(name, len(views), len(rows), mean, not_this=True)
+    rows, draft = views.for_learning(), Draft(journal)
+    alone = blank(learner).learn({0: rows})
+    draft.add(name, len(views), len(rows), alone.means[0], not_this=True)
+    draft.widen(alone.scatter, alone.freedom)
     return model.edited(draft)
 
 

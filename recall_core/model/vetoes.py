@@ -10,7 +10,7 @@ from recall_core.learners.embedding import embed
 
 ALL = -1  # in `against`
 # These are shares of an image's distance to its category.
-REACH = 0.02  # a veto still wins from so much farther away
+MARGIN = 0.02  # a veto wins only if it is so much nearer
 FADE = 0.2  # so much nearer than that the score is 0, and so much farther it is untouched
 TOLD_APART = 0.5  # a veto that is nearer than this to the category gives way to it
 LEAST_DISTANCE = 1e-4  # above rounding errors
@@ -29,9 +29,9 @@ class Objector:
     """Holds an image's score down where it is nearer to a veto than to its category."""
 
     def __init__(self, vetoes: Vetoes, scorer: Scorer) -> None:
-        self._scorer = scorer
-        self._ruled_out = unit(scorer.whitened(vetoes.means))
-        self._taught = unit(scorer.whitened_means())
+        self._scorer, means = scorer, scorer.whitened_means()
+        self._centre = means.sum(axis=0) / (len(means) + 1)
+        self._ruled_out, self._taught = self._directions(vetoes.means), unit(means - self._centre)
         self._apart = 1 - self._taught @ self._ruled_out.T  # categories x vetoes
         # What is not one category may well be the next most like it, its heir, but hardly a third.
         others = np.arange(len(self._taught))[:, None] != vetoes.against
@@ -40,7 +40,7 @@ class Objector:
 
     def __call__(self, features: Floats, logits: Floats) -> tuple[Floats, Floats]:
         """The logits without the winners that yield to an heir, and each image's highest score."""
-        images = unit(self._scorer.whitened(embed(features, self._scorer.power)))
+        images = self._directions(embed(features, self._scorer.power))
         away, winners = 1 - images @ self._ruled_out.T, logits.argmax(axis=1)
         leads = self._leads(images, away, winners)
         leads[self._heirs == winners[:, None]] = np.inf
@@ -52,9 +52,12 @@ class Objector:
         lead[yields] = self._leads(images[yields], away[yields], seconds[yields]).min(axis=1)
         return np.where(yields[:, None], rest, logits), np.interp(lead, [-FADE, FADE], [0, 1])
 
+    def _directions(self, embedded: Floats) -> Floats:
+        return unit(self._scorer.whitened(embedded) - self._centre)
+
     def _leads(self, images: Floats, away: Floats, categories: Indices) -> Floats:
         """Images x vetoes: by what share the image is farther from it than from its category."""
         own = 1 - (images * self._taught[categories]).sum(axis=1, keepdims=True)
         own = np.maximum(own, LEAST_DISTANCE)
         alike = np.maximum(1 - self._apart[categories] / own / TOLD_APART, 0)
-        return np.asarray((1 - alike) * (away / own - 1 - REACH) + alike * FADE)
+        return np.asarray((1 - alike) * (away / own - 1 + MARGIN) + alike * FADE)

@@ -31,6 +31,10 @@ def outcomes(model, rows):
     return {(guess.label, guess.known) for guess in model.predictor.predict(rows)}
 
 
+def unvetoed(model):
+    return replace(model.predictor, vetoes=None)
+
+
 def known(model, rows):
     return [guess.known for guess in model.predictor.predict(rows)]
 
@@ -44,7 +48,8 @@ def test_the_look_alike_stops_passing_and_all_else_stays(names, against, calibra
     after = ruled_out(before, Views.of(twin("a")), against)
     assert not any(known(after, twin("a", seed=1)))
     real = np.concatenate([features(name, seed=1) for name in names])
-    assert after.predictor.predict(real) == before.predictor.predict(real)
+    assert after.predictor.predict(real) == unvetoed(after).predict(real)
+    assert all(known(after, real))
 
 
 def test_the_score_falls_without_a_jump():
@@ -76,13 +81,13 @@ def test_a_look_alike_that_is_taught_too_stays_known_and_takes_the_label():
 
 @given(st.lists(st.tuples(st.sampled_from("abcxyz"), st.sampled_from(["", *"abc"])), max_size=5))
 def test_vetoes_raise_no_score_of_a_label_and_act_in_any_order_and_batch(denials):
-    forward = backward = plain = model_of("abc")
+    forward = backward = model_of("abc")
     for (name, against), (last, its) in zip(denials, denials[::-1], strict=True):
         forward = ruled_out(forward, Views.of(twin(name)), against)
         backward = ruled_out(backward, Views.of(twin(last)), its)
     rows = np.concatenate([twin(name, 0.2, seed=1)[:4] for name in "abcxy"])
     for row, old, new in zip(
-        rows, plain.predictor.predict(rows), forward.predictor.predict(rows), strict=True
+        rows, unvetoed(forward).predict(rows), forward.predictor.predict(rows), strict=True
     ):
         assert 0 <= new.score <= (old.score if new.label == old.label else 1)
         [alone] = backward.predictor.predict(row[None])
