@@ -1,21 +1,16 @@
 """A model's earlier versions, one file each."""
 
 from contextlib import suppress
-from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
 from recall_core.errors import LimitError, StoreError
 from recall_core.model.formats.model_file import decode, model_id_in, read_file
 
-REMEMBERED_FILES = 8
-
 
 class HistoryFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        # A large model's header is slow to read, and each change asks for all of them.
-        self._id_in = lru_cache(REMEMBERED_FILES)(lambda path, *_: model_id_in(path))
 
     def path(self, version: int) -> Path:
         return self.folder / f"{version}.safetensors"
@@ -26,7 +21,7 @@ class HistoryFolder:
 
     def present(self, model_id: str, versions: list[int]) -> list[int]:
         """The newest of `versions`, back to the first that is missing or another model's."""
-        newest = takewhile(lambda old: self._model_id(old) == model_id, reversed(versions))
+        newest = takewhile(lambda old: model_id_in(self.path(old)) == model_id, reversed(versions))
         return sorted(newest)
 
     def way_back(self) -> str:
@@ -36,9 +31,3 @@ class HistoryFolder:
                 decode(read_file(path), path)
                 return f"the last good version is {version}: copy {path} over it"
         return "restore it from a backup"
-
-    def _model_id(self, version: int) -> str | None:
-        with suppress(OSError):
-            status = (path := self.path(version)).stat()
-            return self._id_in(path, status.st_ino, status.st_ctime_ns, status.st_size)
-        return None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -108,7 +109,9 @@ def model_id_in(path: Path) -> str | None:
     """From the header alone. None if the file is absent or cut off."""
     try:
         with safe_open(path, "numpy") as file:
-            return str(json.loads(file.metadata()["model"])["id"])
+            # Parsing all of a large model's lessons would slow each change down.
+            found = re.search(r'"id":\s*"([^"]*)"', file.metadata()["model"])
+            return found[1] if found else None
     except (OSError, *UNREADABLE):
         return None
 

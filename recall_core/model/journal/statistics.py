@@ -13,6 +13,7 @@ from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stam
 from recall_core.model.vetoes import ALL, Vetoes
 
 INHERITED = Stamp(0, "")
+LESSONS_AT_ONCE = 2048
 
 
 def blank(like: AnalyticLearner) -> AnalyticLearner:
@@ -30,11 +31,11 @@ def learner_of(journal: Journal, like: AnalyticLearner) -> AnalyticLearner:
         if spread.scatter is not None:
             scatter += spread.scatter
             freedom += spread.freedom
-    if repeated := [(e, at) for at, group in enumerate(groups) if len(group) > 1 for e in group]:
-        shifts = np.empty((len(repeated), means.shape[1]), np.float32)
-        for shift, (lesson, at) in zip(shifts, repeated, strict=True):
-            np.subtract(lesson.mean, means[at], out=shift)
-        shifts *= np.sqrt([[lesson.rows] for lesson, _ in repeated], dtype=np.float32)
+    repeated = [(e, at) for at, group in enumerate(groups) if len(group) > 1 for e in group]
+    for start in range(0, len(repeated), LESSONS_AT_ONCE):
+        lessons, positions = zip(*repeated[start : start + LESSONS_AT_ONCE], strict=True)
+        shifts = np.stack([lesson.mean for lesson in lessons]) - means[list(positions)]
+        shifts *= np.sqrt([[lesson.rows] for lesson in lessons], dtype=np.float32)
         scatter += pack((shifts.T @ shifts).T)
     return replace(empty, counts=counts, means=means, scatter=scatter, freedom=freedom)
 
