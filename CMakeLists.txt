@@ -33,7 +33,8 @@ install(DIRECTORY recall_ros/ DESTINATION "${python_dir}/${PROJECT_NAME}"
   PATTERN __pycache__ EXCLUDE)
 
 # The executables name the Python that built them, so they run without activating its environment.
-foreach(program camera_node feature_node learner_node classifier_node teach calibrate doctor sync)
+foreach(program camera_node feature_node learner_node classifier_node console_node
+    teach calibrate doctor sync)
   string(REPLACE "_node" ".node" module "${program}")
   string(REPLACE "doctor" "doctor.command" module "${module}")
   configure_file(tools/executable.py.in "executables/${program}" @ONLY)

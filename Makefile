@@ -7,7 +7,7 @@ EXTRAS =
 # Most steps keep only one core busy.
 TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
-.PHONY: demo soak check test test-core test-ros check-bench check-rest lint build nodes backbones setup
+.PHONY: demo console soak check test test-core test-ros check-bench check-rest lint build nodes backbones setup
 
 ifeq ($(PRESET),)
 DEMO = tools/demo.py --method "$(METHOD)"
@@ -23,6 +23,12 @@ endif
 demo:
 	@$(MAKE) --no-print-directory --jobs=2 build EXTRAS="cpu demo $(TRAIN)"
 	@$(RUN) --offline python $(DEMO) $(if $(IMAGES),--images "$(IMAGES)")
+
+# Not offline, or no browser could reach it.
+console:
+	@$(MAKE) --no-print-directory --jobs=2 build PRESET=find EXTRAS="console cpu demo"
+	@$(RUN) python tools/console.py $(if $(SOURCE),--source "$(SOURCE)") \
+		$(if $(ADDRESS),--address "$(ADDRESS)") $(if $(PORT),--port "$(PORT)")
 
 soak: build
 	@PYTHONPATH=tools $(RUN) --offline python benchmarks/soak.py --minutes $(MINUTES)
@@ -40,7 +46,7 @@ check-rest:
 	@$(WEIGHTLESS) tests/core --ignore tests/core/bench
 
 test: setup
-	@$(TWO_AT_A_TIME) nodes backbones BACKBONES=--for-tests
+	@$(TWO_AT_A_TIME) nodes backbones node_modules BACKBONES=--for-tests
 	@$(TWO_AT_A_TIME) test-ros test-core lint
 
 test-core:
@@ -49,11 +55,16 @@ test-core:
 test-ros:
 	@$(PYTEST) tests/ros
 
-lint: setup
+lint: setup node_modules
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-logo
+	npm run --silent lint
+
+# The linters of the console's page, and axe-core for its tests.
+node_modules: package-lock.json
+	@npm ci --silent
 
 build: nodes backbones
 

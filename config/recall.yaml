@@ -110,3 +110,23 @@
     same_place: 0.15
     # A TF frame for each known object in view
     publish_tf: false
+
+# Only with console:=true.
+/**/console_node:
+  ros__parameters:
+    # Configure and activate on start
+    autostart: true
+    # Where the page is served; 0.0.0.0 for every network, with a secret
+    console_address: "127.0.0.1"
+    # The page's port; 0 for any free one
+    console_port: 8470
+    # The page's address under another name, or behind a proxy
+    console_url: ""
+    # Holds the secret; made if absent
+    console_secret_file: "~/.local/share/recall_ros/console-secret"
+    # For TLS: a PEM file with the certificate chain
+    console_certificate: ""
+    # For TLS: a PEM file with the key, unless that file has it
+    console_key: ""
+    # The page can look, but change nothing
+    console_view_only: false

@@ -1,4 +1,4 @@
-"""Start the four nodes. An argument left empty keeps the value from the parameter file."""
+"""Start the nodes. An argument left empty keeps the value from the parameter file."""
 
 import atexit
 import sys
@@ -25,6 +25,7 @@ PARAMETERS = arguments.parameter_arguments(DEFAULTS)
 ARGUMENTS = {
     "namespace": ("recall", "The namespace of the nodes, topics and services"),
     "nodes": (",".join(arguments.NODES), "Which nodes to start on this host"),
+    "console": ("false", "Also start the web page for teaching, and log its address"),
     "params_file": (str(DEFAULTS), "A parameter file; it need not list every parameter"),
     "preset": ("", "find: objects anywhere in the image. params_file and arguments go over it"),
     "respawn": ("true", "Start a node again when it ends"),
@@ -45,12 +46,12 @@ log = get_logger("recall")
 def start_nodes(context: LaunchContext) -> list[Any]:
     given = _arguments_in_use(context)
     files = arguments.parameter_files(given["params_file"], given["preset"], DEFAULTS)
-    respawn, end_on_fault = (
+    respawn, end_on_fault, console = (
         arguments.Argument(name, bool, "").parsed(given[name])
-        for name in ("respawn", "end_on_fault")
+        for name in ("respawn", "end_on_fault", "console")
     )
     actions = []
-    for name in arguments.chosen_nodes(given["nodes"]):
+    for name in arguments.chosen_nodes(given["nodes"], bool(console)):
         # With its type named, `source:=0` or `model_dir:=007` stays text.
         own = {
             parameter: ParameterValue(value, value_type=type(value))

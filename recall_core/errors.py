@@ -87,6 +87,14 @@ class BusyError(RecallError):
     """Someone else is changing the model."""
 
 
+class NotReadyError(RecallError):
+    """A node is absent or not active."""
+
+
+class CanceledError(RecallError):
+    """The caller canceled the work."""
+
+
 def one_line(error: BaseException) -> str:
     """Another library's message, to go into one of ours."""
     return " ".join(str(error).split())

@@ -1,6 +1,7 @@
 """Run the installed nodes as processes, where `ros2 launch` is not to be had."""
 
 import json
+import re
 import signal
 import subprocess
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
-from recall_ros.base.settings import NODE_SETTINGS
+from recall_ros.base.settings import ALL_SETTINGS, NODE_SETTINGS
 
 
 def executable(name: str) -> str:
@@ -51,18 +52,27 @@ class Graph:
                 process.kill()
         return [process.wait() for process in stopping]
 
-    def ready(self) -> bool:
-        """Whether the slowest node to start is up. A node that gave up is an error."""
+    def check(self) -> None:
         if any(process.poll() is not None for process in self.processes.values()):
             raise ChildProcessError("a node has ended")
+
+    def ready(self) -> bool:
+        """Whether the slowest node to start is up. A node that gave up is an error."""
+        self.check()
         return " runs on " in self.log("feature")
 
+    def invitation(self) -> str:
+        """What the console last logged of its address; empty until it has."""
+        self.check()
+        said = re.findall(r"the console is at .*\n(?:[^\[].*\n)*", self.log("console"))
+        return str(said[-1]).strip() if said else ""
+
     def log(self, *nodes: str) -> str:
-        paths = (self.folder / f"{node}.log" for node in nodes or NODE_SETTINGS)
+        paths = (self.folder / f"{node}.log" for node in nodes or ALL_SETTINGS)
         return "".join(path.read_text() for path in paths if path.exists())
 
     def _parameter_file(self, node: str) -> str:
-        names = {"use_sim_time", *(field.name for field in fields(NODE_SETTINGS[node]))}
+        names = {"use_sim_time", *(field.name for field in fields(ALL_SETTINGS[node]))}
         values = {name: value for name, value in self.parameters.items() if name in names}
         content = {f"/**/{node}_node": {"ros__parameters": {"autostart": True, **values}}}
         return json.dumps(content, default=str, ensure_ascii=False, indent=1)  # JSON is YAML

@@ -3,7 +3,7 @@
 # need. What is there stays. ROS 2 comes from wheels unless one is sourced.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-[ $# -gt 0 ] || set -- cpu openvino train bench peers cluster demo dev
+[ $# -gt 0 ] || set -- cpu openvino train bench peers cluster console demo dev
 
 if [ -n "${ROS_DISTRO:-}" ]; then
     # A stock ROS is built against the system's Python, and its cv_bridge against NumPy 1.

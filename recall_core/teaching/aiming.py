@@ -65,6 +65,23 @@ class Aim:
         )
 
 
+class Succession:
+    """A thing that is turned may lose its track, and get a new one in the same place."""
+
+    def __init__(self) -> None:
+        self._last: dict[int, Box] = {}  # of the last frame that had the track
+
+    def follow(self, track_id: int, frame: FrameFeatures) -> int:
+        if track_id not in frame.boxes and track_id in self._last:
+            was = self._last[track_id]
+            new = {t: was.overlap(box) for t, box in frame.boxes.items() if t not in self._last}
+            if max(new.values(), default=0) > SAME_PLACE:
+                track_id = max(new, key=new.__getitem__)
+        if track_id in frame.boxes:
+            self._last = frame.boxes
+        return track_id
+
+
 def _listed(shown: dict[int, Shown], size: tuple[int, int]) -> str:
     weights = dict(zip(shown, prominence(list(shown.values()), size), strict=True))
     tracks = sorted(shown, key=lambda track: -weights[track])[:LISTED_TRACKS]

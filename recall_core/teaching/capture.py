@@ -1,11 +1,12 @@
 """Gather the views of one track from a camera's frames."""
 
 import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from recall_core.arrays import Floats
+from recall_core.arrays import Floats, Indices
 from recall_core.backbones.record import Likeness
 from recall_core.errors import TooFewViewsError
 from recall_core.model.views import Views, distinct
@@ -22,12 +23,29 @@ class FrameFeatures(NamedTuple):
     sharpness: Floats
     shown: dict[int, Shown] | None = None  # by track id, in the `objects` mode
     fell_back: bool = False  # to the centre crop, for lack of depth
+    stamp: int = 0  # in nanoseconds
+
+
+class Origin(NamedTuple):
+    """The crop that a view was taken from."""
+
+    stamp: int
+    track_id: int
+
+
+@dataclass
+class Review:
+    """Of a capture whose crops a person will check. The capture fills the lists."""
+
+    interval: float = 0.0  # seconds between two views, at least
+    seen: list[Origin] = field(default_factory=list)
+    kept: list[Origin] = field(default_factory=list)
 
 
 class Capture:
-    def __init__(self, track_id: int = 0) -> None:
+    def __init__(self, track_id: int = 0, review: Review | None = None) -> None:
         """Follow `track_id`; 0 for the most central object of the first frame that has one."""
-        self.track_id = track_id
+        self.track_id, self._review = track_id, review
         self.frames = 0
         self._features: list[Floats] = []
         self._sharpness: list[float] = []
@@ -47,20 +65,24 @@ class Capture:
         self.pass_over(frame)
         if self.track_id in boxes:
             row = list(boxes).index(self.track_id)
+            if self._review and frame.shown is not None:
+                return False  # those features are of an earlier crop, which has no stamp here
             # In the other modes, the backbone runs on at least one crop of each frame.
             may_repeat = len(boxes) > 1 or frame.shown is not None
             if may_repeat and np.array_equal(frame.features[row], last):
                 return False
-            self.add(frame.features[row], frame.sharpness[row])
+            self.add(frame.features[row], frame.sharpness[row], frame.stamp)
         return True
 
     def pass_over(self, frame: FrameFeatures) -> None:
         """Note a frame that does not count, so that no later repeat of it does."""
         self._last.update(zip(frame.boxes, frame.features, strict=False))
 
-    def add(self, features: Floats, sharpness: float) -> None:
+    def add(self, features: Floats, sharpness: float, stamp: int = 0) -> None:
         self._features.append(features.copy())
         self._sharpness.append(float(sharpness))
+        if self._review:
+            self._review.seen.append(Origin(stamp, self.track_id))
 
     def require(self, views: int, seconds: float) -> None:
         if self.seen < views:
@@ -72,9 +94,14 @@ class Capture:
 
     def views(self, same_view: float = Likeness.same_view) -> Views:
         """Without the blurred ones, and of near-identical ones only the sharpest."""
+        rows = self._worth_keeping(same_view)
+        if self._review:
+            self._review.kept = [self._review.seen[row] for row in sorted(rows)]
+        kept = np.stack(self._features)[rows]
+        return Views(kept, kept[:0], self.seen, (self.track_id,), same_view)
+
+    def _worth_keeping(self, same_view: float) -> Indices:
         sharpness = np.array(self._sharpness)
         best_first = np.argsort(-sharpness, kind="stable")
-        sharp = sharpness[best_first] >= BLURRED_BELOW * np.percentile(sharpness, 75)
-        features = np.stack(self._features)[best_first[sharp]]
-        kept = features[distinct(features, same_view)]
-        return Views(kept, features[:0], self.seen, (self.track_id,), same_view)
+        sharp = best_first[sharpness[best_first] >= BLURRED_BELOW * np.percentile(sharpness, 75)]
+        return np.asarray(sharp[distinct(np.stack(self._features)[sharp], same_view)])

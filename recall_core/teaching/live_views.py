@@ -11,8 +11,8 @@ from recall_core.arrays import Floats, Progress
 from recall_core.backbones.record import Likeness
 from recall_core.errors import TimedOutError, TooFewViewsError
 from recall_core.model.views import Views
-from recall_core.teaching.aiming import Aim
-from recall_core.teaching.capture import Capture, FrameFeatures
+from recall_core.teaching.aiming import Aim, Succession
+from recall_core.teaching.capture import Capture, FrameFeatures, Review
 
 # One frame was in the backbone and one waited for it: both are from before the call.
 STALE_FRAMES = 2
@@ -43,6 +43,7 @@ class CaptureRequest:
     min_views: int
     longest_gap: float  # seconds between two frames
     likeness: Likeness = Likeness()
+    review: Review | None = None
 
 
 def no_frame_error(seconds: float) -> TimedOutError:
@@ -66,7 +67,8 @@ def live_views(
 
 
 def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progress) -> Capture:
-    capture, deadline = Capture(request.track_id), time.monotonic() + request.timeout
+    review, deadline = request.review, time.monotonic() + request.timeout
+    capture, succession, due = Capture(request.track_id, review), Succession(), 0.0
     stale, last_frame_at, aim = STALE_FRAMES, math.inf, Aim(request.track_id)
     with camera.watching() as next_frame:
         while capture.seen < wanted and time.monotonic() < deadline:
@@ -77,14 +79,19 @@ def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progr
                     raise TimedOutError("the camera stopped during the capture")
                 continue
             last_frame_at = time.monotonic()
-            if (stale := stale - 1) >= 0 or not aim.settled(frame, last_frame_at):
+            if review and request.track_id:  # a mistake in this will be seen
+                aim.track_id = succession.follow(aim.track_id, frame)
+            usable = (stale := stale - 1) < 0 and aim.settled(frame, last_frame_at)
+            if not usable or last_frame_at < due:
                 capture.pass_over(frame)
                 continue
             capture.track_id = aim.track_id or capture.track_id
+            if review and (capture.track_id in frame.boxes or not capture.track_id):
+                due = last_frame_at + review.interval
             if not capture.offer(frame):
                 # Either the backbone had no time for the track, or the image stands still.
                 anew = camera.describe(capture.track_id)
-                capture.add(anew.features[0], anew.sharpness[0])
+                capture.add(anew.features[0], anew.sharpness[0], anew.stamp)
                 while frame := next_frame(0):  # that crop may be of any of these
                     capture.pass_over(frame)
     if not capture.seen:

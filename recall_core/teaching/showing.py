@@ -1,16 +1,17 @@
 """From uncropped pictures, the object that is being shown, or that they have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from recall_core.arrays import Floats, Mask, Progress, Rgb, no_progress, unit
 from recall_core.backbones.engine import Engine
 from recall_core.errors import UnclearObjectError
+from recall_core.finders.base import Proposal
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.teaching.choosing import Shown, movement, prominence
 from recall_core.vision.change import moved, shares_moved, small_grey
@@ -19,6 +20,7 @@ from recall_core.vision.crops import cut_out
 from recall_core.vision.frame import Frame
 from recall_core.vision.geometry import Box
 from recall_core.vision.images import checked_images
+from recall_core.vision.jpeg import fitted
 
 MAX_PICTURES = 48
 LONGEST_SIDE = 1280
@@ -34,6 +36,14 @@ class Taken(NamedTuple):
     number: int  # of the picture
     box: Box
     crop: Rgb
+
+
+class Networks(NamedTuple):
+    """The finder and the backbone, which may run in other processes."""
+
+    find: Callable[[Rgb], list[Proposal]]
+    describe: Callable[[Iterable[Rgb]], Floats]
+    same_object: float  # the backbone's cosine between two frames of one object
 
 
 class _Picture(NamedTuple):
@@ -58,23 +68,37 @@ def shown_object(
     progress: Progress = no_progress,
 ) -> list[Taken]:
     """At most one crop per picture; those that do not seem to show the object give none."""
+    same_object = engine.backbone.traits.likeness.same_object
+    networks = Networks(partial(large_objects, finder), engine.extract, same_object)
+    return shown_to(networks, name, images, progress)
+
+
+def large_objects(finder: ObjectFinder, image: Rgb) -> list[Proposal]:
+    """What is shown is seldom small, so the closer looks come only if nothing else is found."""
+    frame = Frame(image)
+    return finder.proposals(frame, closer=False) or finder.proposals(frame)
+
+
+def shown_to(
+    networks: Networks, name: str, images: Iterable[Rgb], progress: Progress
+) -> list[Taken]:
     pictures, seen = _thinned(images), []
     for done, motion in enumerate(_motions(pictures)):
         progress("finding", done, len(pictures))
-        seen.append(_objects(pictures[done].image, finder, motion))
+        seen.append(_objects(pictures[done].image, networks, motion))
     sizes = [(picture.image.shape[1], picture.image.shape[0]) for picture in pictures]
     moving = list(map(movement, seen, sizes))
     in_motion = sum(bool(weights.any()) for weights in moving) > MOVED_IN * len(pictures)
     weighed = moving if in_motion else list(map(prominence, seen, sizes))
     options = [
-        _options(picture, shown, weights, in_motion, engine)
+        _options(picture, shown, weights, in_motion, networks)
         for picture, shown, weights in zip(pictures, seen, weighed, strict=True)
         if weights.any()
     ]
     progress("finding", len(pictures), len(pictures))
     if pictures and not options:
         raise UnclearObjectError(f"no object was found in the pictures of {name!r}")
-    chosen = _in_common(options, engine.backbone.traits.likeness.same_object)
+    chosen = _in_common(options, networks.same_object)
     if pictures and 2 * len(chosen) <= len(pictures) and not in_motion:
         raise UnclearObjectError(
             f"the pictures of {name!r} seem to have no object in common (at most {len(chosen)} of "
@@ -90,9 +114,7 @@ def _thinned(images: Iterable[Rgb]) -> list[_Picture]:
     for number, image in enumerate(checked_images(images)):
         if number % stride == 0:
             factor = max(1, max(image.shape) / LONGEST_SIDE)
-            size = [max(1, round(side / factor)) for side in image.shape[1::-1]]
-            shrunk = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-            kept.append(_Picture(number, shrunk, factor))
+            kept.append(_Picture(number, fitted(image, LONGEST_SIDE), factor))
         if len(kept) > MAX_PICTURES:
             kept, stride = kept[::2], 2 * stride
     return kept
@@ -106,9 +128,8 @@ def _motions(pictures: list[_Picture]) -> list[Mask | None]:
     return [np.all(cells, axis=0) if cells else None for cells in known][: len(pictures)]
 
 
-def _objects(image: Rgb, finder: ObjectFinder, motion: Mask | None) -> list[Shown]:
-    frame = Frame(image)
-    found = finder.proposals(frame, closer=False) or finder.proposals(frame)
+def _objects(image: Rgb, networks: Networks, motion: Mask | None) -> list[Shown]:
+    found = networks.find(image)
     shares: Floats = np.zeros(len(found))
     if motion is not None:
         shares = shares_moved(motion, corners_of(each.box for each in found), *image.shape[1::-1])
@@ -118,13 +139,13 @@ def _objects(image: Rgb, finder: ObjectFinder, motion: Mask | None) -> list[Show
 
 
 def _options(
-    picture: _Picture, shown: list[Shown], weights: Floats, in_motion: bool, engine: Engine
+    picture: _Picture, shown: list[Shown], weights: Floats, in_motion: bool, networks: Networks
 ) -> _Options:
     count, share = (MOVING_OPTIONS, MOVING_SHARE) if in_motion else (OPTIONS, OPTION_SHARE)
     weights = weights / weights.max()
     rows = [row for row in np.argsort(-weights)[:count] if weights[row] >= share]
     boxes = [shown[row].box for row in rows]
-    features = engine.extract(cut_out(picture.image, box) for box in boxes)
+    features = networks.describe(cut_out(picture.image, box) for box in boxes)
     return _Options(picture, boxes, weights[rows], unit(features))
 
 

@@ -109,10 +109,12 @@ class Teacher:
             self._check_stopped()
             return self.store.change(lambda model: ruled_out(model, views, name)), views
 
-    def stage(self, name: str, expected: int, gather: Gather) -> tuple[Views, int]:
+    def stage(
+        self, name: str, expected: int, gather: Gather, progress: Progress = no_progress
+    ) -> tuple[Views, int]:
         """The new views, and how many `name` now has."""
         with self._alone():
-            return self._add(self.staging, name, expected, gather)
+            return self._add(self.staging, name, expected, gather, progress)
 
     def clear(self, names: Iterable[str]) -> int:
         """Drop the staged views of `names`, or with none given all. Return how many there were."""
@@ -126,7 +128,7 @@ class Teacher:
         """
         with self._alone():
             upload = self._take_upload(upload_id) if upload_id else Staging()
-            _, count = self._add(upload, name, expected, gather)
+            _, count = self._add(upload, name, expected, gather, no_progress)
             upload_id = upload_id or uuid.uuid4().hex
             self._uploads = dict([*self._uploads.items(), (upload_id, upload)][-MAX_UPLOADS:])
             return upload_id, count
@@ -216,10 +218,12 @@ class Teacher:
         finally:
             self.busy = False
 
-    def _add(self, staging: Staging, name: str, expected: int, gather: Gather) -> tuple[Views, int]:
+    def _add(
+        self, staging: Staging, name: str, expected: int, gather: Gather, progress: Progress
+    ) -> tuple[Views, int]:
         name = clean_name(name)
         staging.check_room(expected)
-        views = gather(staging.sample(name), self._stoppable(no_progress))
+        views = gather(staging.sample(name), self._stoppable(progress))
         return views, staging.add(name, views)
 
     def _trusted(self, staging: Staging, names: list[str], careful: bool) -> dict[str, Views]:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import yaml
 
-from recall_ros.base.settings import NODE_SETTINGS
+from recall_ros.base.settings import ALL_SETTINGS
 
 OPTION = "--params-file"
-NODES = [f"{name}_node" for name in NODE_SETTINGS]
+NODES = [f"{name}_node" for name in ALL_SETTINGS]
 
 
 def in_any_namespace(arguments: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from rcl_interfaces.msg import (
 from recall_core.errors import InvalidInputError, check_choice
 from recall_core.urls import without_password
 from recall_ros.base.parameter_files import idle_sections
-from recall_ros.base.settings import NODE_SETTINGS, NodeSettings
+from recall_ros.base.settings import ALL_SETTINGS, NodeSettings
 
 Settings = TypeVar("Settings", bound=NodeSettings)
 
@@ -31,7 +31,7 @@ class Parameters(Generic[Settings]):
                 self._accepted(field, given.value)  # rclpy's own refusal is hard to read
             node.declare_parameter(field.name, field.default, _descriptor(field))
         # A file's `/**` section reaches every node, so the other nodes' names are no mistake.
-        ours = {field.name for kind in NODE_SETTINGS.values() for field in fields(kind)}
+        ours = {field.name for kind in ALL_SETTINGS.values() for field in fields(kind)}
         for name in node._parameter_overrides:
             if name not in ours and not node.has_parameter(name):
                 node.get_logger().warning(f"there is no parameter {name!r}; it has no effect")

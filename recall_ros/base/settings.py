@@ -134,9 +134,26 @@ class ClassifierSettings(NodeSettings):
     publish_tf: bool = setting(False, "A TF frame for each known object in view", live=True)
 
 
+@dataclass(frozen=True)
+class ConsoleSettings(NodeSettings):
+    console_address: str = setting(
+        "127.0.0.1", "Where the page is served; 0.0.0.0 for every network, with a secret"
+    )
+    console_port: int = setting(8470, "The page's port; 0 for any free one", within=(0, 65535))
+    console_url: str = setting("", "The page's address under another name, or behind a proxy")
+    console_secret_file: str = setting(
+        "~/.local/share/recall_ros/console-secret", "Holds the secret; made if absent"
+    )
+    console_certificate: str = setting("", "For TLS: a PEM file with the certificate chain")
+    console_key: str = setting("", "For TLS: a PEM file with the key, unless that file has it")
+    console_view_only: bool = setting(False, "The page can look, but change nothing")
+
+
+# The four that every graph has.
 NODE_SETTINGS: dict[str, type[NodeSettings]] = {
     "camera": CameraSettings,
     "feature": FeatureSettings,
     "learner": LearnerSettings,
     "classifier": ClassifierSettings,
 }
+ALL_SETTINGS = NODE_SETTINGS | {"console": ConsoleSettings}

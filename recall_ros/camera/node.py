@@ -9,11 +9,13 @@ from std_srvs.srv import SetBool
 
 from recall_core.backbones.preprocess import resize_quickly, shrink_roughly
 from recall_core.backbones.record import CROP_SIZE
+from recall_core.errors import UnsupportedError
 from recall_core.finders.base import FinderSettings
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
 from recall_core.live.scene import Scene, SceneReader, track_ids
 from recall_core.paths import user_path
+from recall_core.teaching.showing import large_objects
 from recall_core.urls import without_password
 from recall_core.vision.frame import Frame
 from recall_ros.base import shared_memory
@@ -24,9 +26,11 @@ from recall_ros.base.settings import CameraSettings
 from recall_ros.base.workers import POLL_SECONDS, check_stopped, pause
 from recall_ros.camera.intake import Intake
 from recall_ros.camera.overlay import Overlay
+from recall_ros.camera.picture import PictureOutput
 from recall_ros.convert import messages
-from recall_ros.convert.images import from_rgb
-from recall_ros.msg import BackboneInfo, Crop, CropArray, TrackArray
+from recall_ros.convert.images import from_rgb, to_rgb
+from recall_ros.msg import BackboneInfo, Crop, CropArray, Track, TrackArray
+from recall_ros.srv import FindObjects
 
 
 class CameraNode(RecallNode[CameraSettings]):
@@ -40,8 +44,10 @@ class CameraNode(RecallNode[CameraSettings]):
         self._crops = self.create_publisher(CropArray, "crops", NEWEST)
         self._tracks = self.create_publisher(TrackArray, "tracks", NEWEST)
         self._overlay = Overlay(self)
+        self._picture = PictureOutput(self)
         self.create_subscription(BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
         self.create_service(SetBool, "enable", self._enable)
+        self.serve(FindObjects, "find_objects", self._find_objects)
 
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
@@ -83,6 +89,7 @@ class CameraNode(RecallNode[CameraSettings]):
         if not (taken := self._intake.take(FINDERS[settings.crop_mode], settings.sync_tolerance)):
             return
         header, frame = taken
+        self._picture.offer(header, frame.image)
         depth_range = settings.min_depth, settings.max_depth
         asked = FinderSettings(settings.center_fraction, depth_range, settings.max_objects)
         scene = self._reader.read(frame, settings.crop_mode, asked)
@@ -113,6 +120,15 @@ class CameraNode(RecallNode[CameraSettings]):
         self._tracks.publish(TrackArray(crop_mode=mode, tracks=tracks, **of_frame))
         self._crops.publish(CropArray(tracked=scene.tracked, crops=crops, **of_frame))
         self._rate.tick()
+
+    def _find_objects(self, request: Any, reply: Any) -> None:
+        if self.settings.crop_mode != ObjectFinder.name:  # or this call would start a download
+            raise UnsupportedError(f"the finder runs only with crop_mode {ObjectFinder.name}")
+        reply.objects = [
+            Track(region=messages.region(each.box), likelihood=each.likelihood)
+            for each in large_objects(self._finder(), to_rgb(request.image))
+        ]
+        reply.message = f"{len(reply.objects)} object(s)"
 
     def _on_backbone(self, info: BackboneInfo) -> None:
         self._crop_size = messages.crop_size(info)

@@ -23,6 +23,7 @@ from recall_ros.classifier.locator import Locator
 from recall_ros.classifier.markers import MarkerOutput
 from recall_ros.classifier.model_follower import ModelFollower
 from recall_ros.classifier.objects_topic import ObjectsOutput
+from recall_ros.classifier.threshold_follower import ThresholdFollower
 from recall_ros.classifier.transforms import Transforms
 from recall_ros.classifier.vision_topics import VisionOutput
 from recall_ros.convert import messages
@@ -47,6 +48,7 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._objects = ObjectsOutput(self, locator, self._transforms)
         self._extractor = self.create_client(ExtractFeatures, "extract_features")
         self._model = ModelFollower(self, self._on_model)
+        self._threshold = ThresholdFollower(self)
         self._find = FindAction(self, self._model, locator, self._transforms)
         self._labeller = self.worker(self._label_frame)
         self.listen(FeatureArray, "features", self._labeller.offer)
@@ -67,6 +69,7 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         return Report(
             {
                 "model_version": predictor.version if predictor else "none",
+                "known_threshold": self.settings.known_threshold,
                 "rate_hz": self._rate.hertz,
                 "label_age_s": self._label_age,
                 "dropped_frames": self._labeller.dropped,

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import islice
 from types import TracebackType
 from typing import Any
@@ -17,7 +18,7 @@ from recall_core.errors import RecallError, TooFewViewsError
 from recall_core.names import names_of
 from recall_core.vision.images import checked_images
 from recall_ros import srv
-from recall_ros.action import Find, Teach
+from recall_ros.action import Capture, Find, Teach
 from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.calls import DISCOVERY_SECONDS, checked, wait_for
 from recall_ros.base.node import GOALS, LATCHED
@@ -28,7 +29,7 @@ from recall_ros.convert.messages import crop_size
 from recall_ros.msg import BackboneInfo, ModelInfo
 
 IMAGES_PER_CALL = 16
-SERVERS = {"teach": "learner", "find": "classifier"}
+SERVERS = {"teach": "learner", "capture": "learner", "find": "classifier"}
 
 
 class _SharedActionClient(ActionClient):
@@ -50,6 +51,7 @@ class Connection:
         self._link = Link(self._node)
         self._actions = {
             "teach": _SharedActionClient(self._node, Teach, "teach"),
+            "capture": _SharedActionClient(self._node, Capture, "capture"),
             "find": _SharedActionClient(self._node, Find, "find"),
         }
         self._info: ModelInfo | None = None
@@ -61,14 +63,7 @@ class Connection:
 
     @property
     def categories(self) -> list[str]:
-        with self._informed:
-            self._informed.wait_for(
-                lambda: self._info and self._info.version >= self._version, DISCOVERY_SECONDS
-            )
-        self._version = 0  # another model may start again from there
-        if self._info is None:
-            raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
-        return [category.name for category in self._info.categories]
+        return [category.name for category in self._newest_info().categories]
 
     def close(self) -> None:
         self._background.close()
@@ -81,27 +76,54 @@ class Connection:
     ) -> None:
         self.close()
 
+    def _newest_info(self) -> ModelInfo:
+        with self._informed:
+            self._informed.wait_for(
+                lambda: self._info and self._info.version >= self._version, DISCOVERY_SECONDS
+            )
+        self._version = 0  # another model may start again from there
+        if self._info is None:
+            raise NotReadyError(f"no learner is running in {self._node.get_namespace()}")
+        return self._info
+
     def _change(self, kind: Any, seconds: float = REPLY_SECONDS, **given: Any) -> Any:
         return self._noted(self._link.call(kind, seconds, **given))
 
-    def _pursue(self, action: str, goal: Any, seconds: float, told: Callable[[Any], None]) -> Any:
+    def _pursue(
+        self,
+        action: str,
+        goal: Any,
+        seconds: float,
+        told: Callable[[Any], None],
+        stop: threading.Event | None = None,
+    ) -> Any:
+        """Once `stop` is set the goal is canceled. Its result tells whether that was in time."""
         client, server = self._actions[action], SERVERS[action]
         if not client.wait_for_server(DISCOVERY_SECONDS):
             raise NotReadyError(f"no {server} is running in {self._node.get_namespace()}")
         with client.sending:
             sent = client.send_goal_async(goal, lambda message: told(message.feedback))
         running = wait_for(sent, REPLY_SECONDS, action)
+
+        @cache
+        def cancel() -> Any:
+            with client.sending:
+                return running.cancel_goal_async()
+
+        def check() -> None:
+            there()
+            if stop and stop.is_set():
+                cancel()
+
         try:
             with client.sending:
                 finished = running.get_result_async()
             there = self._link.same_node(server)
-            reply = wait_for(finished, seconds + REPLY_SECONDS, action, there)
+            reply = wait_for(finished, seconds + REPLY_SECONDS, action, check)
         except NotReadyError:
             raise  # nobody is left to cancel it
         except BaseException:
-            with client.sending:
-                canceled = running.cancel_goal_async()
-            wait_for(canceled, DISCOVERY_SECONDS, action)
+            wait_for(cancel(), DISCOVERY_SECONDS, action)
             raise
         return checked(reply.result)
 

@@ -26,6 +26,7 @@ SERVICES = {
     srv.ForgetCategories: "forget_categories",
     srv.RenameCategory: "rename_category",
     srv.Undo: "undo",
+    srv.SetThreshold: "set_threshold",
     srv.GetModel: "give_model",
     srv.TakeModel: "take_model",
 }

@@ -82,6 +82,10 @@ class RecallClient(Teaching):
     def undo(self, steps: int = 1) -> None:
         self._change(srv.Undo, steps=steps)
 
+    def set_threshold(self, threshold: float | None) -> None:
+        """The lowest score that counts as known, kept with the model. None removes it."""
+        self._link.call(srv.SetThreshold, threshold=float(threshold or 0), reset=threshold is None)
+
     def give_model(self) -> bytes:
         """The robot's whole model, as the content of a `model.safetensors`."""
         return fetch_model(self._link)

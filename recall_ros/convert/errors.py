@@ -1,16 +1,9 @@
 """Errors as they cross ROS: typed exceptions on both ends, an `error_code` between."""
 
 from recall_core import errors
+from recall_core.errors import CanceledError as CanceledError
+from recall_core.errors import NotReadyError as NotReadyError
 from recall_ros.msg import ErrorCode
-
-
-class NotReadyError(errors.RecallError):
-    """A node is absent or not active."""
-
-
-class CanceledError(errors.RecallError):
-    """The caller canceled the goal."""
-
 
 CODES: dict[type[Exception], int] = {
     errors.InvalidInputError: ErrorCode.INVALID_REQUEST,

@@ -10,6 +10,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from recall_core.arrays import Floats, Rgb
 from recall_core.errors import InvalidInputError
+from recall_core.vision.jpeg import FOR_A_NETWORK, to_jpeg
 from recall_ros.convert.colour import picture_of
 from recall_ros.convert.raw import Raw, layout_of, samples
 from recall_ros.convert.transports import original_encoding, unpack
@@ -47,6 +48,10 @@ def from_rgb(image: Rgb) -> Image:
     # An array.array is taken as it is; anything else is checked byte by byte.
     data = array.array("B", image.tobytes())
     return Image(height=height, width=width, encoding="rgb8", step=3 * width, data=data)
+
+
+def compressed(image: Rgb) -> CompressedImage:
+    return CompressedImage(format="jpeg", data=array.array("B", to_jpeg(image, FOR_A_NETWORK)))
 
 
 def request_images(request: Any) -> Iterator[Rgb]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import RegionOfInterest
 
@@ -14,7 +15,7 @@ from recall_core.errors import InvalidInputError
 from recall_core.live.scene import Detection
 from recall_core.model.predictor import Guess, check_features
 from recall_core.model.views import Views
-from recall_core.teaching.capture import FrameFeatures
+from recall_core.teaching.capture import FrameFeatures, Origin
 from recall_core.teaching.choosing import Shown
 from recall_core.teaching.lesson import Lesson
 from recall_core.vision.drawing import Tag
@@ -27,6 +28,7 @@ from recall_ros.msg import (
     LearnedCategory,
     Region,
     Track,
+    ViewOrigin,
 )
 
 MAX_CROP_SIZE = 2048
@@ -108,7 +110,13 @@ def frame_features(message: FeatureArray, backbone: BackboneId) -> FrameFeatures
     if len(sharpness) != len(features) or not np.isfinite(sharpness).all():
         raise InvalidInputError("the features need one finite sharpness per region")
     boxes = {region.track_id: box_of(region) for region in message.regions}
-    return FrameFeatures(boxes, (message.image_width, message.image_height), features, sharpness)
+    size, stamp = (message.image_width, message.image_height), nanoseconds(message.header)
+    return FrameFeatures(boxes, size, features, sharpness, stamp=stamp)
+
+
+def view_origin(origin: Origin) -> ViewOrigin:
+    seconds, rest = divmod(origin.stamp, 10**9)
+    return ViewOrigin(stamp=Time(sec=seconds, nanosec=rest), track_id=origin.track_id)
 
 
 def learned_category(lesson: Lesson, views: Views) -> LearnedCategory:

@@ -4,6 +4,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self._rate = Rate()
         self._seconds_per_frame = 0.0
         # While it captures, the learner asks for these again, or for variations of them.
-        self._newest_crops: OrderedDict[int, Rgb] = OrderedDict()
+        self._newest_crops: OrderedDict[int, tuple[Any, Rgb]] = OrderedDict()  # with headers
         self._backbone = BackboneFollower(self)
         self._scheduler = TrackScheduler()
         self._tracks = NewestTracks(self)
@@ -79,7 +80,7 @@ class FeatureNode(RecallNode[FeatureSettings]):
         message.image_width, message.image_height = frame.image_width, frame.image_height
         check_stopped()
         for crop, image in zip(frame.crops, images, strict=True):
-            self._newest_crops[crop.region.track_id] = image
+            self._newest_crops[crop.region.track_id] = frame.header, image
             self._newest_crops.move_to_end(crop.region.track_id)
         while len(self._newest_crops) > REMEMBERED_TRACKS:
             self._newest_crops.popitem(last=False)
@@ -102,10 +103,11 @@ class FeatureNode(RecallNode[FeatureSettings]):
         self, request: ExtractFeatures.Request, reply: ExtractFeatures.Response
     ) -> None:
         checked_views(request.variations)
+        header = reply.features.header
         if image_count(request):
             given = request_images(request)
-        elif (crop := self._newest_crops.get(request.track_id)) is not None:
-            given = iter([crop])
+        elif newest := self._newest_crops.get(request.track_id):
+            header, given = newest[0], iter(newest[1:])
             if not request.variations:  # it is being taught
                 self._scheduler.favour(request.track_id)
                 self._describer.spare()
@@ -116,6 +118,7 @@ class FeatureNode(RecallNode[FeatureSettings]):
             images.append(engine.fit(image))
             regions.append(messages.region(Box.whole(image)))
         reply.features = _extracted(engine, images, regions)
+        reply.features.header = header
         varied = variations(images, request.variations)
         reply.variations = _extracted(engine, varied, [Region()] * len(varied))
 

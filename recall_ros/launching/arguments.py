@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 
 NODES = ("camera", "feature", "learner", "classifier")
+ALL_NODES = (*NODES, "console")
 TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number, such as 0.5"}
@@ -41,8 +42,9 @@ def parameter_arguments(defaults: Path) -> dict[str, Argument]:
     text = defaults.read_text("utf-8")
     comments = {name: said for said, name in reversed(re.findall(r"# (.+)\n +(\w+):", text))}
     sections = yaml.safe_load(text)
-    table = {"use_sim_time": Argument("use_sim_time", bool, "Take the time from /clock", [*NODES])}
-    for node in NODES:
+    clock = Argument("use_sim_time", bool, "Take the time from /clock", [*ALL_NODES])
+    table = {clock.name: clock}
+    for node in ALL_NODES:
         for name, default in sections[f"/**/{node}_node"]["ros__parameters"].items():
             table.setdefault(name, Argument(name, type(default), comments[name])).nodes.append(node)
     return table
@@ -63,11 +65,11 @@ def overrides(
     }
 
 
-def chosen_nodes(text: str) -> list[str]:
+def chosen_nodes(text: str, console: bool = False) -> list[str]:
     chosen = {word.removesuffix("_node") for word in re.findall(r"\w+", text.lower())}
-    if not chosen or not chosen <= set(NODES):
-        raise ValueError(f"nodes must be some of {','.join(NODES)}, not {text!r}")
-    return [node for node in NODES if node in chosen]
+    if not chosen or not chosen <= set(ALL_NODES):
+        raise ValueError(f"nodes must be some of {','.join(ALL_NODES)}, not {text!r}")
+    return [node for node in ALL_NODES if node in chosen or (console and node == "console")]
 
 
 def parameter_files(params_file: str, preset: str, defaults: Path) -> list[Path]:

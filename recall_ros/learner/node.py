@@ -19,6 +19,7 @@ from recall_ros.learner.correcting import CorrectingServices
 from recall_ros.learner.model_offer import ModelOffer
 from recall_ros.learner.sharing import SharingServices
 from recall_ros.learner.teaching import TeachingServices
+from recall_ros.learner.threshold import ThresholdService
 from recall_ros.msg import ModelInfo
 
 USUAL_NAMESPACES = ("/", "/recall")
@@ -34,6 +35,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self._teaching = TeachingServices(self, lambda: self._teacher)
         self._correcting = CorrectingServices(self, lambda: self._teacher)
         self._sharing = SharingServices(self, lambda: self._teacher)
+        self._threshold = ThresholdService(self, lambda: self._teacher)
         self.serve(srv.GetModel, "get_model", lambda *call: self._offer.fill(*call))
         self.every(1.0, self._expire)
 
@@ -62,6 +64,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         undo.callback(self._sharing.drop)
 
     def start(self, undo: ExitStack) -> None:
+        self._threshold.start()
         self._announce()
         store = self._teacher.store
         self.get_logger().info(

@@ -10,15 +10,17 @@ from recall_core.model.calibration import FALSE_ALARMS
 from recall_core.model.corrections import some_lessons
 from recall_core.model.model import Model
 from recall_core.names import clean_name
+from recall_core.teaching.capture import Review
 from recall_core.teaching.teacher import Gather, Taught, Teacher
 from recall_ros import srv
-from recall_ros.base.calls import image_count
+from recall_ros.action import Capture, Teach
+from recall_ros.base.calls import MAX_TIMEOUT, image_count
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import LearnerSettings
 from recall_ros.convert import messages
 from recall_ros.convert.lessons import lesson_message, preview_message
+from recall_ros.learner.actions import Tell, serve_action
 from recall_ros.learner.services import Services
-from recall_ros.learner.teach_action import serve_teach
 from recall_ros.learner.view_source import ViewSource
 
 
@@ -26,7 +28,8 @@ class TeachingServices(Services):
     def __init__(self, node: RecallNode[LearnerSettings], teacher: Callable[[], Teacher]) -> None:
         super().__init__(node, teacher)
         self._views = ViewSource(node, lambda: self._teacher.store.model.backbone)
-        self._teach = serve_teach(node, self._learn)
+        serve_action(node, Teach, "teach", self._teach)
+        serve_action(node, Capture, "capture", self._capture)
         node.serve(srv.LearnNewCategories, "learn_new_categories", self._learn)
         node.serve(srv.AddViews, "add_views", self._add_views)
         node.serve(srv.ClearViews, "clear_views", self._clear_views)
@@ -41,6 +44,25 @@ class TeachingServices(Services):
         gather = partial(self._views.from_camera, request)
         careful = self._node.settings.confirm_doubtful
         self._learned(reply, self._teacher.learn(request.names, gather, progress, careful))
+
+    def _teach(self, goal: Any, result: Any, tell: Tell) -> None:
+        def progress(stage: str, done: int, total: int) -> None:
+            tell(Teach.Feedback(stage=stage, done=done, total=total))
+
+        self._learn(goal, result, progress)
+
+    def _capture(self, goal: Any, result: Any, tell: Tell) -> None:
+        if not 0 <= goal.interval <= MAX_TIMEOUT:
+            raise InvalidInputError(f"interval must be from 0 to {MAX_TIMEOUT:g} seconds")
+        review = Review(goal.interval)
+
+        def progress(_: str, __: int, total: int) -> None:
+            tell(Capture.Feedback(seen=list(map(messages.view_origin, review.seen)), total=total))
+
+        gather = partial(self._views.from_camera, goal, review=review)
+        _, result.views_staged = self._teacher.stage(goal.name, goal.views, gather, progress)
+        result.kept = list(map(messages.view_origin, review.kept))
+        result.message = f"{result.views_staged} view(s) staged for {clean_name(goal.name)!r}"
 
     def _add_views(self, request: Any, reply: Any) -> None:
         views, reply.views_staged = self._teacher.stage(

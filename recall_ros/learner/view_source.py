@@ -11,7 +11,7 @@ from recall_core.backbones.record import BackboneId
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
 from recall_core.model.views import MIN_DISTINCT, Views
-from recall_core.teaching.capture import FrameFeatures
+from recall_core.teaching.capture import FrameFeatures, Review
 from recall_core.teaching.live_views import CaptureRequest, NextFrame, live_views
 from recall_ros.base.calls import call, checked_views, extraction_seconds, image_count, timeout_of
 from recall_ros.base.frame_tap import FrameTap
@@ -45,7 +45,9 @@ class ViewSource:
         few = {field: given[:MIN_DISTINCT] for field, given in images.items()}
         return views.filled(partial(self._variations, **few), staged)
 
-    def from_camera(self, request: Any, staged: Views | None, progress: Progress) -> Views:
+    def from_camera(
+        self, request: Any, staged: Views | None, progress: Progress, review: Review | None = None
+    ) -> Views:
         settings = self._node.settings
         asked = CaptureRequest(
             track_id=request.track_id,
@@ -55,6 +57,7 @@ class ViewSource:
             min_views=settings.min_views,
             longest_gap=settings.capture_timeout,
             likeness=traits_of(self._backbone().name).likeness,
+            review=review,
         )
         return live_views(self, asked, staged, progress)
 

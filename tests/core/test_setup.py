@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-EVERYTHING = "bench,cluster,cpu,demo,dev,openvino,peers,train"
+EVERYTHING = "bench,cluster,console,cpu,demo,dev,openvino,peers,train"
 STAND_IN = """#!/bin/sh
 echo "$@"
 [ -d .venv ] || { mkdir -p .venv/bin && cp "$0" .venv/bin/python; }

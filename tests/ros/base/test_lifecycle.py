@@ -7,7 +7,7 @@ import pytest
 import yaml
 from graph import Graph, executable
 
-from recall_ros.base.settings import NODE_SETTINGS
+from recall_ros.base.settings import ALL_SETTINGS, NODE_SETTINGS
 from recall_ros.msg import ErrorCode
 from recall_ros.srv import LearnNewCategories
 
@@ -77,7 +77,7 @@ def test_a_mistake_in_a_parameter_file_is_named(tmp_path, typed, said):
 def test_the_shipped_file_and_the_docs_list_every_parameter():
     shipped = yaml.safe_load((ROOT / "config" / "recall.yaml").read_text())
     sections = re.split(r"^## ", (ROOT / "docs" / "nodes.md").read_text(), flags=re.MULTILINE)
-    for node, settings in NODE_SETTINGS.items():
+    for node, settings in ALL_SETTINGS.items():
         defaults = asdict(settings())
         assert shipped[f"/**/{node}_node"]["ros__parameters"] == defaults
         [section] = [text for text in sections if text.startswith(f"{node}_node")]

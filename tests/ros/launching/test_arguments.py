@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from recall_ros.base.settings import NODE_SETTINGS
+from recall_ros.base.settings import ALL_SETTINGS
 from recall_ros.launching import arguments
 from recall_ros.launching.faults import fatal_cause, fatal_line
 
@@ -20,7 +20,7 @@ def overrides(node, **given):
 
 
 def test_every_parameter_is_an_argument_of_the_nodes_that_have_it():
-    for node, settings in NODE_SETTINGS.items():
+    for node, settings in ALL_SETTINGS.items():
         own = {field.name: type(field.default) for field in fields(settings)}
         offered = {name: each.kind for name, each in TABLE.items() if node in each.nodes}
         assert offered == own | {"use_sim_time": bool}

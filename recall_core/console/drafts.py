@@ -1,0 +1,120 @@
+"""Teaching in two steps: views are staged on the robot and looked at, and only then saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from http import HTTPStatus
+
+from recall_core.console import shots
+from recall_core.console.jobs import Job
+from recall_core.console.robot import Knowledge, Robot
+from recall_core.console.shots import Shot
+from recall_core.console.uploads import pictures_in
+from recall_core.console.wording import Refusal, quoted
+from recall_core.errors import TooFewViewsError
+
+MAX_SHOTS = 200  # of one name; older ones count as unseen
+GONE = "The pictures of {} were not saved: they waited too long, or the robot was restarted."
+
+
+@dataclass
+class _Draft:
+    shots: list[Shot] = field(default_factory=list)
+    doubts: tuple[str, ...] = ()
+
+
+class Drafts:
+    """The robot says which names are staged, so a restart on either side leaves no stale one."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._own: dict[str, _Draft] = {}
+        self._followed: Knowledge | None = None
+        self.lost: dict[str, object] | None = None  # what to tell of the last that vanished
+        self._losses = 0
+
+    def follow(self, now: Knowledge) -> None:
+        before, self._followed = self._followed, now
+        if before is None:
+            return
+        gone = [name for name in before.staged if name not in now.staged and name in self._own]
+        for name in gone:
+            self._own.pop(name, None)
+        if gone and now.version == before.version:
+            self._losses += 1
+            self.lost = {"number": self._losses, "text": GONE.format(quoted(*gone))}
+
+    def shown(self, knowledge: Knowledge) -> list[dict[str, object]]:
+        drafts = {name: self._own.get(name, _Draft()) for name in knowledge.staged}
+        return [
+            {
+                "name": name,
+                "views": knowledge.staged[name],
+                "pictured": sum(shot["taken"] for shot in draft.shots),
+                "doubts": draft.doubts,
+            }
+            for name, draft in drafts.items()
+        ]
+
+    def shots_of(self, name: str) -> list[Shot]:
+        return self._own.get(name, _Draft()).shots
+
+    def capture(self, name: str, track_id: int, job: Job) -> None:
+        self._check_teachable(name)
+        self._add(name, shots.of_crops(self._robot.capture(name, track_id, job)))
+
+    def add_photos(self, name: str, files: Sequence[bytes], finding: bool, job: Job) -> None:
+        self._check_teachable(name)
+        given = pictures_in(files, job.progress)
+        networks = self._robot.networks(job) if finding else None
+        crops, taken = shots.of_photos(name, given, networks, job.progress)
+        job.progress("studying")
+        self._robot.add_views(name, crops)
+        self._add(name, taken)
+
+    def save(self, names: list[str], job: Job) -> None:
+        if self._robot.caught_up().in_sequences and len(names) < 2:
+            raise Refusal("This robot learns at least two things at a time. Show it another.")
+        # This also keeps the learner from turning to the camera for a name that has no views.
+        try:
+            new_doubts = self._review(names)
+        except TooFewViewsError:
+            raise Refusal(GONE.format(quoted(*names))) from None
+        if new_doubts:
+            text = "Not saved yet: the robot has a new doubt. Read it, and save again."
+            raise Refusal(text, HTTPStatus.CONFLICT)
+        self._robot.learn_staged(names, job)
+
+    def discard(self, name: str) -> None:
+        draft = self._own.pop(name, _Draft())  # first, or it would count as lost
+        try:
+            self._robot.clear_views(name)
+        except Exception:
+            self._own[name] = draft
+            raise
+        if others := [other for other in self._companions() if other != name]:
+            self._review(others)
+
+    def _check_teachable(self, name: str) -> None:
+        knowledge = self._robot.caught_up()
+        if knowledge.in_sequences and name in knowledge.categories:
+            raise Refusal(
+                f"This robot cannot add to {quoted(name)}. Forget it first, and teach it anew."
+            )
+
+    def _add(self, name: str, taken: list[Shot]) -> None:
+        self._own[name] = _Draft([*self.shots_of(name), *taken][-MAX_SHOTS:])
+        self._review(list({*self._companions(), name}))
+
+    def _companions(self) -> list[str]:
+        """The names that will be learned together, and so may be confused with each other."""
+        knowledge = self._robot.caught_up()
+        return list(knowledge.staged) if knowledge.in_sequences else []
+
+    def _review(self, names: list[str]) -> bool:
+        """Whether there is a doubt that nobody has been shown."""
+        new = False
+        for preview in self._robot.preview_staged(sorted(names)):
+            draft = self._own.setdefault(preview.name, _Draft())
+            new |= not set(preview.doubts) <= set(draft.doubts)
+            draft.doubts = preview.doubts
+        return new

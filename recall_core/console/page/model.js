@@ -1,0 +1,83 @@
+// The model as a whole: undo, download, merge and erase.
+import { command, request, upload } from "./api.js";
+import { button, input, make } from "./dom.js";
+import { ask, attempt, tell } from "./notices.js";
+import { state, watch } from "./state.js";
+import { counted, listed, quoted } from "./words.js";
+
+/**
+ * @typedef {object} Report
+ * @property {boolean} changed
+ * @property {string[]} added
+ * @property {string[]} forgotten
+ * @property {[string, string][]} renamed
+ * @property {number} lessons_added
+ * @property {number} lessons_removed
+ * @property {string[]} conflicts
+ * @property {string[]} warnings
+ */
+
+const LISTED = 8;
+const chooser = input("merge-file");
+
+watch(["model", "rules"], () => {
+  button("undo").hidden = !state.rules || !state.model?.canUndo;
+  button("merge").hidden = Boolean(state.model?.inSequences);
+});
+
+button("undo").onclick = () =>
+  attempt("toast", async () => {
+    if (!state.model) return;
+    const { version, lastChange } = state.model;
+    const unknown = lastChange ? [] : ["It was not made here, or was made before a restart."];
+    const lines = [...unknown, "What is undone cannot be brought back."];
+    if (!(await ask(`Undo ${lastChange || "the last change"}?`, lines, "Undo"))) return;
+    await command("undo", { version });
+    tell("Undone.");
+  });
+
+button("download").onclick = () =>
+  attempt("model-error", async () => {
+    const href = URL.createObjectURL(await (await request("download", { method: "POST" })).blob());
+    const day = new Date().toISOString().slice(0, 10);
+    make("a", { href, download: `recall-model-${day}.safetensors` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000); // a phone first asks where to put it
+  });
+
+/** @param {Report} report */
+function consequences(report) {
+  const { added, forgotten, renamed, lessons_added, lessons_removed } = report;
+  const removed = lessons_removed ? `, and removes ${lessons_removed}` : "";
+  return [
+    `It brings ${counted(lessons_added, "lesson")}${removed}.`,
+    added.length ? `New: ${listed(added)}.` : "",
+    forgotten.length ? `To be forgotten: ${listed(forgotten)}.` : "",
+    ...renamed.slice(0, LISTED).map(([old, now]) => `${quoted(old)} becomes ${quoted(now)}.`),
+    renamed.length > LISTED ? `${renamed.length - LISTED} more are renamed.` : "",
+    ...report.conflicts,
+    ...report.warnings,
+  ].filter(Boolean);
+}
+
+button("merge").onclick = () => chooser.click();
+chooser.onchange = () =>
+  attempt("model-error", async () => {
+    const files = [...(chooser.files ?? [])];
+    chooser.value = "";
+    tell("Reading the model.");
+    /** @type {Report | null} */
+    const report = await upload("merge", files, { trial: "" }).finally(() => tell(""));
+    if (report && !report.changed) tell("The robot knows all of that already.");
+    if (!report?.changed) return;
+    if (!(await ask("Merge this model in?", consequences(report), "Merge", false))) return;
+    if (await upload("merge", files, {})) tell("The model is merged in.");
+  });
+
+button("forget-all").onclick = () =>
+  attempt("model-error", async () => {
+    const all = counted(state.categories?.length ?? 0, "thing");
+    const lines = [`This erases ${all} for good. It cannot be undone.`];
+    if (!(await ask("Forget everything?", lines, "Forget everything"))) return;
+    await command("forget-all");
+    tell("It has forgotten everything.");
+  });

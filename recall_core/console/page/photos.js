@@ -1,0 +1,34 @@
+// Teaching from the device's own photos, or from a video.
+import { upload } from "./api.js";
+import { button, find, input, onSubmit, write } from "./dom.js";
+import { suggestNames } from "./names.js";
+import { attempt } from "./notices.js";
+import { closePanel, openPanel } from "./panels.js";
+import { goToReview } from "./review.js";
+import { state, watch } from "./state.js";
+
+const name = input("photos-name");
+suggestNames(name);
+
+watch(["mode"], () => {
+  const how =
+    state.mode === "objects"
+      ? "The robot picks out the object that they have in common."
+      : "The robot takes the middle of each, so let the object fill it.";
+  write("photos-hint", `Show one object from several sides. ${how}`);
+});
+
+button("from-photos").onclick = () => {
+  find("photos-panel", HTMLFormElement).reset();
+  openPanel({ panel: "photos" });
+  name.focus();
+};
+
+onSubmit("photos-panel", () =>
+  attempt("teaching-error", async () => {
+    const files = [...(input("photos-files").files ?? [])];
+    if (!(await upload("photos", files, { name: name.value }))) return;
+    closePanel();
+    goToReview();
+  }),
+);

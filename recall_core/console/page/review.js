@@ -1,0 +1,101 @@
+// What waits to be saved: its pictures, and the robot's doubts.
+import { command, lookUp } from "./api.js";
+import { button, catchFocus, make, part, write } from "./dom.js";
+import { ask, attempt, ignoreRefusal, tell } from "./notices.js";
+import { shotItem } from "./shots.js";
+import { state, watch } from "./state.js";
+import { counted, listed, quoted } from "./words.js";
+
+/** @typedef {import("./state.js").Draft} Draft */
+
+const card = part("review");
+/** @type {Map<string, HTMLElement>} By all that each shows, so that only changed ones are rebuilt. */
+let built = new Map();
+let awaited = false;
+
+/** Takes the person there, as soon as there is something to see. */
+export function goToReview() {
+  awaited = card.hidden !== false;
+  if (awaited) return;
+  card.focus({ preventScroll: true });
+  card.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {string[]} names */
+function save(names) {
+  attempt("review-error", async () => {
+    if (await command("save", { names })) tell(`It now knows ${listed(names)}.`);
+  });
+}
+
+/** @param {string} name */
+function discard(name) {
+  attempt("review-error", async () => {
+    const lines = ["They have not been learned, and cannot be brought back."];
+    if (await ask(`Discard the pictures of ${quoted(name)}?`, lines, "Discard")) {
+      await command("discard", { name });
+    }
+  });
+}
+
+/** @param {Draft} draft */
+function summary({ views, pictured }) {
+  if (pictured >= views) return `${counted(views, "view")}. Is this the right object?`;
+  const unseen = pictured ? views - pictured : "They";
+  return `${counted(views, "view")}. ${unseen} came from elsewhere or earlier, and cannot be shown.`;
+}
+
+/** @param {Draft} draft */
+function article(draft) {
+  const { name, doubts } = draft;
+  const shots = make("ul", { className: "shots" });
+  lookUp("shots", name).then((all) => shots.append(...all.map(shotItem)), ignoreRefusal);
+  const actions = make("div", { className: "actions changes" });
+  if (!state.model?.inSequences) {
+    const label = doubts.length ? "Save anyway" : "Save";
+    actions.append(make("button", { className: "primary", onclick: () => save([name]) }, label));
+  }
+  actions.append(make("button", { onclick: () => discard(name) }, "Discard"));
+  return make(
+    "article",
+    { className: "draft", ariaLabel: name },
+    make("h3", { dir: "auto" }, name),
+    make("p", { className: "quiet" }, summary(draft)),
+    shots,
+    ...doubts.map((doubt) => make("p", { className: "doubt" }, doubt)),
+    actions,
+  );
+}
+
+function renderSequence() {
+  const { drafts } = state;
+  const doubted = drafts.some(({ doubts }) => doubts.length);
+  const enough = drafts.length > 1;
+  part("sequence").hidden = !state.model?.inSequences;
+  const hint = enough ? "Show it more new things, or save these together." : "Show it another.";
+  write("sequence-hint", `This robot learns two or more new things at a time. ${hint}`);
+  write("save-all", enough ? `Save all ${drafts.length}${doubted ? " anyway" : ""}` : "Save");
+  button("save-all").disabled = !enough;
+}
+
+watch(["drafts", "model", "job"], () => {
+  const hadFocus = card.contains(document.activeElement);
+  // Views are staged a moment before their pictures and doubts are known.
+  const coming = state.job?.stage === "learning" ? null : state.job?.name;
+  const ready = state.drafts.filter(({ name }) => name !== coming);
+  const keyed = ready.map((draft) => {
+    const key = JSON.stringify([draft, state.model?.inSequences]);
+    return /** @type {const} */ ([key, built.get(key) ?? article(draft)]);
+  });
+  if (keyed.length !== built.size || keyed.some(([key]) => !built.has(key))) {
+    built = new Map(keyed);
+    part("drafts").replaceChildren(...built.values());
+  }
+  card.hidden = !ready.length;
+  if (card.hidden) write("review-error", "");
+  renderSequence();
+  if (hadFocus) catchFocus(card.hidden ? part("teaching") : card);
+  if (awaited) goToReview();
+});
+
+button("save-all").onclick = () => save(state.drafts.map(({ name }) => name));

@@ -1,0 +1,37 @@
+// Whether all is well, and if not, what is wrong.
+import { make, part, write } from "./dom.js";
+import { tell } from "./notices.js";
+import { state, watch } from "./state.js";
+
+let shown = "";
+/** @type {string | undefined} Undefined until the server has spoken: an old loss is no news. */
+let lastLoss;
+
+function status() {
+  if (state.cutOff) return "Not connected";
+  if (!state.rules) return "Connecting";
+  if (state.troubles.length) return "Waiting";
+  return state.rules.viewOnly ? "Live, view only" : "Live";
+}
+
+watch(["troubles", "cutOff", "rules"], () => {
+  const troubles = state.cutOff ? [state.cutOff] : state.troubles;
+  write("status", status());
+  part("status").classList.toggle("well", Boolean(state.rules) && !troubles.length);
+  part("console").hidden = !state.rules;
+  document.body.classList.toggle("view-only", Boolean(state.rules?.viewOnly));
+  if (shown === JSON.stringify(troubles)) return;
+  shown = JSON.stringify(troubles);
+  part("troubles").replaceChildren(
+    ...troubles.map(({ title, advice }) =>
+      make("div", {}, make("strong", {}, title), make("p", {}, advice)),
+    ),
+  );
+});
+
+watch(["lost"], () => {
+  if (!state.rules) return;
+  const loss = JSON.stringify(state.lost);
+  if (state.lost && lastLoss && loss !== lastLoss) tell(state.lost.text);
+  lastLoss = loss;
+});

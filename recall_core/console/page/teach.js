@@ -1,0 +1,51 @@
+// An object was tapped: teach it a name, or correct the one that it has.
+import { command } from "./api.js";
+import { button, input, onSubmit, part, write } from "./dom.js";
+import { suggestNames } from "./names.js";
+import { attempt, tell } from "./notices.js";
+import { closePanel, openPanel } from "./panels.js";
+import { goToReview } from "./review.js";
+import { state, watch } from "./state.js";
+import { quoted } from "./words.js";
+
+const field = input("chosen-name");
+suggestNames(field);
+
+/** @param {import("./state.js").Marked} marked */
+export function choose(marked) {
+  if (state.panel !== "chosen") field.value = "";
+  openPanel({ panel: "chosen", chosen: marked });
+  field.focus();
+}
+
+watch(["chosen", "boxes", "model"], () => {
+  const { chosen, boxes, model } = state;
+  if (!chosen) return;
+  const inView = boxes.some(({ track }) => track === chosen.track);
+  write(
+    "chosen-title",
+    chosen.name ? `The robot calls this ${quoted(chosen.name)}` : "What is this?",
+  );
+  write("chosen-label", chosen.name ? "The right name" : "Name");
+  part("chosen-gone").hidden = inView;
+  button("not-this").hidden = !chosen.name || Boolean(model?.inSequences);
+  button("teach").disabled = button("not-this").disabled = !inView;
+});
+
+onSubmit("chosen-panel", () =>
+  attempt("teaching-error", async () => {
+    part("stage").scrollIntoView({ block: "nearest" });
+    if (!(await command("capture", { name: field.value, track: state.chosen?.track }))) return;
+    closePanel();
+    goToReview();
+  }),
+);
+
+button("not-this").onclick = () =>
+  attempt("teaching-error", async () => {
+    if (!state.chosen) return;
+    const { name, track } = state.chosen;
+    await command("not-this", { name, track });
+    closePanel();
+    tell(`It now knows that this is not ${quoted(name)}.`);
+  });

@@ -1,0 +1,52 @@
+// The slider. It sets the robot's own threshold, so the names in the picture are the real effect.
+import { command } from "./api.js";
+import { input, part, write } from "./dom.js";
+import { attempt } from "./notices.js";
+import { state, watch } from "./state.js";
+import { counted } from "./words.js";
+
+// For so long after a move, the robot's report may still be of an earlier position.
+const SETTLE_MILLISECONDS = 2500;
+const slider = input("threshold");
+let moving = false;
+let settling = 0;
+
+function render() {
+  slider.disabled = state.threshold === null || Boolean(state.rules?.viewOnly);
+  if (!moving && state.threshold !== null) slider.valueAsNumber = 100 * state.threshold;
+  slider.setAttribute("aria-valuetext", `${slider.value}% sure`);
+}
+
+/** One request at a time, until the robot has the newest position. */
+async function send() {
+  try {
+    for (let sent; sent !== slider.value; ) {
+      sent = slider.value;
+      await command("threshold", { percent: Number(sent) });
+    }
+  } finally {
+    settling = setTimeout(() => {
+      moving = false;
+      render();
+    }, SETTLE_MILLISECONDS);
+  }
+}
+
+slider.oninput = () => {
+  moving = true;
+  clearTimeout(settling);
+  render();
+  attempt("balance-error", send);
+};
+
+watch(["threshold", "rules"], render);
+watch(["categories"], () => {
+  part("balance").hidden = !state.categories?.length;
+});
+watch(["boxes", "blind"], () => {
+  const { length } = state.blind ? [] : state.boxes;
+  const named = state.boxes.filter(({ name }) => name).length;
+  const effect = `It names ${named} of the ${counted(length, "object")} in view.`;
+  const alone = `It ${named ? "names" : "does not name"} what is in view.`;
+  write("threshold-effect", length > 1 ? effect : length ? alone : "Nothing is in view.");
+});

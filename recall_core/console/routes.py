@@ -1,0 +1,180 @@
+"""What the page can ask for. Whatever a view-only console refuses is a POST."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from aiohttp import web
+
+from recall_core.console.board import Board
+from recall_core.console.bodies import Command, file_sizes, read_files
+from recall_core.console.places import whereabouts
+from recall_core.console.wording import NOT_READY, Refusal, quoted
+from recall_core.names import clean_name
+
+Result = TypeVar("Result")
+
+MAX_CALLS = 8
+MAX_TRACK, MAX_VERSION = 2**32 - 1, 2**64 - 1
+LISTED_LESSONS = 200
+
+
+class Routes:
+    def __init__(self, board: Board, changed: Callable[[], None]) -> None:
+        self._board, self._changed = board, changed
+        self._robot, self._drafts, self._jobs = board.robot, board.drafts, board.jobs
+        self._threads, self._calls = ThreadPoolExecutor(MAX_CALLS, "console"), 0
+
+    def table(self) -> list[web.RouteDef]:
+        looking = {"hello": self._hello, "shots": self._shots}
+        looking |= {"lessons": self._lessons, "where": self._where}
+        commands = {
+            "capture": self._capture,
+            "save": self._save,
+            "discard": self._discard,
+            "cancel": self._cancel,
+            "not-this": self._not_this,
+            "rename": self._rename,
+            "join": self._join,
+            "forget": self._forget,
+            "forget-all": self._forget_all,
+            "remove-lesson": self._remove_lesson,
+            "undo": self._undo,
+            "threshold": self._threshold,
+        }
+        files = {"photos": self._photos, "download": self._download, "merge": self._merge}
+        return [
+            *(web.get(f"/api/{name}", handler) for name, handler in looking.items()),
+            *(web.post(f"/api/{name}", partial(_obey, work)) for name, work in commands.items()),
+            *(web.post(f"/api/{name}", handler) for name, handler in files.items()),
+        ]
+
+    def close(self) -> None:
+        self._jobs.cancel()
+        self._threads.shutdown(wait=False)
+
+    async def _hello(self, _: web.Request) -> web.Response:
+        """Tells a page whether its secret holds, which a WebSocket's failure does not."""
+        return web.json_response({})
+
+    async def _shots(self, request: web.Request) -> web.Response:
+        return web.json_response(self._drafts.shots_of(_name_in(request)))
+
+    async def _lessons(self, request: web.Request) -> web.Response:
+        lessons = await self._call(self._robot.lessons, _name_in(request))
+        newest = [
+            asdict(lesson) | {"time": lesson.time and lesson.time.isoformat()}
+            for lesson in reversed(lessons[-LISTED_LESSONS:])
+        ]
+        return web.json_response({"total": len(lessons), "lessons": newest})
+
+    async def _where(self, request: web.Request) -> web.Response:
+        return web.json_response(
+            [*map(whereabouts, self._board.watch.last_seen(_name_in(request)))]
+        )
+
+    async def _capture(self, command: Command) -> None:
+        name, track = command.name(), command.number("track", MAX_TRACK)
+        with self._jobs.running(name, "capturing") as job:
+            await self._call(self._drafts.capture, name, track, job)
+
+    async def _photos(self, request: web.Request) -> web.Response:
+        name, sizes = _name_in(request), file_sizes(request)
+        self._require_learner()
+        with self._jobs.running(name, "sending") as job:
+            files = await read_files(request, sizes, job)
+            await self._call(self._drafts.add_photos, name, files, self._board.finds_objects, job)
+        return web.json_response({})
+
+    async def _save(self, command: Command) -> None:
+        names = command.names()
+        with self._jobs.running(", ".join(names), "learning") as job:
+            await self._change(f"teaching {quoted(*names)}", self._drafts.save, names, job)
+
+    async def _discard(self, command: Command) -> None:
+        await self._call(self._drafts.discard, command.name())
+
+    async def _cancel(self, _: Command) -> None:
+        self._jobs.cancel()
+
+    async def _not_this(self, command: Command) -> None:
+        name, track = command.name(), command.number("track", MAX_TRACK)
+        with self._jobs.running(name, "ruling out"):
+            rule_out = partial(self._robot.not_this, name=name, track_id=track)
+            await self._change(f"saying what {quoted(name)} is not", rule_out)
+
+    async def _rename(self, command: Command) -> None:
+        name, to = command.name(), command.name("to")
+        await self._change(f"renaming {quoted(name)} to {quoted(to)}", self._robot.rename, name, to)
+
+    async def _join(self, command: Command) -> None:
+        name, to = command.name(), command.name("to")
+        await self._change(f"joining {quoted(name)} to {quoted(to)}", self._robot.join, name, to)
+
+    async def _forget(self, command: Command) -> None:
+        name = command.name()
+        await self._change(f"forgetting {quoted(name)}", self._robot.forget, name)
+
+    async def _forget_all(self, _: Command) -> None:
+        await self._change("forgetting everything", self._robot.forget_all)
+
+    async def _remove_lesson(self, command: Command) -> None:
+        what = f"removing a lesson of {quoted(command.name())}"
+        await self._change(what, self._robot.remove_lessons, command.name("id"))
+
+    async def _undo(self, command: Command) -> None:
+        await self._call(self._board.changes.undo, command.number("version", MAX_VERSION))
+
+    async def _threshold(self, command: Command) -> None:
+        await self._call(self._robot.set_threshold, command.number("percent", 100) / 100)
+
+    async def _download(self, _: web.Request) -> web.Response:
+        model = await self._call(self._robot.give_model)
+        return web.Response(body=model, content_type="application/octet-stream")
+
+    async def _merge(self, request: web.Request) -> web.Response:
+        sizes = file_sizes(request)
+        self._require_learner()
+        with self._jobs.running("", "sending") as job:
+            model = b"".join(await read_files(request, sizes, job))
+            job.progress("merging")
+            take = partial(self._robot.take_model, model, dry_run="trial" in request.query)
+            return web.json_response(asdict(await self._change("merging a model in", take)))
+
+    async def _change(self, what: str, work: Callable[..., Result], *given: Any) -> Result:
+        def noted() -> Result:
+            with self._board.changes.making(what):
+                return work(*given)
+
+        return await self._call(noted)
+
+    async def _call(self, work: Callable[..., Result], *given: Any) -> Result:
+        self._require_learner()
+        if self._calls >= MAX_CALLS:
+            text = f"The robot is answering {MAX_CALLS} requests already. Try again in a moment."
+            raise Refusal(text, HTTPStatus.TOO_MANY_REQUESTS)
+        self._calls += 1
+        self._changed()
+        try:
+            return await asyncio.wrap_future(self._threads.submit(work, *given))
+        finally:
+            self._calls -= 1
+            self._changed()
+
+    def _require_learner(self) -> None:
+        """At once, where a call would first wait for it to appear."""
+        if self._board.learner_is_down:
+            raise Refusal(NOT_READY, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+async def _obey(work: Callable[[Command], Any], request: web.Request) -> web.Response:
+    await work(await Command.read(request))
+    return web.json_response({})
+
+
+def _name_in(request: web.Request) -> str:
+    return clean_name(request.query.get("name", ""))

@@ -1,0 +1,76 @@
+"""From the nodes' reports to what a person needs to know."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypedDict
+
+from recall_core.console.robot import Health
+from recall_core.console.wording import sentence
+
+SILENT_SECONDS = 4.0  # a node reports once a second
+PARTS = {
+    "camera": "The camera's program",
+    "feature": "The robot's eyesight",
+    "learner": "The robot's memory",
+    "classifier": "The part that names things",
+}
+MEANWHILE = {
+    "camera": "There is no picture meanwhile.",
+    "feature": "Nothing can be named or taught meanwhile.",
+    "learner": "Nothing can be taught or changed meanwhile. What was saved is safe.",
+    "classifier": "The picture has no names meanwhile.",
+}
+DOWNLOADS = ("camera", "feature")
+
+
+class Trouble(TypedDict):
+    title: str
+    advice: str
+
+
+def is_up(node: Health) -> bool:
+    return node.silent_for is not None and node.silent_for < SILENT_SECONDS and bool(node.values)
+
+
+def is_blind(health: Mapping[str, Health]) -> bool:
+    camera = health.get("camera")
+    if camera is None:
+        return False
+    return not is_up(camera) or camera.message == "disabled" or "no images" in camera.message
+
+
+def troubles(health: Mapping[str, Health], own_work: bool) -> list[Trouble]:
+    """With `own_work`, a busy learner is busy for the console."""
+    if health and not any(node.present for node in health.values()):
+        advice = "This page carries on by itself once it has been started."
+        return [Trouble(title="The robot's program is not running", advice=advice)]
+    return [
+        Trouble(title=title, advice=advice)
+        for role in health
+        for title, advice in _of_node(role, health, own_work)
+    ]
+
+
+def _of_node(role: str, health: Mapping[str, Health], own_work: bool) -> Iterator[tuple[str, str]]:
+    node = health[role]
+    if not is_up(node):
+        yield _down(role, node)
+    elif role == "camera" and node.message == "disabled":
+        yield "The camera is switched off", "The robot's own software has paused it."
+    elif role == "camera" and is_blind(health):
+        advice = "Check that the camera is plugged in and switched on."
+        yield "No picture from the camera", f"{advice} The robot says: {node.message}."
+    elif role == "learner":
+        if node.message == "busy" and not own_work:
+            yield "The robot is busy learning", "Changes have to wait until it has finished."
+    elif node.warns and (role != "classifier" or is_up(health["learner"])):
+        yield f"{PARTS[role]} has a problem", sentence(node.message)
+
+
+def _down(role: str, node: Health) -> tuple[str, str]:
+    part, meanwhile = PARTS[role], MEANWHILE[role]
+    if node.present and node.silent_for is None:
+        slow = "The first start downloads a large file, which can take some minutes. "
+        return f"{part} is getting ready", (slow if role in DOWNLOADS else "") + meanwhile
+    if node.silent_for is not None and node.silent_for < SILENT_SECONDS:
+        return f"{part} is paused", f"{meanwhile} Ask whoever looks after the robot."
+    return f"{part} is not running", f"{meanwhile} This page carries on when it is back."

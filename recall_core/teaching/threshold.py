@@ -1,0 +1,34 @@
+"""The threshold that somebody chose for a model, kept in its folder. It is this site's alone."""
+
+from pathlib import Path
+
+from recall_core.atomic import write_atomically
+from recall_core.errors import InvalidInputError, StoreError
+
+FILE = "threshold.txt"
+
+
+def saved_threshold(folder: Path) -> float | None:
+    try:
+        return _checked(float((folder / FILE).read_text()))
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, InvalidInputError) as error:
+        raise StoreError(f"{folder / FILE} is passed over: {error}") from error
+
+
+def save_threshold(folder: Path, threshold: float | None) -> None:
+    """None removes it."""
+    try:
+        if threshold is None:
+            (folder / FILE).unlink(missing_ok=True)
+        else:
+            write_atomically(folder / FILE, f"{_checked(threshold)}\n".encode())
+    except OSError as error:
+        raise StoreError(f"cannot save the threshold in {folder}: {error.strerror}") from error
+
+
+def _checked(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise InvalidInputError(f"a threshold must be from 0 to 1, not {threshold}")
+    return threshold

@@ -1,0 +1,1 @@
+"""The web page's node: a client of the public topics and services, like any other."""

@@ -1,0 +1,94 @@
+"""The client, with the few calls that only the console makes."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from recall_core.arrays import Floats, Rgb
+from recall_core.backbones.catalogue import traits_of
+from recall_core.console.jobs import Job
+from recall_core.console.robot import Knowledge
+from recall_core.errors import DoubtfulError
+from recall_core.finders.base import Proposal
+from recall_core.teaching.preview import Preview
+from recall_core.teaching.showing import Networks
+from recall_ros import srv
+from recall_ros.action import Capture, Teach
+from recall_ros.base.calls import MAX_TIMEOUT, call, extraction_seconds
+from recall_ros.client import RecallClient
+from recall_ros.console.crops import CropKeeper
+from recall_ros.convert import messages
+from recall_ros.convert.images import compressed
+from recall_ros.convert.lessons import preview_of
+from recall_ros.msg import ModelInfo
+
+VIEW_INTERVAL = 0.25  # seconds; the usual 16 or 20 views then leave time to turn the object
+FINDER_SECONDS = 60.0
+
+
+class ConsoleClient(RecallClient):
+    knowledge: Knowledge | None = None
+
+    def __init__(
+        self, namespace: str, keeping_crops: Callable[[], AbstractContextManager[CropKeeper]]
+    ) -> None:
+        super().__init__(namespace)
+        self._keeping_crops = keeping_crops
+        self._finder = self._node.create_client(srv.FindObjects, "find_objects")
+        self._extractor = self._node.create_client(srv.ExtractFeatures, "extract_features")
+
+    def caught_up(self) -> Knowledge:
+        self._newest_info()
+        assert self.knowledge is not None  # it is set before that returns
+        return self.knowledge
+
+    def capture(self, name: str, track_id: int, job: Job) -> list[Rgb]:
+        goal = Capture.Goal(name=name, track_id=track_id, interval=VIEW_INTERVAL)
+        with self._keeping_crops() as crops:
+
+            def told(feedback: Capture.Feedback) -> None:
+                crops.pick(feedback.seen)
+                job.note("capturing", len(feedback.seen), feedback.total)
+
+            crops.await_first(job.check)
+            return crops.pick(self._pursue("capture", goal, MAX_TIMEOUT, told, job.canceled).kept)
+
+    def networks(self, job: Job) -> Networks:
+        def find(image: Rgb) -> list[Proposal]:
+            request = srv.FindObjects.Request(image=compressed(image))
+            found = call(self._finder, request, FINDER_SECONDS, job.check).objects
+            return [Proposal(messages.box_of(each.region), None, each.likelihood) for each in found]
+
+        likeness = traits_of(self._newest_info().backbone).likeness
+        return Networks(find, partial(self._describe, job), likeness.same_object)
+
+    def preview_staged(self, names: list[str]) -> list[Preview]:
+        return list(map(preview_of, self._link.call(srv.PreviewViews, names=names).previews))
+
+    def learn_staged(self, names: list[str], job: Job) -> None:
+        def told(feedback: Teach.Feedback) -> None:
+            job.note("learning", feedback.done, feedback.total)
+
+        goal = Teach.Goal(names=names)
+        learn = partial(self._pursue, "teach", goal, MAX_TIMEOUT, told, job.canceled)
+        try:
+            self._noted(learn())
+        except DoubtfulError:  # the person has read the doubts, and repeating confirms
+            self._noted(learn())
+
+    def _describe(self, job: Job, crops: Iterable[Rgb]) -> Floats:
+        job.note("studying")
+        rows: list[Any] = []
+        for batch in self._batches(crops):
+            request = srv.ExtractFeatures.Request(images=batch)
+            reply = call(self._extractor, request, extraction_seconds(len(batch)), job.check)
+            rows.append(np.reshape(reply.features.values, (len(batch), -1)))
+        return np.concatenate(rows, dtype=np.float32)
+
+    def _on_info(self, info: ModelInfo) -> None:
+        known, staged = ({c.name: c.views for c in part} for part in (info.categories, info.staged))
+        self.knowledge = Knowledge(info.version, info.method, known, staged, info.undo_steps)
+        super()._on_info(info)

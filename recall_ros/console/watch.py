@@ -1,0 +1,133 @@
+"""The console's subscriptions. Each exists only while a page needs it, so idling costs nothing."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.serialization import deserialize_message
+
+from recall_core.console.robot import Health, LastSeen, Marked, Shares, shares_of
+from recall_ros.base.node import CALLS, LATCHED, NEWEST, RESULTS, RecallNode
+from recall_ros.console.crops import CropKeeper
+from recall_ros.console.reports import Reports
+from recall_ros.convert.messages import box_of, nanoseconds
+from recall_ros.msg import CropArray, LabelArray, Picture, SeenObjectArray
+
+STALE_SECONDS = 2.0  # boxes go when pictures have come for so long without labels
+SAME_MOMENT = 1.5  # seconds between a box that was watched and the last sighting
+
+
+class GraphWatch:
+    def __init__(self, node: RecallNode[Any]) -> None:
+        self._node, self._reports = node, Reports(node)
+        self.pages = self.picture = False
+        self.jpeg, self._objects = b"", b""
+        self.boxes: list[Marked] = []
+        self._news: Callable[[], object] = lambda: None
+        self._keeper: CropKeeper | None = None
+        self._size = 0, 0
+        self._unlabelled_since: float | None = None  # the first picture after the last labels
+        self._newest: tuple[Any, float] | None = None  # a frame's header, and when it came
+        self._last_boxes: dict[str, tuple[int, Shares]] = {}  # by name, with their stamps
+        self._subscriptions: dict[str, Any] = {}
+        # Only the thread that spins may destroy a subscription.
+        self._adjusting = node.create_guard_condition(self._adjust)
+
+    def attend(self, pages: bool, picture: bool, news: Callable[[], object]) -> None:
+        self._news = news
+        if (pages, picture) != (self.pages, self.picture):
+            if pages != self.pages:
+                self._reports = Reports(self._node)
+            self.pages, self.picture = pages, picture
+            self._adjusting.trigger()
+
+    @contextmanager
+    def keeping_crops(self) -> Iterator[CropKeeper]:
+        self._keeper = keeper = CropKeeper()
+        self._adjusting.trigger()
+        try:
+            yield keeper
+        finally:
+            self._keeper = None
+            self._adjusting.trigger()
+
+    def health(self) -> dict[str, Health]:
+        return self._reports.health() if self.pages else {}
+
+    def last_seen(self, name: str) -> list[LastSeen]:
+        seen = deserialize_message(self._objects, SeenObjectArray).objects if self._objects else []
+        return [self._told(each) for each in seen if each.name == name]
+
+    def _told(self, seen: Any) -> LastSeen:
+        stamp, pose = seen.last_seen.sec * 10**9 + seen.last_seen.nanosec, seen.pose
+        now, camera = self._node.get_clock().now().nanoseconds, None
+        if self._newest:  # a bag's stamps are of another clock
+            header, came_at = self._newest
+            now, camera = nanoseconds(header) + (time.monotonic() - came_at) * 1e9, header.frame_id
+        boxed_at, box = self._last_boxes.get(seen.name, (0, None))
+        point = pose.pose.position
+        return LastSeen(
+            max(0.0, (now - stamp) / 1e9),
+            (point.x, point.y, point.z) if seen.has_pose else None,
+            "" if camera and pose.header.frame_id == camera.lstrip("/") else pose.header.frame_id,
+            box if abs(boxed_at - stamp) < SAME_MOMENT * 1e9 else None,
+        )
+
+    def _adjust(self) -> None:
+        # Whether it is wanted, its type, callback and QoS, and whether it comes unparsed.
+        topics = {
+            "/diagnostics": (self.pages, DiagnosticArray, self._on_report, CALLS, False),
+            "objects": (self.pages, SeenObjectArray, self._on_objects, LATCHED, True),
+            "picture": (self.picture, Picture, self._on_picture, NEWEST, False),
+            "labels": (self.picture, LabelArray, self._on_labels, NEWEST, True),
+            "crops": (self._keeper, CropArray, self._on_crops, RESULTS, False),
+        }
+        for topic, (wanted, kind, callback, qos, raw) in topics.items():
+            if wanted and topic not in self._subscriptions:
+                made = self._node.create_subscription(kind, topic, callback, qos, raw=raw)
+                self._subscriptions[topic] = made
+            elif not wanted and topic in self._subscriptions:
+                self._node.destroy_subscription(self._subscriptions.pop(topic))
+        if not self.picture:
+            self.jpeg, self.boxes, self._unlabelled_since = b"", [], None
+
+    def _on_report(self, message: DiagnosticArray) -> None:
+        self._reports.hear(message)
+
+    def _on_objects(self, serialized: bytes) -> None:
+        self._objects = serialized
+
+    def _on_crops(self, frame: CropArray) -> None:
+        if keeper := self._keeper:
+            keeper.add(frame)
+
+    def _on_picture(self, picture: Picture) -> None:
+        now = time.monotonic()
+        self._size, self._newest = (
+            (picture.image_width, picture.image_height),
+            (picture.header, now),
+        )
+        self._unlabelled_since = self._unlabelled_since or now
+        if now - self._unlabelled_since > STALE_SECONDS:
+            self.boxes = []
+        self.jpeg = picture.jpeg.tobytes()
+        self._news()
+
+    def _on_labels(self, serialized: bytes) -> None:
+        """Parsed once per picture."""
+        if self._unlabelled_since is None:
+            return
+        message, self._unlabelled_since = deserialize_message(serialized, LabelArray), None
+        self.boxes = [
+            Marked(
+                track=label.region.track_id,
+                name=label.name if label.known else "",
+                box=shares_of(box_of(label.region), *self._size),
+            )
+            for label in message.labels
+        ]
+        stamp = nanoseconds(message.header)
+        self._last_boxes |= {each["name"]: (stamp, each["box"]) for each in self.boxes}
+        self._news()
