@@ -9,7 +9,7 @@ from recall_core.console.jobs import Job
 from recall_core.console.robot import Knowledge, Robot
 from recall_core.console.shots import Shot
 from recall_core.console.uploads import pictures_in
-from recall_core.console.wording import Refusal, quoted
+from recall_core.console.wording import Refusal, quoted, requoted
 from recall_core.errors import TooFewViewsError
 
 MAX_SHOTS = 200  # of one name; older ones count as unseen
@@ -115,6 +115,8 @@ class Drafts:
         new = False
         for preview in self._robot.preview_staged(sorted(names)):
             draft = self._own.setdefault(preview.name, _Draft())
-            new |= not set(preview.doubts) <= set(draft.doubts)
-            draft.doubts = preview.doubts
+            named = preview.name, preview.most_like, preview.confused_with
+            doubts = tuple(requoted(doubt, *named) for doubt in preview.doubts)
+            new |= not set(doubts) <= set(draft.doubts)
+            draft.doubts = doubts
         return new

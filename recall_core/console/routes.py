@@ -130,7 +130,8 @@ class Routes:
         await self._call(self._board.changes.undo, command.number("version", MAX_VERSION))
 
     async def _threshold(self, command: Command) -> None:
-        await self._call(self._robot.set_threshold, command.number("percent", 100) / 100)
+        threshold = command.number("percent", 100) / 100
+        await self._call(self._robot.set_threshold, threshold)
 
     async def _download(self, _: web.Request) -> web.Response:
         model = await self._call(self._robot.give_model)

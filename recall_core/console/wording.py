@@ -1,5 +1,6 @@
 """Refusals, in words for someone who has never heard of ROS."""
 
+import re
 from http import HTTPStatus
 
 from recall_core import errors
@@ -37,6 +38,12 @@ def explained(error: errors.RecallError) -> tuple[int, str]:
 
 def sentence(message: str) -> str:
     return message[:1].upper() + message[1:] + ("" if message.endswith(".") else ".")
+
+
+def requoted(text: str, *names: str) -> str:
+    """The core quotes names as Python does."""
+    ours = {repr(name): quoted(name) for name in names}
+    return re.sub("|".join(map(re.escape, ours)), lambda found: ours[found[0]], text)
 
 
 def quoted(*names: str) -> str:

@@ -44,16 +44,20 @@ export function write(id, text) {
 export function place(element, box) {
   const [left, top, width, height] = box.map((share) => `${100 * share}%`);
   Object.assign(element.style, { left, top, width, height });
+  element.classList.toggle("at-top", box[1] < 0.08);
+  element.classList.toggle("at-right", box[0] > 0.65);
 }
+
+export const isShown = (/** @type {Element} */ element) => element.getClientRects().length > 0;
 
 /**
  * Gives the keyboard somewhere to go on from, if what it was on has gone.
- * @param {HTMLElement} element
+ * @param {HTMLElement[]} choices the first that is shown gets it
  */
-export function catchFocus(element) {
+export function catchFocus(...choices) {
   const focused = document.activeElement;
-  if (!focused || focused === document.body || !focused.getClientRects().length) {
-    element.focus({ preventScroll: true });
+  if (!focused || focused === document.body || !isShown(focused)) {
+    choices.find(isShown)?.focus({ preventScroll: true });
   }
 }
 

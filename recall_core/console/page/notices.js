@@ -1,6 +1,6 @@
 // Telling the person something, and asking first.
 import { Refusal } from "./api.js";
-import { button, find, make, part, write } from "./dom.js";
+import { button, find, isShown, make, part, write } from "./dom.js";
 
 const TOAST_MILLISECONDS = 6000;
 const question = find("question", HTMLDialogElement);
@@ -50,8 +50,8 @@ export async function attempt(errorId, work) {
     await work();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const shown = errorId !== "toast" && part(errorId).parentElement?.getClientRects().length;
-    (shown ? write.bind(null, errorId) : tell)(error.message);
+    if (errorId !== "toast" && isShown(part(errorId))) write(errorId, error.message);
+    else tell(error.message);
   } finally {
     underWay.delete(errorId);
   }

@@ -19,20 +19,18 @@ function idleHint() {
   return "Tap an object to teach it, or a wrong name to correct it.";
 }
 
-watch(["panel", "job"], () => {
+watch(["panel", "job", "drafts"], () => {
   const shown = state.job ? "job" : state.panel;
   const hadFocus = part("teaching").contains(document.activeElement);
   for (const panel of PANELS) part(`${panel}-panel`).hidden = panel !== shown;
-  if (hadFocus) catchFocus(part("teaching"));
+  part("teaching").classList.toggle("resting", shown === "idle" && state.drafts.length > 0);
+  if (hadFocus) catchFocus(part("teaching"), part("review"));
 });
 
-watch(["categories", "drafts", "mode", "rules"], () => {
-  const untaught = state.categories?.length === 0 && !state.drafts.length && !state.rules?.viewOnly;
-  const title = state.drafts.length ? "Show it more" : "Teach it something";
-  write(
-    "idle-title",
-    state.rules?.viewOnly ? "What the robot sees" : untaught ? "Teach it its first object" : title,
-  );
+watch(["categories", "mode", "rules"], () => {
+  const untaught = state.categories?.length === 0 && !state.rules?.viewOnly;
+  const title = untaught ? "Teach it its first object" : "Teach it something";
+  write("idle-title", state.rules?.viewOnly ? "What the robot sees" : title);
   write("idle-hint", untaught ? "" : idleHint());
   part("first-steps").hidden = !untaught;
 });

@@ -1,6 +1,6 @@
 // Teaching from the device's own photos, or from a video.
 import { upload } from "./api.js";
-import { button, find, input, onSubmit, write } from "./dom.js";
+import { find, input, onSubmit, write } from "./dom.js";
 import { suggestNames } from "./names.js";
 import { attempt } from "./notices.js";
 import { closePanel, openPanel } from "./panels.js";
@@ -18,11 +18,13 @@ watch(["mode"], () => {
   write("photos-hint", `Show one object from several sides. ${how}`);
 });
 
-button("from-photos").onclick = () => {
+function begin() {
   find("photos-panel", HTMLFormElement).reset();
   openPanel({ panel: "photos" });
   name.focus();
-};
+}
+
+for (const each of document.querySelectorAll(".from-photos")) each.addEventListener("click", begin);
 
 onSubmit("photos-panel", () =>
   attempt("teaching-error", async () => {

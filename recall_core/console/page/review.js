@@ -12,13 +12,15 @@ const card = part("review");
 /** @type {Map<string, HTMLElement>} By all that each shows, so that only changed ones are rebuilt. */
 let built = new Map();
 let awaited = false;
+/** @type {Promise<unknown>} Until the newest pictures have come, the card's height is not known. */
+let loading = Promise.resolve();
 
 /** Takes the person there, as soon as there is something to see. */
 export function goToReview() {
-  awaited = card.hidden !== false;
+  awaited = Boolean(card.hidden || state.job);
   if (awaited) return;
   card.focus({ preventScroll: true });
-  card.scrollIntoView({ block: "nearest" });
+  loading.then(() => card.scrollIntoView({ block: "nearest" }));
 }
 
 /** @param {string[]} names */
@@ -49,7 +51,10 @@ function summary({ views, pictured }) {
 function article(draft) {
   const { name, doubts } = draft;
   const shots = make("ul", { className: "shots" });
-  lookUp("shots", name).then((all) => shots.append(...all.map(shotItem)), ignoreRefusal);
+  loading = lookUp("shots", name).then((all) => {
+    shots.append(...all.map(shotItem));
+    return Promise.allSettled([...shots.querySelectorAll("img")].map((image) => image.decode()));
+  }, ignoreRefusal);
   const actions = make("div", { className: "actions changes" });
   if (!state.model?.inSequences) {
     const label = doubts.length ? "Save anyway" : "Save";
@@ -71,9 +76,11 @@ function renderSequence() {
   const { drafts } = state;
   const doubted = drafts.some(({ doubts }) => doubts.length);
   const enough = drafts.length > 1;
-  part("sequence").hidden = !state.model?.inSequences;
-  const hint = enough ? "Show it more new things, or save these together." : "Show it another.";
-  write("sequence-hint", `This robot learns two or more new things at a time. ${hint}`);
+  button("save-all").hidden = !state.model?.inSequences;
+  const hint = state.model?.inSequences
+    ? "This robot learns two or more new things at a time. Tap the next one in the picture."
+    : "To add other sides first, tap it in the picture again.";
+  write("review-hint", hint);
   write("save-all", enough ? `Save all ${drafts.length}${doubted ? " anyway" : ""}` : "Save");
   button("save-all").disabled = !enough;
 }
@@ -94,7 +101,7 @@ watch(["drafts", "model", "job"], () => {
   card.hidden = !ready.length;
   if (card.hidden) write("review-error", "");
   renderSequence();
-  if (hadFocus) catchFocus(card.hidden ? part("teaching") : card);
+  if (hadFocus) catchFocus(card, part("teaching"));
   if (awaited) goToReview();
 });
 

@@ -1,6 +1,5 @@
 // Whether all is well, and if not, what is wrong.
 import { make, part, write } from "./dom.js";
-import { tell } from "./notices.js";
 import { state, watch } from "./state.js";
 
 let shown = "";
@@ -32,6 +31,6 @@ watch(["troubles", "cutOff", "rules"], () => {
 watch(["lost"], () => {
   if (!state.rules) return;
   const loss = JSON.stringify(state.lost);
-  if (state.lost && lastLoss && loss !== lastLoss) tell(state.lost.text);
+  if (state.lost && lastLoss && loss !== lastLoss) write("teaching-error", state.lost.text);
   lastLoss = loss;
 });

@@ -69,7 +69,7 @@ function lessonRow({ id, time, robot, views, not_this }) {
   );
 }
 
-watch(["categories"], () => {
+watch(["categories", "model"], () => {
   if (dialog.open && !isKnown(name)) dialog.close();
   if (dialog.open) showLessons().catch(ignoreRefusal);
 });

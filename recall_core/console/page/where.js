@@ -41,7 +41,7 @@ function lastSeen() {
 
 function render() {
   const inView = state.blind ? [] : state.boxes.filter(({ name }) => name === state.sought);
-  const ghost = state.sought && !inView.length && sightings?.[0]?.box;
+  const ghost = state.sought && !state.blind && !inView.length && sightings?.[0]?.box;
   part("ghost").hidden = !ghost;
   if (ghost) place(part("ghost"), ghost);
   if (!state.sought) return;

@@ -1,0 +1,41 @@
+import pytest
+from browser import CHROMIUM, chromium
+from console_page import AXE, Person, link_of
+from probe import until
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not CHROMIUM or not AXE.exists():
+        pytest.skip("needs chromium, and axe-core from `npm ci`")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def people():
+    """Whoever has opened the page. An error in a browser's console fails the test."""
+    arrived = []
+    yield arrived
+    for person in arrived:
+        person.leave()
+
+
+@pytest.fixture(autouse=True)
+def no_console_errors(people):
+    yield
+    errors = [error for person in people for error in person.errors]
+    for person in people:
+        person.errors.clear()
+    assert errors == []
+
+
+@pytest.fixture(scope="module")
+def visit(browser, robot, people):
+    def arrive(device, with_secret=True):
+        until(robot.graph.invitation, "the console")
+        link = link_of(robot.graph)
+        people.append(Person(browser, link if with_secret else link.partition("#")[0], device))
+        return people[-1]
+
+    return arrive
