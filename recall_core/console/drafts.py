@@ -13,7 +13,7 @@ from recall_core.console.wording import Refusal, quoted, requoted
 from recall_core.errors import TooFewViewsError
 
 MAX_SHOTS = 200  # of one name; older ones count as unseen
-GONE = "The pictures of {} were not saved: they waited too long, or the robot was restarted."
+GONE = "The pictures of {} were not saved: they waited too long, or the robot was reset."
 
 
 @dataclass
@@ -39,9 +39,9 @@ class Drafts:
         gone = [name for name in before.staged if name not in now.staged and name in self._own]
         for name in gone:
             self._own.pop(name, None)
-        if gone and now.version == before.version:
+        if lost := [n for n in gone if now.categories.get(n, 0) <= before.categories.get(n, 0)]:
             self._losses += 1
-            self.lost = {"number": self._losses, "text": GONE.format(quoted(*gone))}
+            self.lost = {"number": self._losses, "text": GONE.format(quoted(*lost))}
 
     def shown(self, knowledge: Knowledge) -> list[dict[str, object]]:
         drafts = {name: self._own.get(name, _Draft()) for name in knowledge.staged}

@@ -20,6 +20,7 @@ MEANWHILE = {
     "classifier": "The picture has no names meanwhile.",
 }
 DOWNLOADS = ("camera", "feature")
+NO_IMAGES = "no images from"
 
 
 class Trouble(TypedDict):
@@ -35,7 +36,9 @@ def is_blind(health: Mapping[str, Health]) -> bool:
     camera = health.get("camera")
     if camera is None:
         return False
-    return not is_up(camera) or camera.message == "disabled" or "no images" in camera.message
+    # The warning outlasts its cause by some seconds.
+    starved = NO_IMAGES in camera.message and not float(camera.values.get("input_rate_hz", 0))
+    return not is_up(camera) or camera.message == "disabled" or starved
 
 
 def troubles(health: Mapping[str, Health], own_work: bool) -> list[Trouble]:
@@ -62,8 +65,14 @@ def _of_node(role: str, health: Mapping[str, Health], own_work: bool) -> Iterato
     elif role == "learner":
         if node.message == "busy" and not own_work:
             yield "The robot is busy learning", "Changes have to wait until it has finished."
-    elif node.warns and (role != "classifier" or is_up(health["learner"])):
+    elif node.warns and not _is_told_otherwise(role, health):
         yield f"{PARTS[role]} has a problem", sentence(node.message)
+
+
+def _is_told_otherwise(role: str, health: Mapping[str, Health]) -> bool:
+    return NO_IMAGES in health[role].message or (
+        role == "classifier" and not is_up(health["learner"])
+    )
 
 
 def _down(role: str, node: Health) -> tuple[str, str]:

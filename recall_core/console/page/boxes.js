@@ -76,5 +76,6 @@ function render() {
   }
 }
 
+watch(["mode"], () => part("boxes").classList.toggle("invites", state.mode === "center"));
 watch(["boxes"], followChosen);
 watch(["boxes", "chosen", "sought"], render);

@@ -9,7 +9,7 @@ let lastLoss;
 function status() {
   if (state.cutOff) return "Not connected";
   if (!state.rules) return "Connecting";
-  if (state.troubles.length) return "Waiting";
+  if (state.troubles.length) return "Needs attention";
   return state.rules.viewOnly ? "Live, view only" : "Live";
 }
 

@@ -9,7 +9,7 @@ import socket
 import numpy as np
 import pytest
 from console_page import DESKTOP, PHONE
-from phone_files import upright_video
+from phone_files import upright_photo, upright_video
 from playwright.sync_api import expect
 from probe import until
 from real_data import osd
@@ -134,15 +134,16 @@ def test_where_it_was_last_seen_and_the_depth_modes(robot, desk):
     robot.probe.unplug()
 
 
-def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone):
+def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone, tmp_path):
     desk.page.locator("summary").press("Enter")
     with desk.page.expect_download() as download:
         desk.press("Download the model")
     assert download.value.path().read_bytes() == robot.client.give_model()
-    thousand = travelling(random_model(BUILT_IN[DEFAULT_BACKBONE].id, 1000, views=1))
+    thousand = random_model(BUILT_IN[DEFAULT_BACKBONE].id, 1000, views=1)
+    (tmp_path / "other").write_bytes(travelling(thousand))
     with desk.page.expect_file_chooser() as chooser:
         desk.press("Merge a model in")
-    chooser.value.set_files({"name": "other", "mimeType": "", "buffer": thousand})
+    chooser.value.set_files(tmp_path / "other")
     desk.sees("It brings 1,000 lessons")
     desk.checks("merge")
     desk.answer("Merge")
@@ -170,46 +171,49 @@ def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone):
     assert len(robot.client.lessons()) == 2
 
 
-def test_the_slider_shows_its_effect_and_outlasts_restarts(robot, desk, phone, photos):
-    desk.page.get_by_role("slider").press("End")
-    expect(phone.page.get_by_role("slider")).to_have_value("95")
+def test_the_slider_shows_its_effect_in_both_pages(robot, desk, phone, photos):
     with robot.probe.streaming(photos["tray"].asked[:1], 5):
-        expect(phone.button(UNKNOWN)).to_be_visible()
-        show(desk, UNKNOWN, "tray")
-        phone.sees("Is this the right object?")
-        robot.graph.stop(["learner", "classifier"])
-        phone.sees("The robot's memory is not running")
-        phone.checks("learner-gone")
-        robot.graph.start(["learner", "classifier"])
-        desk.sees("The pictures of “tray” were not saved")
-        robot.graph.stop(["console"])
-        phone.sees("The robot cannot be reached")
-        robot.graph.start(["console"])
+        desk.page.get_by_role("slider").press("End")
+        phone.sees("It does not name what is in view.")
+        expect(phone.page.get_by_role("slider")).to_have_value("95")
+        robot.client.set_threshold(0.0)
+        phone.sees("It names what is in view.")
+        desk.page.get_by_role("slider").press("Home")
+        expect(phone.page.get_by_role("slider")).to_have_value("5")
+        until(lambda: robot.status("classifier").known_threshold == "0.050", "the threshold")
+
+
+def test_the_pages_and_the_threshold_outlast_a_restart(robot, desk, phone, photos):
+    desk.press("Forget everything")
+    desk.answer("Forget everything")
+    phone.sees("Teach it its first object")
+    phone.sends("tray", upright_photo(photos["tray"].asked[0]))
+    desk.sees("Is this the right object?")
+    robot.graph.stop(["learner", "classifier"])
+    phone.sees("The robot's memory is not running")
+    phone.checks("learner-gone")
+    robot.graph.parameters["method"] = "recall"  # for the next test
+    robot.graph.start(["learner", "classifier"])
+    desk.sees("The pictures of “tray” were not saved")
+    phone.no_longer_sees("The robot's memory")
+    until(lambda: robot.status("classifier").known_threshold == "0.050", "the threshold")
+
+
+def test_a_recall_sequence_outlasts_the_console(robot, desk, phone, photos):
+    phone.sends("book", *map(upright_photo, photos["book"].taught[:8]))
+    expect(desk.page.get_by_role("article", name="book")).to_be_visible()
+    expect(desk.button("Save")).to_be_disabled()
+    robot.graph.stop(["console"])
+    phone.sees("The robot cannot be reached")
+    robot.graph.start(["console"])
+    with robot.probe.streaming(photos["tray"].taught, 5):
         for person in (desk, phone):
             expect(person.page.locator("#status")).to_have_text("Live")
             person.expected_refusals()
-        until(lambda: robot.status("classifier").known_threshold == "0.950", "the threshold")
-        desk.page.get_by_role("slider").press("Home")
-        until(lambda: robot.status("classifier").known_threshold == "0.050", "the threshold")
-    robot.client.set_threshold(None)
-    expect(phone.page.get_by_role("slider")).to_have_value("50")
-
-
-def test_a_recall_sequence(robot, phone, photos, tmp_path):
-    robot.graph.stop(["learner"])
-    robot.graph.parameters |= {"method": "recall", "model_dir": tmp_path}
-    robot.graph.start(["learner"])
-    phone.sees("Teach it its first object")
-    expect(phone.page.locator("#troubles")).not_to_contain_text("memory")
-    for name in ("book", "tray"):
-        with robot.probe.streaming(photos[name].taught, 5):
-            phone.press(UNKNOWN)
-            phone.type("Name", name)
-            phone.press("Teach")
-            expect(phone.page.get_by_role("article", name=name)).to_be_visible()
-        expect(phone.page.locator("#save-all")).to_be_enabled(enabled=name == "tray")
+        show(desk, UNKNOWN, "tray")
+        expect(phone.page.get_by_role("article", name="tray")).to_be_visible()
     phone.checks("sequence")
-    phone.page.get_by_role("button", name="Save all 2").tap()
+    phone.press(SAVE)
     phone.sees("It now knows “book” and “tray”")
     assert robot.client.classify(photos["tray"].asked[:1])[0].name == "tray"
 
