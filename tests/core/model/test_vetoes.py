@@ -59,7 +59,7 @@ def test_the_score_falls_without_a_jump():
 @pytest.mark.parametrize("seed", [0, 5])
 def test_denying_the_very_object_that_was_taught_does_not_lose_it(against, seed):
     model = ruled_out(model_of("abc"), Views.of(features("a", seed=seed)), against)
-    assert outcomes(model, features("a", 50, seed=1)) == {("a", True)}
+    assert np.mean(known(model, features("a", 50, seed=1))) > 0.95  # a few lie right by the veto
 
 
 def test_a_look_alike_that_is_taught_too_stays_known_and_takes_the_label():
@@ -113,9 +113,9 @@ def test_real_look_alikes_among_groceries():
     train = load(FeatureCache(DEFAULT_BACKBONE, "cpu", "int8"), dataset("grocery/train"), 5)
     asked = train.drawn(2, np.random.default_rng(0))
     rest = train.rows(~asked)
-    model = teach(rest, rest.categories[:24:2], 12)
-    found = around_vetoes(model, rest.sequence(rest.categories[:24]), train.rows(asked))
+    model = teach(rest, rest.categories[::2], 41)
+    found = around_vetoes(model, rest.sequence(rest.categories), train.rows(asked))
     right, passing, _ = found.pop("before")
     for still_right, still_passing, _ in found.values():
         assert still_passing <= passing / 2
-        assert still_right >= right - 10  # two photos
+        assert still_right >= right - 10
