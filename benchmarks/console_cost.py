@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -73,12 +72,14 @@ def measure(preset: str = "", seconds: float = 15, rounds: int = 4) -> None:
         stack.callback(probe.close)
         labels = probe.record(LabelArray, "labels", QoSProfile(depth=50), 10**6)
         until(graph.ready, "the nodes")
-        link = re.findall(r"http://[^;]+", until(graph.invitation, "the console"))[0]
+        link = until(graph.link, "the console")
         console, ages = psutil.Process(graph.processes["console"].pid), list[float]()
         viewers: dict[str, Callable[[float], None]] = {
             "no viewer": time.sleep,
             "a viewer that only receives": lambda span: asyncio.run(receive(link, span)),
-            "Chromium on the same cores": partial(look, stack.enter_context(chromium()), link, ages),
+            "Chromium on the same cores": partial(
+                look, stack.enter_context(chromium()), link, ages
+            ),
         }
         stack.enter_context(probe.streaming(Camera(), CAMERA_HERTZ))
         until(lambda: len(labels) > 100, "labels")

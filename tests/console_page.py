@@ -21,10 +21,6 @@ NETWORK = r"Failed to load resource|WebSocket connection to"
 expect.set_options(timeout=PATIENCE)
 
 
-def link_of(graph):
-    return re.search(r"https?://[^\s;]+", graph.invitation())[0]
-
-
 class Person:
     def __init__(self, browser, link, device):
         self.on_phone, self.errors = device is PHONE, []

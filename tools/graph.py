@@ -67,6 +67,11 @@ class Graph:
         said = re.findall(r"the console is at .*\n(?:[^\[].*\n)*", self.log("console"))
         return str(said[-1]).strip() if said else ""
 
+    def link(self) -> str:
+        """The first in the invitation."""
+        found = re.search(r"https?://[^\s;]+", self.invitation())
+        return found[0] if found else ""
+
     def log(self, *nodes: str) -> str:
         paths = (self.folder / f"{node}.log" for node in nodes or ALL_SETTINGS)
         return "".join(path.read_text() for path in paths if path.exists())

@@ -1,10 +1,12 @@
 import os
+import re
 import signal
 import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from console_robot import ask
 from PIL import Image
 from probe import Probe, until
 from rcl_interfaces.srv import GetParameters
@@ -51,6 +53,19 @@ def test_the_readmes_lines(photos, tmp_path, preset):
         assert probe.call(LearnNewCategories, "learn_new_categories", names=["mug"]).success
         until(lambda: "mug" in [label.name for label in probe.labels[-1].labels], "the new label")
     assert (tmp_path / "007" / "model.safetensors").is_file()
+
+
+def test_the_console_logs_its_address():
+    typed = ["console:=true", "nodes:=classifier", "console_port:=0", "console_view_only:=true"]
+    with subprocess.Popen([*OURS, *typed], stdout=subprocess.PIPE, text=True) as launch:
+        try:
+            said = next(line for line in launch.stdout if "the console is at" in line)
+            url = re.search(r"http://127\S+/", said)[0]
+            assert (ask(url).status, ask(f"{url}api/forget-all", {}).status) == (200, 403)
+        finally:
+            launch.send_signal(signal.SIGINT)
+            launch.communicate()
+    assert launch.returncode == 0
 
 
 def test_an_including_file_gives_what_it_means_for_us_and_keeps_its_own(tmp_path):

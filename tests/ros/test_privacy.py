@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from console_robot import ask, send_files
+from phone_files import upright_photo, upright_video
 from probe import until
 
 from recall_core.arrays import unit
 from recall_core.learners.embedding import embed
+from recall_ros.base.settings import ALL_SETTINGS
 from recall_ros.base.shared_memory import MARK, SHARED
 from recall_ros.convert.images import to_rgb
 from recall_ros.msg import CropArray, FeatureArray
@@ -42,13 +45,21 @@ def holds_a_view(content, crops, features):
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
-    with running(nodes=[]) as robot:
-        robot.graph.start(prefix=[*TRACE.split(), str(tmp_path / "trace")])
+    with running(nodes=[], console_port=0, views=5) as robot:
+        robot.graph.start(ALL_SETTINGS, prefix=[*TRACE.split(), str(tmp_path / "trace")])
         until(robot.graph.ready, "the nodes")
         frames = robot.probe.record(CropArray, "crops", kept=8)
         described = robot.probe.record(FeatureArray, "features", kept=8)
+        console = until(robot.graph.link, "the console")
         with robot.probe.streaming(photos["book"].taught, rate=5):
-            robot.client.teach("book", views=5)
+            assert ask(f"{console}api/capture", {"name": "book", "track": 0}).status == 200
+        # Large enough for a web library to spool them.
+        photo, video = upright_photo(photos["book"].asked[0]), upright_video(photos["book"].asked)
+        for upload in (photo + bytes(3_000_000), video + bytes(3_000_000)):
+            assert send_files(console, "book", upload).status == 200
+        assert len(ask(f"{console}api/shots?name=book").body) > 2
+        assert ask(f"{console}api/save", {"names": ["book"]}).status == 200
+        assert ask(f"{console}api/threshold", {"percent": 60}).status == 200
         with robot.probe.streaming(photos["soap"].taught[:1], rate=5):
             robot.client.teach("soap", views=5)
         robot.client.add_views("tray", photos["tray"].taught[:1])
@@ -68,8 +79,9 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
     assert len(versions) == 6
     [oldest] = {path for path in files if path.parent.name == "history"} - versions  # was empty
     marks = {path for path in files if path.name.startswith(MARK)}
-    assert files - marks == {*versions, model / ".lock", model / ".writer", oldest}
-    assert len(marks) >= 4
+    small = {model / name for name in (".lock", ".writer", "threshold.txt")}
+    assert files - marks == {*versions, *small, oldest}
+    assert len(marks) >= 5
     assert not [left for mark in marks for left in SHARED.glob(f"*{mark.name[len(MARK) :]}*")]
     for path in [*versions, *robot.graph.folder.glob("*.log")]:
         assert not holds_a_view(path.read_bytes(), crops[::7], features[::3])

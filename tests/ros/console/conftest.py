@@ -1,6 +1,6 @@
 import pytest
 from browser import CHROMIUM, chromium
-from console_page import AXE, Person, link_of
+from console_page import AXE, Person
 from probe import until
 
 
@@ -33,8 +33,7 @@ def no_console_errors(people):
 @pytest.fixture(scope="module")
 def visit(browser, robot, people):
     def arrive(device, with_secret=True):
-        until(robot.graph.invitation, "the console")
-        link = link_of(robot.graph)
+        link = until(robot.graph.link, "the console")
         people.append(Person(browser, link if with_secret else link.partition("#")[0], device))
         return people[-1]
 

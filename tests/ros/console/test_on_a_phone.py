@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from console_page import PHONE, link_of
+from console_page import PHONE
 from demo_photos import tote
 from phone_files import upright_photo
 from playwright.sync_api import expect
@@ -59,7 +59,7 @@ def test_the_secret_is_needed_and_comes_with_the_link(robot, visit):
     stranger.checks("locked")
     stranger.expected_refusals()
     assert not robot.probe.node.count_subscribers(f"/{robot.namespace}/picture")
-    stranger.page.goto(link_of(robot.graph))
+    stranger.page.goto(robot.graph.link())
     stranger.sees("Teach it its first object")
     assert "#" not in stranger.page.url
     assert "█" in robot.graph.invitation()

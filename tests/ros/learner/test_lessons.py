@@ -157,3 +157,13 @@ def test_a_robots_name_is_valid_and_tells_those_of_one_host_apart():
     for bad in (" ", "a\nb", "a" * 201):
         with pytest.raises(InvalidInputError, match="robot_name"):
             robot_name(bad, "/")
+
+
+def test_a_saved_threshold_goes_over_the_parameter_until_it_is_removed(robot):
+    robot.client.set_threshold(1.0)
+    until(lambda: known(robot, PINK) == [None], "the threshold")
+    with pytest.raises(InvalidInputError, match="from 0 to 1"):
+        robot.client.set_threshold(1.5)
+    assert robot.status("classifier").known_threshold == "1.000"
+    robot.client.set_threshold(None)
+    until(lambda: robot.status("classifier").known_threshold == "0.500", "the parameter's value")
