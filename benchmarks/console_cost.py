@@ -5,6 +5,7 @@ import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -38,7 +39,8 @@ SAMPLE_AGES = f"""async seconds => {{
         await new Promise(resolve => setTimeout(resolve, 200 * Math.random()));
         const row = picture.getImageData(0, {CELL // 2}, {BITS * CELL}, 1).data;
         let taken = 0;
-        for (let bit = 0; bit < {BITS}; bit++) taken |= (row[4 * {CELL} * (bit + 0.5)] > 127) << bit;
+        for (let bit = 0; bit < {BITS}; bit++)
+            taken |= (row[4 * {CELL} * (bit + 0.5)] > 127) << bit;
         ages.push((Date.now() - taken) % {2**BITS});
     }}
     return ages;
@@ -76,7 +78,7 @@ def measure(preset: str = "", seconds: float = 15, rounds: int = 4) -> None:
         console, ages = psutil.Process(graph.processes["console"].pid), list[float]()
         viewers: dict[str, Callable[[float], None]] = {
             "no viewer": time.sleep,
-            "a viewer that only receives": lambda span: asyncio.run(receive(link, span)),
+            "a viewer that only receives": partial(receive, link),
             "Chromium on the same cores": partial(
                 look, stack.enter_context(chromium()), link, ages
             ),
@@ -102,8 +104,13 @@ def measure(preset: str = "", seconds: float = 15, rounds: int = 4) -> None:
         print(f"the console's resident memory: {console.memory_info().rss / 1e6:.0f} MB")
 
 
-async def receive(link: str, seconds: float) -> None:
-    """All that a phone has the robot do."""
+def receive(link: str, seconds: float) -> None:
+    """All that a phone has the robot do. Playwright holds this thread's event loop."""
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, _receive(link, seconds)).result()
+
+
+async def _receive(link: str, seconds: float) -> None:
     async with aiohttp.ClientSession() as session, session.ws_connect(f"{link}api/live") as page:
         end = time.monotonic() + seconds
         await page.send_str("next")

@@ -1,4 +1,4 @@
-"""The console's server without ROS. Behind it is the core's own teacher, with pixels as features."""
+"""The console's server without ROS. Behind it is the core's teacher, with pixels as features."""
 
 import json
 import threading

@@ -20,6 +20,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # For the console's linters. Its tests use the runner's own Chromium.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20"
       - run: sudo apt-get update && sudo apt-get install -y strace fontconfig fonts-wqy-microhei
       - run: make test
 
@@ -35,7 +39,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: pip install --editable ".[cpu,openvino,train,bench,peers,cluster,demo,dev]" "setuptools>=77"
+      - run: pip install --editable ".[cpu,openvino,train,bench,peers,cluster,console,demo,dev]" "setuptools>=77"
       - run: python tools/cache_backbone.py --for-tests
       - run: pytest tests/core
 
@@ -69,7 +73,7 @@ jobs:
           source /tmp/instructions.sh
           recall doctor
           pip install "numpy<2" "setuptools>=77,<80" "packaging>=24.2" \
-            "./src/recall_ros[openvino,train,bench,peers,cluster,demo,dev]"
+            "./src/recall_ros[openvino,train,bench,peers,cluster,console,demo,dev]"
           # Humble's own OpenCV refuses an image of one pixel, which the property tests try.
           [ "$ROS_DISTRO" = humble ] || pip uninstall -y opencv-python-headless
           cd src/recall_ros

@@ -31,13 +31,16 @@ KINDS = {
 CLOSING_SECONDS = 1.0
 
 
-def _is_our_fault(record: logging.LogRecord) -> bool:
+def _worth_logging(record: logging.LogRecord) -> bool:
     """The library's report of a malformed request quotes its bytes, which may be a photo's."""
-    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+    error = record.exc_info[1] if record.exc_info else None
+    if error:  # a node's log takes only the message
+        record.msg, record.args = f"internal error in the console: {error!r}", ()
+    return not isinstance(error, HttpProcessingError | ConnectionError)
 
 
 log = logging.getLogger(__name__)
-log.addFilter(_is_our_fault)
+log.addFilter(_worth_logging)
 
 
 def tls_context(certificate: str, key: str) -> ssl.SSLContext | None:

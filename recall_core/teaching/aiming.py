@@ -14,9 +14,12 @@ LISTED_TRACKS = 8
 
 
 class Aim:
-    def __init__(self, track_id: int) -> None:
-        """0 for whichever object is meant."""
-        self.track_id, self._given = track_id, bool(track_id)
+    def __init__(self, track_id: int, checked: bool = False) -> None:
+        """0 for whichever object is meant. If a person will have `checked` the crops, a given
+        track is only where to begin: one seldom lasts while its object is turned.
+        """
+        self.track_id, self._given = track_id, bool(track_id) and not checked
+        self._succession = Succession() if track_id and checked else None
         self._since: float | None = None
         self._favourite = 0, 0.0  # a track, and since when
         self._box: Box | None = None
@@ -25,6 +28,8 @@ class Aim:
     def settled(self, frame: FrameFeatures, now: float) -> bool:
         """Whether views may be taken from this frame. Refuses when it has waited long enough."""
         self._since = now if self._since is None else self._since
+        if self._succession:
+            self.track_id = self._succession.follow(self.track_id, frame)
         if frame.shown is not None and not self._given:
             self._choose(frame.shown, frame.size, now, now - self._since)
         if not frame.fell_back and (frame.shown is None or self.track_id):
@@ -44,7 +49,8 @@ class Aim:
             self._favourite = track, now
         # A thing that is turned may get a new track, but another thing must not take over.
         in_place = track and (self._box is None or self._box.overlap(shown[track].box) > SAME_PLACE)
-        if in_place and now - self._favourite[1] >= STEADY:
+        instead = track and self._succession and self.track_id not in shown
+        if (in_place or instead) and now - self._favourite[1] >= STEADY:
             self.track_id = track
         if self.track_id in shown:
             self._box = shown[self.track_id].box

@@ -11,7 +11,7 @@ from recall_core.arrays import Floats, Progress
 from recall_core.backbones.record import Likeness
 from recall_core.errors import TimedOutError, TooFewViewsError
 from recall_core.model.views import Views
-from recall_core.teaching.aiming import Aim, Succession
+from recall_core.teaching.aiming import Aim
 from recall_core.teaching.capture import Capture, FrameFeatures, Review
 
 # One frame was in the backbone and one waited for it: both are from before the call.
@@ -68,8 +68,8 @@ def live_views(
 
 def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progress) -> Capture:
     review, deadline = request.review, time.monotonic() + request.timeout
-    capture, succession, due = Capture(request.track_id, review), Succession(), 0.0
-    stale, last_frame_at, aim = STALE_FRAMES, math.inf, Aim(request.track_id)
+    capture, aim = Capture(request.track_id, review), Aim(request.track_id, bool(review))
+    stale, last_frame_at, due = STALE_FRAMES, math.inf, 0.0
     with camera.watching() as next_frame:
         while capture.seen < wanted and time.monotonic() < deadline:
             progress("capturing", capture.seen, wanted)
@@ -79,8 +79,6 @@ def _watch(camera: Camera, request: CaptureRequest, wanted: int, progress: Progr
                     raise TimedOutError("the camera stopped during the capture")
                 continue
             last_frame_at = time.monotonic()
-            if review and request.track_id:  # a mistake in this will be seen
-                aim.track_id = succession.follow(aim.track_id, frame)
             usable = (stale := stale - 1) < 0 and aim.settled(frame, last_frame_at)
             if not usable or last_frame_at < due:
                 capture.pass_over(frame)

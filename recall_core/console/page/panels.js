@@ -23,7 +23,8 @@ watch(["panel", "job", "drafts"], () => {
   const shown = state.job ? "job" : state.panel;
   const hadFocus = part("teaching").contains(document.activeElement);
   for (const panel of PANELS) part(`${panel}-panel`).hidden = panel !== shown;
-  part("teaching").classList.toggle("resting", shown === "idle" && state.drafts.length > 0);
+  const reviewing = state.drafts.length > 0 && !state.rules?.viewOnly;
+  part("teaching").classList.toggle("resting", shown === "idle" && reviewing);
   if (hadFocus) catchFocus(part("teaching"), part("review"));
 });
 

@@ -1,6 +1,6 @@
 // Teaching from the device's own photos, or from a video.
 import { upload } from "./api.js";
-import { find, input, onSubmit, write } from "./dom.js";
+import { find, input, onSubmit, part, write } from "./dom.js";
 import { suggestNames } from "./names.js";
 import { attempt } from "./notices.js";
 import { closePanel, openPanel } from "./panels.js";
@@ -22,6 +22,7 @@ function begin() {
   find("photos-panel", HTMLFormElement).reset();
   openPanel({ panel: "photos" });
   name.focus();
+  part("teaching").scrollIntoView({ block: "nearest" });
 }
 
 for (const each of document.querySelectorAll(".from-photos")) each.addEventListener("click", begin);

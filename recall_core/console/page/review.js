@@ -43,8 +43,8 @@ function discard(name) {
 /** @param {Draft} draft */
 function summary({ views, pictured }) {
   if (pictured >= views) return `${counted(views, "view")}. Is this the right object?`;
-  const unseen = pictured ? views - pictured : "They";
-  return `${counted(views, "view")}. ${unseen} came from elsewhere or earlier, and cannot be shown.`;
+  const unseen = `${counted(views - pictured, "view")} from elsewhere or earlier cannot be shown.`;
+  return pictured ? `${counted(views, "view")}. ${unseen}` : unseen;
 }
 
 /** @param {Draft} draft */
@@ -55,7 +55,7 @@ function article(draft) {
     shots.append(...all.map(shotItem));
     return Promise.allSettled([...shots.querySelectorAll("img")].map((image) => image.decode()));
   }, ignoreRefusal);
-  const actions = make("div", { className: "actions changes" });
+  const actions = make("div", { className: "actions" });
   if (!state.model?.inSequences) {
     const label = doubts.length ? "Save anyway" : "Save";
     actions.append(make("button", { className: "primary", onclick: () => save([name]) }, label));

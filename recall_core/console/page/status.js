@@ -6,7 +6,11 @@ let shown = "";
 /** @type {string | undefined} Undefined until the server has spoken: an old loss is no news. */
 let lastLoss;
 
+let scrolledAway = false;
+
 function status() {
+  const [trouble] = state.cutOff ? [state.cutOff] : state.troubles;
+  if (trouble && scrolledAway) return trouble.title;
   if (state.cutOff) return "Not connected";
   if (!state.rules) return "Connecting";
   if (state.troubles.length) return "Needs attention";
@@ -27,6 +31,15 @@ watch(["troubles", "cutOff", "rules"], () => {
     ),
   );
 });
+
+// The header stays in view, and then names the trouble itself.
+new IntersectionObserver(
+  (entries) => {
+    scrolledAway = !entries.at(-1)?.isIntersecting;
+    write("status", status());
+  },
+  { rootMargin: "-100px 0px 0px" },
+).observe(part("troubles"));
 
 watch(["lost"], () => {
   if (!state.rules) return;

@@ -40,9 +40,9 @@ def test_photos_come_upright_and_a_bad_one_is_named(tall):
     assert (bad.image, bad.caption[:7]) == (None, "File 3:")
 
 
-@pytest.mark.parametrize(("kind", "codec"), [("mov", "hevc"), ("mp4", "h264")])
-def test_a_video_comes_upright_and_thinned(tall, kind, codec):
-    given = pictures_in([upright_video([tall] * 50, 5, kind, codec)], no_progress)
+@pytest.mark.parametrize("kind", [("mov", "hevc", True), ("mp4", "h264")], ids=str)
+def test_a_video_comes_upright_and_thinned(tall, kind):
+    given = pictures_in([upright_video([tall] * 50, 5, *kind)], no_progress)
     assert VIDEO_PICTURES * 0.75 <= len(given) <= VIDEO_PICTURES
     assert all(np.abs(image - tall.astype(int)).mean() < 16 for _, image in given)
 

@@ -9,7 +9,7 @@ from made_up import features
 
 from recall_core.arrays import no_progress
 from recall_core.errors import InvalidInputError, StoreError
-from recall_core.teaching.aiming import Succession
+from recall_core.teaching.aiming import STEADY, Aim, Succession
 from recall_core.teaching.capture import FrameFeatures, Review
 from recall_core.teaching.choosing import Shown
 from recall_core.teaching.live_views import CaptureRequest, live_views
@@ -60,6 +60,23 @@ def test_only_a_new_track_in_the_same_place_takes_over(later, followed):
     succession = Succession()
     succession.follow(1, FrameFeatures({1: HERE, 2: HERE}, SIZE, ROWS, ROWS[0]))
     assert succession.follow(1, FrameFeatures(later, SIZE, ROWS, ROWS[0])) == followed
+
+
+@pytest.mark.parametrize(
+    ("tracks", "checked", "followed"),
+    [
+        ({1: HERE, 2: HERE.scaled(1.3)}, True, 2),
+        ({2: THERE}, True, 2),
+        ({1: HERE, 2: THERE}, True, 1),
+        ({1: HERE, 2: HERE.scaled(1.3)}, False, 1),
+    ],
+)
+def test_what_is_being_turned_takes_over_from_a_tapped_track(tracks, checked, followed):
+    aim = Aim(1, checked)
+    for seconds, boxes in ((0, {1: HERE, 2: THERE}), (2 * STEADY, tracks)):
+        shown = {track: Shown(box, 0.9, 0.6 * (track == 2)) for track, box in boxes.items()}
+        assert aim.settled(FrameFeatures(boxes, SIZE, ROWS, ROWS[0], shown), seconds)
+    assert aim.track_id == followed
 
 
 def test_a_threshold_is_kept_removed_or_refused(tmp_path):
