@@ -43,7 +43,7 @@ def console(
         try:
             invitation = until(graph.invitation, "the console")
             print(f"What you teach is kept in {model}. Ctrl-C ends this.", flush=True)
-            print(invitation, flush=True)
+            print(invitation.replace("console_address:=", "make console ADDRESS="), flush=True)
             while True:
                 graph.check()
                 time.sleep(1)

@@ -21,7 +21,7 @@ def invitation(links: list[str]) -> str:
     """For the log."""
     text = f"the console is at {' and '.join(links)}"
     if "#" not in links[0]:
-        return f"{text}; for a phone, give console_address:=0.0.0.0"
+        return f"{text}; for a phone, use console_address:=0.0.0.0"
     code = io.StringIO()
     segno.make_qr(links[0]).terminal(code, compact=True, border=2)
     return f"{text}\n{code.getvalue()}Whoever has this link gets in."

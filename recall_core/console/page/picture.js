@@ -12,7 +12,7 @@ export async function draw(jpeg) {
     Object.assign(canvas, { width: image.width, height: image.height });
     part("frame").style.setProperty("--aspect", `${image.width / image.height}`);
   }
-  canvas.getContext("2d", { alpha: false })?.drawImage(image, 0, 0);
+  canvas.getContext("2d")?.drawImage(image, 0, 0);
   image.close();
   drawn = true;
   veil();
