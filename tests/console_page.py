@@ -1,10 +1,13 @@
 """A person at the console's page. With RECALL_SCREENSHOTS=folder, each checked screen is saved."""
 
+import base64
 import os
 import re
 from pathlib import Path
 
 from playwright.sync_api import expect
+
+from recall_core.vision.images import decode_image
 
 AXE = Path(__file__).parents[1] / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -68,6 +71,18 @@ class Person:
             self._tab_to(field)
             self.page.keyboard.press("Control+A")
             self.page.keyboard.insert_text(text)
+
+    def shows(self, box, name):
+        """The name's field must get the focus by itself."""
+        self.press(box)
+        self.page.keyboard.insert_text(name)
+        self.page.keyboard.press("Enter")
+
+    def shots(self):
+        images = self.page.locator(".shots img")
+        expect(images.first).to_be_visible()
+        urls = images.evaluate_all("all => all.map(({src}) => src)")
+        return [decode_image(base64.b64decode(url.partition(",")[2])) for url in urls]
 
     def sends(self, name, *files):
         self.press("Use photos or a video")

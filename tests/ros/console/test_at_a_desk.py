@@ -2,7 +2,6 @@
 Each test goes on from the one before.
 """
 
-import base64
 import re
 import socket
 
@@ -18,7 +17,6 @@ from ros_images import camera_info, millimetres
 from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.cli.timing import random_model
 from recall_core.model.sharing import travelling
-from recall_core.vision.images import decode_image
 from recall_ros.base.settings import ALL_SETTINGS
 
 MARKUP = "<img src=x onerror=alert(1)> 本"
@@ -43,18 +41,6 @@ def phone(visit):
     return visit(PHONE)
 
 
-def shots(person):
-    expect(person.page.locator(".shots img").first).to_be_visible()
-    urls = person.page.locator(".shots img").evaluate_all("all => all.map(({src}) => src)")
-    return [decode_image(base64.b64decode(url.partition(",")[2])) for url in urls]
-
-
-def show(person, box, name):
-    person.press(box)
-    person.page.keyboard.insert_text(name)
-    person.page.keyboard.press("Enter")
-
-
 def test_the_first_screen_and_a_canceled_teach(robot, desk, phone, photos):
     desk.sees("No picture from the camera")
     desk.checks("no-camera")
@@ -63,7 +49,7 @@ def test_the_first_screen_and_a_canceled_teach(robot, desk, phone, photos):
         desk.no_longer_sees("No picture")
         desk.sees("Tap its box in the picture.")
         phone.checks("first")
-        show(desk, UNKNOWN, "book")
+        desk.shows(UNKNOWN, "book")
         phone.sees("Turn it slowly")
         desk.checks("capturing")
         desk.press("Cancel")
@@ -76,8 +62,8 @@ def test_the_crops_are_those_of_the_camera_and_a_name_stays_text(robot, desk, ph
     views = photos["book"].taught
     with robot.probe.streaming(views, 5):
         desk.page.keyboard.press("Escape")
-        show(desk, UNKNOWN, MARKUP)
-        for shot in shots(phone):
+        desk.shows(UNKNOWN, MARKUP)
+        for shot in phone.shots():
             assert min(np.abs(shot - view.astype(int)).mean() for view in views) < 8
         desk.checks("review")
         desk.press("Save")
@@ -89,7 +75,7 @@ def test_the_crops_are_those_of_the_camera_and_a_name_stays_text(robot, desk, ph
 def test_a_video_is_taught_upright(robot, phone, photos):
     tall = np.pad(photos["soap"].taught[0], [(48, 48), (0, 0), (0, 0)], "edge")
     phone.sends("soap", upright_video([tall] * 8))
-    first, *others = shots(phone)
+    first, *others = phone.shots()
     assert (first.shape[0] > first.shape[1], len(others)) == (True, 2)
     phone.press(SAVE)
     phone.sees("It now knows “soap”")
@@ -119,8 +105,8 @@ def test_where_it_was_last_seen_and_the_depth_modes(robot, desk):
     robot.set("camera", crop_mode="tabletop", max_objects=1)
     with robot.probe.streaming([frame.image], 5, **beside):
         desk.page.wait_for_function("() => document.querySelector('.box')?.offsetWidth < 400")
-        show(desk, box.get_attribute("aria-label"), "muesli")
-        assert np.ptp(shots(desk)[0][0]) < 16  # cut out, on grey
+        desk.shows(box.get_attribute("aria-label"), "muesli")
+        assert np.ptp(desk.shots()[0][0]) < 16  # cut out, on grey
         desk.press(SAVE)
         expect(box).to_have_text("muesli")
         robot.set("camera", max_depth=0.2)
@@ -210,7 +196,7 @@ def test_a_recall_sequence_outlasts_the_console(robot, desk, phone, photos):
         for person in (desk, phone):
             expect(person.page.locator("#status")).to_have_text("Live")
             person.expected_refusals()
-        show(desk, UNKNOWN, "tray")
+        desk.shows(UNKNOWN, "tray")
         expect(phone.page.get_by_role("article", name="tray")).to_be_visible()
     phone.checks("sequence")
     phone.press(SAVE)
