@@ -4,7 +4,7 @@ from console_page import AXE, Person
 from probe import until
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if not CHROMIUM or not AXE.exists():
         pytest.skip("needs chromium, and axe-core from `npm ci`")
@@ -13,7 +13,7 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def people():
+def people(browser):
     """Whoever has opened the page. An error in a browser's console fails the test."""
     arrived = []
     yield arrived
@@ -21,7 +21,7 @@ def people():
         person.leave()
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def no_console_errors(people):
     yield
     errors = [error for person in people for error in person.errors]

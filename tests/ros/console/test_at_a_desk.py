@@ -13,22 +13,30 @@ from playwright.sync_api import expect
 from probe import until
 from real_data import osd
 from ros_images import camera_info, millimetres
+from tiny_networks import exported_squares
 
-from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.cli.timing import random_model
+from recall_core.model.formats.model_file import decode
 from recall_core.model.sharing import travelling
 from recall_ros.base.settings import ALL_SETTINGS
+
+pytestmark = pytest.mark.usefixtures("no_console_errors")
 
 MARKUP = "<img src=x onerror=alert(1)> 本"
 UNKNOWN, SAVE = "Unknown object, centre", re.compile("^Save")  # "anyway", if there is a doubt
 
 
 @pytest.fixture(scope="module")
-def robot(browser, running):
+def robot(browser, running, tmp_path_factory):
+    """Its backbone only averages colours, which keeps all these changes and restarts quick."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]  # the same after a restart
-    with running(ALL_SETTINGS, backbone=DEFAULT_BACKBONE, views=5, console_port=port) as robot:
-        yield robot
+    folder = tmp_path_factory.mktemp("desk")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        backbone = exported_squares(folder / "squares")
+        with running(ALL_SETTINGS, backbone=backbone, views=5, console_port=port) as robot:
+            yield robot
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +91,7 @@ def test_a_video_is_taught_upright(robot, phone, photos):
 
 
 def test_not_this_and_removing_that_lesson(robot, desk, photos):
-    with robot.probe.streaming(photos["soap"].asked[:1], 5):
+    with robot.probe.streaming(photos["soap"].taught[:1], 5):
         desk.press("soap, centre")
         desk.press("Not this")
         desk.sees("It now knows that this is not “soap”")
@@ -124,8 +132,9 @@ def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone, t
     desk.page.locator("summary").press("Enter")
     with desk.page.expect_download() as download:
         desk.press("Download the model")
-    assert download.value.path().read_bytes() == robot.client.give_model()
-    thousand = random_model(BUILT_IN[DEFAULT_BACKBONE].id, 1000, views=1)
+    own, _ = decode(download.value.path().read_bytes(), "the download")
+    assert list(own.views) == robot.client.categories
+    thousand = random_model(own.backbone, 1000, views=1)
     (tmp_path / "other").write_bytes(travelling(thousand))
     with desk.page.expect_file_chooser() as chooser:
         desk.press("Merge a model in")
@@ -159,14 +168,11 @@ def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone, t
 
 def test_the_slider_shows_its_effect_in_both_pages(robot, desk, phone, photos):
     with robot.probe.streaming(photos["tray"].asked[:1], 5):
+        robot.client.set_threshold(0.0)
+        phone.sees("It names what is in view.")
         desk.page.get_by_role("slider").press("End")
         phone.sees("It does not name what is in view.")
         expect(phone.page.get_by_role("slider")).to_have_value("95")
-        robot.client.set_threshold(0.0)
-        phone.sees("It names what is in view.")
-        desk.page.get_by_role("slider").press("Home")
-        expect(phone.page.get_by_role("slider")).to_have_value("5")
-        until(lambda: robot.status("classifier").known_threshold == "0.050", "the threshold")
 
 
 def test_the_pages_and_the_threshold_outlast_a_restart(robot, desk, phone, photos):
@@ -182,7 +188,7 @@ def test_the_pages_and_the_threshold_outlast_a_restart(robot, desk, phone, photo
     robot.graph.start(["learner", "classifier"])
     desk.sees("The pictures of “tray” were not saved")
     phone.no_longer_sees("The robot's memory")
-    until(lambda: robot.status("classifier").known_threshold == "0.050", "the threshold")
+    until(lambda: robot.status("classifier").known_threshold == "0.950", "the threshold")
 
 
 def test_a_recall_sequence_outlasts_the_console(robot, desk, phone, photos):

@@ -12,6 +12,8 @@ from real_data import dataset
 from recall_core.vision.images import read_images
 from recall_ros.base.settings import ALL_SETTINGS
 
+pytestmark = pytest.mark.usefixtures("no_console_errors")
+
 TOTE = tote()
 BOOK = TOTE.objects["laugh_out_loud_jokes"][0]
 
@@ -22,7 +24,7 @@ def robot(browser, running, tmp_path_factory):
     console = {"console_address": "0.0.0.0", "console_port": 0, "console_secret_file": secret}
     with (
         running(ALL_SETTINGS, preset="find", views=5, **console) as robot,
-        robot.probe.streaming([TOTE.image], 5),
+        robot.probe.streaming([TOTE.image], 4),
     ):
         yield robot
 
