@@ -62,7 +62,7 @@ class Camera:
 
 
 @app.command()
-def measure(preset: str = "", seconds: float = 15, rounds: int = 4) -> None:
+def measure(preset: str = "", seconds: float = 10, rounds: int = 3) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         backbone = SIGLIP2_BASE if preset else BUILT_IN[DEFAULT_BACKBONE]

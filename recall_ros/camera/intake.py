@@ -19,6 +19,7 @@ from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings
 from recall_ros.camera.calibrations import Calibrations
 from recall_ros.camera.inputs import Input
+from recall_ros.camera.picture import PictureOutput
 from recall_ros.camera.playback import Playback
 from recall_ros.convert import messages, vision
 from recall_ros.convert.images import to_metres, to_rgb
@@ -42,6 +43,7 @@ class Intake:
         self.enabled, self.rate = True, Rate()
         self._lock = threading.Lock()
         self._playback = Playback(node, INPUT_KINDS, self._receive)
+        self._picture = PictureOutput(node)
         self._paced, self.has_newer = True, False  # than the frame that was taken last
         node.listen_when(lambda: self._paced, FeatureArray, "features", self._answered)
 
@@ -74,6 +76,8 @@ class Intake:
             self._calibrations.add(message)
         if not self.enabled:
             return
+        if kind == "image":
+            self._picture.offer(message)
         stamp, now = messages.nanoseconds(message.header), time.monotonic()
         with self._lock:
             if kind == "image":

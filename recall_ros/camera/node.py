@@ -26,7 +26,6 @@ from recall_ros.base.settings import CameraSettings
 from recall_ros.base.workers import POLL_SECONDS, check_stopped, pause
 from recall_ros.camera.intake import Intake
 from recall_ros.camera.overlay import Overlay
-from recall_ros.camera.picture import PictureOutput
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.msg import BackboneInfo, Crop, CropArray, Track, TrackArray
@@ -44,7 +43,6 @@ class CameraNode(RecallNode[CameraSettings]):
         self._crops = self.create_publisher(CropArray, "crops", NEWEST)
         self._tracks = self.create_publisher(TrackArray, "tracks", NEWEST)
         self._overlay = Overlay(self)
-        self._picture = PictureOutput(self)
         self.create_subscription(BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
         self.create_service(SetBool, "enable", self._enable)
         self.serve(FindObjects, "find_objects", self._find_objects)
@@ -89,7 +87,6 @@ class CameraNode(RecallNode[CameraSettings]):
         if not (taken := self._intake.take(FINDERS[settings.crop_mode], settings.sync_tolerance)):
             return
         header, frame = taken
-        self._picture.offer(header, frame.image)
         depth_range = settings.min_depth, settings.max_depth
         asked = FinderSettings(settings.center_fraction, depth_range, settings.max_objects)
         scene = self._reader.read(frame, settings.crop_mode, asked)

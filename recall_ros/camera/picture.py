@@ -4,9 +4,9 @@ import array
 import time
 from typing import Any
 
-from recall_core.arrays import Rgb
 from recall_core.vision.jpeg import fitted, to_jpeg
 from recall_ros.base.node import NEWEST, RecallNode
+from recall_ros.convert.images import to_rgb
 from recall_ros.msg import Picture
 
 LONGEST_SIDE = 960
@@ -19,14 +19,15 @@ class PictureOutput:
         self._encoder = node.worker(self._publish)
         self._due = 0.0
 
-    def offer(self, header: Any, image: Rgb) -> None:
+    def offer(self, frame: Any) -> None:
+        """Each image as it arrives, so that neither the networks nor `max_rate` delay it."""
         now = time.monotonic()
         if now >= self._due and self._publisher.get_subscription_count():
             self._due = now + SHORTEST_GAP
-            self._encoder.offer((header, image))
+            self._encoder.offer(frame)
 
-    def _publish(self, frame: tuple[Any, Rgb]) -> None:
-        header, image = frame
+    def _publish(self, frame: Any) -> None:
+        header, image = frame.header, to_rgb(frame)
         jpeg = array.array("B", to_jpeg(fitted(image, LONGEST_SIDE)))
         height, width = image.shape[:2]
         self._publisher.publish(
