@@ -25,7 +25,7 @@ export function openThing(opened) {
   write("lessons-title", "Lessons");
   write(
     "rename-label",
-    state.model?.inSequences ? "A new name" : "A new name, or a known one to join it to",
+    state.model?.inSequences ? "A new name" : "A new name, or one to join it to",
   );
   part("lessons").replaceChildren();
   part("lessons-title").hidden = Boolean(state.model?.inSequences);
