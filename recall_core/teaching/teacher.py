@@ -1,20 +1,13 @@
 """Everything that changes a running robot's model, one call at a time."""
 
 import threading
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import (
-    BusyError,
-    DoubtfulError,
-    InvalidInputError,
-    TooFewViewsError,
-    UnsupportedError,
-)
+from recall_core.errors import BusyError, DoubtfulError, TooFewViewsError, UnsupportedError
 from recall_core.model.calibration import Calibration
 from recall_core.model.corrections import deniable, ruled_out
 from recall_core.model.formats.model_file import decode
@@ -26,8 +19,7 @@ from recall_core.names import clean_name, warn_of_spellings
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.preview import Preview, preview
 from recall_core.teaching.staging import Staging
-
-MAX_UPLOADS = 3
+from recall_core.teaching.uploads import Uploads
 
 # Gets the views, given a sample of those that their name has already.
 Gather = Callable[[Views | None, Progress], Views]
@@ -62,7 +54,7 @@ class Teacher:
     ) -> None:
         """`changed` hears of each change, in order. `check_stopped` raises to end a call."""
         self.store, self.staging, self.busy = store, Staging(), False
-        self._uploads: dict[str, Staging] = {}  # by id, the longest unused first
+        self._uploads = Uploads()
         self._changed, self._check_stopped = changed, check_stopped
         self._guard = threading.Lock()
 
@@ -92,7 +84,7 @@ class Teacher:
     def preview(self, names: Iterable[str], upload_id: str = "") -> list[Preview]:
         """Of the views staged or uploaded for `names`, or with none given of all. They stay."""
         with self._alone():
-            source = self._upload(upload_id) if upload_id else self.staging
+            source = self._uploads.get(upload_id) if upload_id else self.staging
             if not (cleaned := list(map(clean_name, names)) or list(source.counts())):
                 raise TooFewViewsError("no views are staged; first call add_views")
             return preview(self.store.model, source.sequence(cleaned))
@@ -102,7 +94,7 @@ class Teacher:
         with self._alone():
             name = deniable(self.store.model, category)
             if upload_id:
-                upload = self._take_upload(upload_id)
+                upload = self._uploads.take(upload_id)
                 views = Views.joined([*upload.sequence(list(upload.counts())).values()])
             else:
                 views = gather(None, self._stoppable(no_progress))
@@ -127,32 +119,29 @@ class Teacher:
         Returns its id, and how many views `name` has in it. If this fails, all of it is dropped.
         """
         with self._alone():
-            upload = self._take_upload(upload_id) if upload_id else Staging()
+            upload = self._uploads.take(upload_id) if upload_id else Staging()
             _, count = self._add(upload, name, expected, gather, no_progress)
-            upload_id = upload_id or uuid.uuid4().hex
-            self._uploads = dict([*self._uploads.items(), (upload_id, upload)][-MAX_UPLOADS:])
-            return upload_id, count
+            return self._uploads.keep(upload_id, upload), count
 
     def clear_upload(self, upload_id: str) -> None:
         """Even while another call runs. An upload that has ended is no error."""
-        with self._guard:
-            self._uploads.pop(upload_id, None)
+        self._uploads.drop(upload_id)
 
     def learn_upload(self, upload_id: str, careful: bool = False) -> Taught:
         """As one sequence. Learned or not, the upload is then gone, unless it was doubted."""
         with self._alone():
-            upload = self._take_upload(upload_id)
+            upload = self._uploads.take(upload_id)
             try:
                 sequence = self._trusted(upload, list(upload.counts()), careful)
             except DoubtfulError:
-                self._uploads[upload_id] = upload
+                self._uploads.keep(upload_id, upload)
                 raise
             return self._commit(sequence, self._stoppable(no_progress))
 
     def calibrate(self, upload_id: str, false_alarms: float) -> tuple[int, Calibration]:
         """On an upload, or else on all staged views; they are then gone. With the new version."""
         with self._alone():
-            source = self._take_upload(upload_id) if upload_id else self.staging
+            source = self._uploads.take(upload_id) if upload_id else self.staging
             views = source.sequence(list(source.counts()))
             if not views:
                 raise TooFewViewsError("no views are staged; first call add_views for each thing")
@@ -197,7 +186,7 @@ class Teacher:
         with self._guard:
             if self.busy:
                 return 0
-            self._uploads = {k: u for k, u in self._uploads.items() if not u.expired(lifetime)}
+            self._uploads.expire(lifetime)
             if dropped := self.staging.clear() if self.staging.expired(lifetime) else 0:
                 self._changed()
             return dropped
@@ -240,19 +229,6 @@ class Teacher:
             f"{doubts} Nothing was learned. To learn these very views all the same, repeat the "
             f"call; to drop them, call clear_{'views' if staging is self.staging else 'upload'}"
         )
-
-    def _take_upload(self, upload_id: str) -> Staging:
-        upload = self._upload(upload_id)
-        self.clear_upload(upload_id)
-        return upload
-
-    def _upload(self, upload_id: str) -> Staging:
-        if upload_id not in self._uploads:
-            raise InvalidInputError(
-                "there is no such upload: it has ended, expired or made room for newer ones; "
-                "send it again"
-            )
-        return self._uploads[upload_id]
 
     def _commit(
         self, sequence: dict[str, Views], progress: Progress, staged: bool = False

@@ -14,7 +14,8 @@ from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.live_views import CaptureRequest, live_views
-from recall_core.teaching.teacher import MAX_UPLOADS, Teacher
+from recall_core.teaching.teacher import Teacher
+from recall_core.teaching.uploads import MAX_UPLOADS
 from recall_core.vision.geometry import Box
 
 
