@@ -51,7 +51,7 @@ def test_forgetting_and_renaming_travel_and_no_view_counts_twice(copies, tmp_pat
     assert (first.added, first.conflicts, first.warnings) == (("mug", "car"), (), ())
     assert (second.changed, fleet.model.version) == (False, 1)
     assert take(a, fleet).renamed == (("cup", "mug"),)
-    cow = rb'\"cow\"'  # with its quotes, as a random id may hold those letters
+    cow = rb"\"cow\""  # with its quotes, as a random id may hold those letters
     assert cow in (b.folder / MODEL_FILE).read_bytes()
     assert take(b, fleet).forgotten == ("cow",)
     assert cow not in (b.folder / MODEL_FILE).read_bytes()
