@@ -49,10 +49,10 @@ def match_names(given: Iterable[str], taught: Collection[str]) -> dict[str, str 
     """The category that each name means, whatever its letter case and separators; None for none."""
     by_spelling = defaultdict(list)
     for name in taught:
-        by_spelling[plain_spelling(name)].append(name)
+        by_spelling[_plain(name)].append(name)
     matched: dict[str, str | None] = {}
     for name in given:
-        meant = [name] if name in taught else by_spelling[plain_spelling(name)]
+        meant = [name] if name in taught else by_spelling[_plain(name)]
         if len(meant) > 1:
             raise InvalidNameError(
                 f"{name!r} could be {meant[0]!r} or {meant[1]!r}; spell it as one"
@@ -61,12 +61,17 @@ def match_names(given: Iterable[str], taught: Collection[str]) -> dict[str, str 
     return matched
 
 
-def warn_of_spellings(names: Collection[str], taught: Collection[str]) -> None:
-    spelled = {plain_spelling(name): name for name in taught}
-    for name in names:
-        if name not in taught and (first := spelled.setdefault(plain_spelling(name), name)) != name:
-            log.warning("%r is a new category beside %r; join them if they are one", name, first)
+def other_spellings(names: Iterable[str], taught: Collection[str]) -> dict[str, str]:
+    """Each new name that is an earlier one but for letter case and separators, with that one."""
+    spelled = {_plain(name): name for name in taught}
+    firsts = {n: spelled.setdefault(_plain(n), n) for n in names if n not in taught}
+    return {name: first for name, first in firsts.items() if first != name}
 
 
-def plain_spelling(name: str) -> str:
+def warn_of_spellings(names: Iterable[str], taught: Collection[str]) -> None:
+    for name, first in other_spellings(names, taught).items():
+        log.warning("%r is a new category beside %r; join them if they are one", name, first)
+
+
+def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name.casefold())

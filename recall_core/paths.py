@@ -1,10 +1,12 @@
 """Paths as users type them."""
 
+import ctypes
 import errno
 from pathlib import Path
 
 from recall_core.errors import InvalidInputError, RecallError
 
+MFD_CLOEXEC = 1
 SHOWN_LETTERS = 200
 
 
@@ -30,3 +32,10 @@ def user_path(given: str | Path, error: type[RecallError] = InvalidInputError) -
 def shortened(path: object) -> str:
     text = str(path)
     return text if len(text) <= SHOWN_LETTERS else f"{text[:SHOWN_LETTERS]}..."
+
+
+def in_memory(content: bytes) -> Path:
+    """For a library that reads only from a path. It lasts as long as this process."""
+    descriptor = ctypes.CDLL(None).memfd_create(b"recall", MFD_CLOEXEC)  # conda's `os` lacks it
+    (path := Path(f"/proc/self/fd/{descriptor}")).write_bytes(content)
+    return path

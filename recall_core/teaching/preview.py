@@ -3,8 +3,8 @@
 docs/methods.md says how the bounds were chosen.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from recall_core.model.model import Model
 from recall_core.model.predictor import Predictor
 from recall_core.model.vetoes import ALL
 from recall_core.model.views import Views
-from recall_core.names import clean_names, plain_spelling
+from recall_core.names import clean_names, other_spellings
 from recall_core.teaching.lesson import by_name, describe_lessons
 
 
@@ -60,13 +60,16 @@ def preview(model: Model, sequence: Mapping[str, Views]) -> list[Preview]:
     shown = dict(zip(clean_names(sequence), sequence.values(), strict=True))
     for name, views in shown.items():
         model.check_views(views, repr(name))
-    predictor, spellings = model.predictor, _other_spellings(model.views, shown)
+    predictor, spellings = model.predictor, other_spellings(shown, model.views)
     ruled_out = dict(_ruled_out(predictor, shown))
     lessons = describe_lessons(_as_if_taught(model, shown), shown)
     previews = []
     for lesson, seen in zip(lessons, _as_seen_now(predictor, shown), strict=True):
         name, confused = lesson.name, lesson.most_like if lesson.confusable else ""
-        doubts = [*spellings[name], *seen.doubts]
+        doubts = []
+        if other := spellings.get(name):
+            doubts.append(f"{name!r} would be a new name beside {other!r}, spelled nearly alike.")
+        doubts += seen.doubts
         if name in ruled_out:
             doubts.append(f"Somebody said before that this is {ruled_out[name]}.")
         if confused and not (seen.doubts and seen.known and confused == seen.most_like):
@@ -99,17 +102,6 @@ def _as_seen_now(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[P
         if agreement is not None and agreement < bounds.agreeing:
             doubts.append(f"This does not look like what was taught as {name!r} before.")
         yield Preview(name, len(shown[name]), label, score, known, agreement, "", tuple(doubts))
-
-
-def _other_spellings(taught: Collection[str], shown: Iterable[str]) -> dict[str, list[str]]:
-    """A doubt for each new name that is an earlier one, but for letter case and separators."""
-    first, doubts = {plain_spelling(name): name for name in taught}, defaultdict(list)
-    for name in shown:
-        if name not in taught and (other := first.setdefault(plain_spelling(name), name)) != name:
-            doubts[name].append(
-                f"{name!r} would be a new name beside {other!r}, spelled nearly alike."
-            )
-    return doubts
 
 
 def _ruled_out(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[tuple[str, str]]:

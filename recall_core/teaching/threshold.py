@@ -4,13 +4,15 @@ from pathlib import Path
 
 from recall_core.atomic import write_atomically
 from recall_core.errors import InvalidInputError, StoreError
+from recall_core.model.predictor import check_threshold
 
 FILE = "threshold.txt"
 
 
 def saved_threshold(folder: Path) -> float | None:
     try:
-        return _checked(float((folder / FILE).read_text()))
+        check_threshold(threshold := float((folder / FILE).read_text()))
+        return threshold
     except FileNotFoundError:
         return None
     except (OSError, ValueError, InvalidInputError) as error:
@@ -23,12 +25,7 @@ def save_threshold(folder: Path, threshold: float | None) -> None:
         if threshold is None:
             (folder / FILE).unlink(missing_ok=True)
         else:
-            write_atomically(folder / FILE, f"{_checked(threshold)}\n".encode())
+            check_threshold(threshold)
+            write_atomically(folder / FILE, f"{threshold}\n".encode())
     except OSError as error:
         raise StoreError(f"cannot save the threshold in {folder}: {error.strerror}") from error
-
-
-def _checked(threshold: float) -> float:
-    if not 0 <= threshold <= 1:
-        raise InvalidInputError(f"a threshold must be from 0 to 1, not {threshold}")
-    return threshold

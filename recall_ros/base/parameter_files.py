@@ -1,6 +1,5 @@
 """Sections of a parameter file that ROS would pass over without a word."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from recall_core.paths import in_memory
 from recall_ros.base.settings import ALL_SETTINGS
 
 OPTION = "--params-file"
@@ -44,9 +44,7 @@ def _widened(file: str) -> str:
     text = _text(file)
     for key in reversed(plain):
         text = f'{text[: key.start_mark.index]}"/**/{key.value}"{text[key.end_mark.index :]}'
-    copy = os.memfd_create(Path(file).name[:200])
-    os.write(copy, text.encode())
-    return f"/proc/self/fd/{copy}"
+    return str(in_memory(text.encode()))
 
 
 def _text(file: str) -> str:

@@ -7,9 +7,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from recall_ros.base.node import RecallNode
 from recall_ros.convert.messages import type_name
-
-# For the packets of image_transport's video codecs.
-REPUBLISH = "; use the camera's raw topic, or make one with `ros2 run image_transport republish`"
+from recall_ros.convert.transports import WAY_OUT
 
 _Choice = tuple[str, type, ReliabilityPolicy, DurabilityPolicy]
 
@@ -75,7 +73,7 @@ class Input:
             if publishers and self._kinds:
                 self._node.warn(
                     f"{topic} carries {publishers[0].topic_type}, not {' or '.join(self._kinds)}"
-                    + (REPUBLISH if "Packet" in publishers[0].topic_type else "")
+                    + (f"; {WAY_OUT}" if "Packet" in publishers[0].topic_type else "")
                 )
         return None
 

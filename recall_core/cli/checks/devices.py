@@ -1,10 +1,7 @@
 """Which devices really run a network."""
 
-import ctypes
-import os
 from collections.abc import Iterator
 from importlib.util import find_spec
-from pathlib import Path
 
 from recall_core.cli.checks.finding import Finding
 from recall_core.cli.checks.trial import run_apart
@@ -49,15 +46,13 @@ def attempt(device: str) -> list[str]:
 
     from recall_core.backbones.building.graph import Graph
     from recall_core.errors import DeviceError
+    from recall_core.paths import in_memory
     from recall_core.runtime.network import Network, Target
     from recall_core.runtime.sessions import Session, is_built_in
 
     graph, ones = Graph(), np.ones((3, 4, 4), np.float32)
-    in_memory = ctypes.CDLL(None).memfd_create(b"network", 0)  # conda's `os` lacks it
-    with os.fdopen(in_memory, "wb", buffering=0) as file:
-        file.write(graph.finish(graph.node("Conv", "input", ones[None]), [*ones.shape], 1))
-        path = Path(f"/proc/self/fd/{in_memory}")
-        session = Session(Network("a test", lambda _: path, ones), Target(device, "fp32"))
+    path = in_memory(graph.finish(graph.node("Conv", "input", ones[None]), [*ones.shape], 1))
+    session = Session(Network("a test", lambda _: path, ones), Target(device, "fp32"))
     if not np.allclose(session.sample_output, ones.size):
         raise DeviceError(f"{device} adds {ones.size} ones up to {session.sample_output.item()}")
     return [gpu for gpu in GPUS if is_built_in(gpu)]
