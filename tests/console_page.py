@@ -35,7 +35,7 @@ class Person:
 
     def leave(self):
         self.page.context.close()
-        assert self.errors == []
+        assert not self.errors, self.errors
 
     def expected_refusals(self):
         assert any(re.match(NETWORK, error) for error in self.errors)

@@ -13,8 +13,11 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def people(browser):
-    """Whoever has opened the page. An error in a browser's console fails the test."""
+def people(browser, robot):
+    """Whoever has opened the page. An error in a browser's console fails the test.
+
+    They leave before the robot stops, or their browsers would log that it is gone.
+    """
     arrived = []
     yield arrived
     for person in arrived:
