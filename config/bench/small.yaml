@@ -8,6 +8,7 @@ dwgrnet: &small
   head_speed: 5
   anneal: true
   augmented: 0.1
+  mixed_precision: false  # it gains little at this size
 hat-cir: {<<: *small, ensembles: 1, contrastive_epochs: 1, contrastive_rate: 0.0005, epochs: 2, views: 0}
 horde:
   <<: *small

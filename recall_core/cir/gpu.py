@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from recall_core.errors import DeviceError
+from recall_core.runtime.processor import has_fast_bfloat16
 
 WARM_UP_STEPS = 3
 ON_THE_CPU = ("cpu", "openvino")
@@ -22,8 +23,8 @@ def choose_device(name: str) -> torch.device:
 
 def mixed_precision(device: torch.device, wanted: bool) -> torch.autocast:
     """bfloat16 needs no loss scaling. A CUDA graph cannot hold autocast's cache."""
-    on = wanted and device.type == "cuda" and torch.cuda.is_bf16_supported(False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=on, cache_enabled=False)
+    fast = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else has_fast_bfloat16()
+    return torch.autocast(device.type, torch.bfloat16, wanted and fast, cache_enabled=False)
 
 
 def peak_bytes(device: torch.device) -> int | None:

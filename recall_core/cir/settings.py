@@ -17,7 +17,7 @@ class Settings(BaseModel):
     anneal: bool = False  # each phase's rate warms up, and then falls to zero
     augmented: float = Field(1.0, ge=0, le=1)  # the share of images; the rest are only mirrored
     test_every: PositiveInt = 1  # experiences
-    mixed_precision: bool = True  # this and the next only on a GPU
+    mixed_precision: bool = True  # bfloat16, where the GPU or the processor has it
     cuda_graphs: bool = True
 
 
