@@ -56,6 +56,7 @@ class Board:
         self.sections["model"] = {
             "version": knowledge.version,
             "inSequences": knowledge.in_sequences,
+            "keepsLessons": knowledge.keeps_lessons,
             "canUndo": knowledge.undo_steps > 0,
             "lastChange": self.changes.last(knowledge),
         }

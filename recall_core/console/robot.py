@@ -7,6 +7,7 @@ from typing import Protocol, TypedDict
 from recall_core.arrays import Rgb
 from recall_core.console.jobs import Job
 from recall_core.learners.analytic import ANALYTIC
+from recall_core.learners.recall.learner import VARIANTS
 from recall_core.model.corrections import LessonRecord
 from recall_core.model.merge_report import MergeReport
 from recall_core.teaching.preview import Preview
@@ -31,8 +32,12 @@ class Knowledge:
 
     @property
     def in_sequences(self) -> bool:
-        """The paper's variants learn several new names at once, and keep no lessons."""
-        return self.method != ANALYTIC.name
+        """The paper's variants learn several new names at once, and no name again."""
+        return self.method in VARIANTS
+
+    @property
+    def keeps_lessons(self) -> bool:
+        return self.method == ANALYTIC.name
 
 
 @dataclass(frozen=True)

@@ -34,13 +34,18 @@ def unpack(packed: Floats, dimension: int) -> Floats:
     return np.asarray(lapack.stpttr(dimension, packed, uplo="L")[0])
 
 
-def covariance(scatter: Floats, freedom: int, shrinkage: float) -> Floats:
-    """The within-category covariance, shrunk towards the identity. Overwrites `scatter`."""
+def added_variance(scatter: Floats, freedom: int, shrinkage: float) -> float:
+    """What shrinking adds to the covariance in every direction."""
     weight = freedom + PRIOR_VIEWS
     variance = (float(np.trace(scatter)) + PRIOR_VIEWS * PRIOR_VARIANCE) / weight
-    scatter /= weight
-    shrinkage *= min(1, (FEW_VIEWS / weight) ** 0.5)
-    scatter[np.diag_indices_from(scatter)] += shrinkage * variance / len(scatter)
+    return float(shrinkage * min(1, (FEW_VIEWS / weight) ** 0.5) * variance / len(scatter))
+
+
+def covariance(scatter: Floats, freedom: int, shrinkage: float) -> Floats:
+    """The within-category covariance, shrunk towards the identity. Overwrites `scatter`."""
+    added = added_variance(scatter, freedom, shrinkage)
+    scatter /= freedom + PRIOR_VIEWS
+    scatter[np.diag_indices_from(scatter)] += added
     return scatter
 
 
@@ -49,11 +54,11 @@ class WhitenedCosine(Scorer):
         """`factor` is the covariance's packed Cholesky factor, and `means` are whitened by it."""
         self._factor, self._means, self.power = factor, means, power
         # The origin counts as one more category, so that a lone category is not its own centre.
-        self._centre = means.sum(axis=0) / (len(means) + 1)
-        self._directions = unit(means - self._centre)
-        self._centre_along = self._directions @ self._centre
+        self.centre = means.sum(axis=0) / (len(means) + 1)
+        self._directions = unit(means - self.centre)
+        self._centre_along = self._directions @ self.centre
         self._mean_lengths: dict[int, Floats] = {}  # by the number of leading features
-        self._centred_lengths = np.linalg.norm(means - self._centre, axis=1)
+        self._centred_lengths = np.linalg.norm(means - self.centre, axis=1)
 
     @classmethod
     def plain(cls, means: Floats, power: float) -> Self:
@@ -65,15 +70,17 @@ class WhitenedCosine(Scorer):
         return type(self)(self._factor, np.vstack([self._means, self.whitened(means)]), self.power)
 
     def score(self, features: Floats, leading: int | None = None) -> tuple[Floats, Floats]:
-        whitened = self.whitened(embed(features, self.power))
+        return self.score_whitened(self.whitened(embed(features, self.power)), leading)
+
+    def score_whitened(self, whitened: Floats, leading: int | None) -> tuple[Floats, Floats]:
         # The factor is triangular, so the leading features are whitened among themselves.
         split = leading or whitened.shape[1]
         head, tail = whitened[:, :split], whitened[:, split:]
         along = head @ self._directions[:, :split].T
         logits = along + tail @ self._directions[:, split:].T - self._centre_along
-        logits *= LOGIT_SCALE / _lengths(whitened - self._centre)
+        logits *= LOGIT_SCALE / _lengths(whitened - self.centre)
         # Familiarity is measured from the origin, since the centre moves as categories are added.
-        products = along * self._centred_lengths + (head @ self._centre[:split])[:, None]
+        products = along * self._centred_lengths + (head @ self.centre[:split])[:, None]
         if split not in self._mean_lengths:
             self._mean_lengths[split] = _lengths(self._means[:, :split]).T
         return logits, products / self._mean_lengths[split] / _lengths(head)

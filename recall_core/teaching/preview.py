@@ -12,6 +12,7 @@ import numpy as np
 from recall_core.backbones.catalogue import traits_of
 from recall_core.learners.analytic import AnalyticLearner, WhitenedCosine
 from recall_core.learners.embedding import embed
+from recall_core.learners.quadratic import QuadraticLearner
 from recall_core.model.judge import Judge
 from recall_core.model.model import Model
 from recall_core.model.predictor import Predictor
@@ -128,8 +129,9 @@ def _as_if_taught(model: Model, shown: Mapping[str, Views]) -> Predictor:
     counts, positions = model.adding(dict.fromkeys(shown, 0))
     rows = {at: views.for_learning() for at, views in zip(positions, shown.values(), strict=True)}
     now = model.predictor.scorer
-    if isinstance(model.learner, AnalyticLearner):
-        scorer = model.learner.learn(rows).scorer()
+    learner = model.learner.shared if isinstance(model.learner, QuadraticLearner) else model.learner
+    if isinstance(learner, AnalyticLearner):
+        scorer = learner.learn(rows).scorer()
     else:
         power = now.power if now else traits_of(model.backbone.name).tuning.power
         new = [embed(r, power).mean(axis=0) for at, r in rows.items() if at >= len(model.views)]

@@ -22,7 +22,7 @@ const chooser = input("merge-file");
 
 watch(["model", "rules"], () => {
   button("undo").hidden = !state.rules || !state.model?.canUndo;
-  button("merge").hidden = Boolean(state.model?.inSequences);
+  button("merge").hidden = !state.model?.keepsLessons;
 });
 
 button("undo").onclick = () =>

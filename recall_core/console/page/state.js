@@ -6,7 +6,8 @@
  * @typedef {{title: string, advice: string}} Trouble
  * @typedef {{name: string, views: number, pictured: number, doubts: string[]}} Draft
  * @typedef {{name: string, stage: string, done: number, total: number, stoppable: boolean}} Job
- * @typedef {{version: number, inSequences: boolean, canUndo: boolean, lastChange: string}} Model
+ * @typedef {{version: number, inSequences: boolean, keepsLessons: boolean, canUndo: boolean,
+ *   lastChange: string}} Model
  *
  * @typedef {object} State
  * @property {{viewOnly: boolean, bytes: number, photos: number} | null} rules

@@ -28,7 +28,7 @@ watch(["chosen", "boxes", "model"], () => {
   );
   write("chosen-label", chosen.name ? "The right name" : "Name");
   part("chosen-gone").hidden = inView;
-  button("not-this").hidden = !chosen.name || Boolean(model?.inSequences);
+  button("not-this").hidden = !chosen.name || !model?.keepsLessons;
   button("teach").disabled = button("not-this").disabled = !inView;
 });
 

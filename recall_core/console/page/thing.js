@@ -25,20 +25,20 @@ export function openThing(opened) {
   write("lessons-title", "Lessons");
   write(
     "rename-label",
-    state.model?.inSequences ? "A new name" : "A new name, or one to join it to",
+    state.model?.keepsLessons ? "A new name, or one to join it to" : "A new name",
   );
   part("lessons").replaceChildren();
-  part("lessons-title").hidden = Boolean(state.model?.inSequences);
+  part("lessons-title").hidden = !state.model?.keepsLessons;
   nameTheButton();
   dialog.showModal();
   showLessons().catch(ignoreRefusal);
 }
 
-const joins = () => !state.model?.inSequences && isKnown(field.value);
+const joins = () => state.model?.keepsLessons && isKnown(field.value);
 const nameTheButton = () => write("rename-submit", joins() ? "Join" : "Rename");
 
 async function showLessons() {
-  if (state.model?.inSequences) return;
+  if (!state.model?.keepsLessons) return;
   const asked = name;
   /** @type {{total: number, lessons: Lesson[]}} */
   const { total, lessons } = await lookUp("lessons", asked);

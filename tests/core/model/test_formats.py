@@ -41,6 +41,13 @@ def test_format_2_gives_the_scores_that_it_gave_when_it_was_written(tmp_path):
     assert np.abs(queries["calibrated"] - queries["undone"]).max() > 0.05
 
 
+def test_a_quadratic_model_gives_the_logits_that_it_gave_when_it_was_written():
+    folder = FIXTURES / "format-1/quadratic"
+    queries = safetensors.numpy.load_file(folder / "queries.safetensors")
+    scorer = ModelStore(folder).model.predictor.scorer
+    np.testing.assert_allclose(scorer.outputs(queries["features"]), queries["logits"], atol=1e-2)
+
+
 def test_every_format_has_a_fixture():
     assert {path.name for path in FIXTURES.glob("format-*")} == {
         f"format-{number}" for number in model_file.READERS
