@@ -70,6 +70,13 @@ class Variant(Hyperparameters):
     growth: Literal["head", "wider"] = tunable("head")
     learning_rate: float = tunable(5e-4, gt=0)
     loss_over_all: bool = tunable(False)  # Eq. 4 or 10
+    recall_loss: bool = tunable(True)  # Eq. 1 or 7
+    divide_by_categories: bool = tunable(False)  # the factor 1/|C| of Eq. 3 and 4
+
+    @property
+    def moves_old_outputs(self) -> bool:
+        """Otherwise they equal their recall labels throughout, and their heads get no gradient."""
+        return self.loss_over_all or self.growth == "wider"
 
     def for_run(self, seed: int, rows_per_image: float) -> Self:
         return replace(self, seed=seed, passes_per_epoch=self.passes_per_epoch / rows_per_image)

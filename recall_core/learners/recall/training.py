@@ -25,11 +25,13 @@ def recall_loss(outputs: Tensor, recalled: Tensor, variance: Tensor | float) -> 
     return ((outputs - recalled) / variance).square().mean()
 
 
-def label_loss(outputs: Tensor, labels: Tensor, regression: bool) -> Tensor:
+def label_loss(outputs: Tensor, labels: Tensor, variant: Variant) -> Tensor:
     """Eq. 3 and 4, or Eq. 9 and 10."""
-    if regression:
-        return functional.mse_loss(outputs, functional.one_hot(labels, outputs.shape[1]).float())
-    return functional.cross_entropy(outputs, labels)
+    categories = outputs.shape[1]
+    if variant.regression:
+        return functional.mse_loss(outputs, functional.one_hot(labels, categories).float())
+    entropy = functional.cross_entropy(outputs, labels)
+    return entropy / categories if variant.divide_by_categories else entropy
 
 
 def sequence_loss(
@@ -39,23 +41,24 @@ def sequence_loss(
     old = recalled.shape[1]
     if variant.regression:
         outputs = clamp(outputs) if variant.clamp_passes_gradient else outputs.clamp(0, 1)
-    loss = label_loss(outputs[:, old:], labels, variant.regression)
-    if old:
+    loss = label_loss(outputs[:, old:], labels, variant)
+    if old and variant.recall_loss:
         loss = loss + recall_loss(outputs[:, :old], recalled, variance)
-        if variant.loss_over_all:
-            loss = loss + label_loss(outputs, labels + old, variant.regression)
+    if old and variant.loss_over_all:
+        loss = loss + label_loss(outputs, labels + old, variant)
     return loss
 
 
 def train_sequence(
     old_heads: Sequence[Head], groups: Sequence[Floats], variant: Variant, progress: Progress
 ) -> tuple[Head, ...]:
-    """Add one output per group of features, and train all heads."""
+    """Add one output per group of features, and train the heads that the loss can move."""
     features = torch.from_numpy(np.concatenate(groups, dtype=np.float32))
     labels = torch.arange(len(groups)).repeat_interleave(torch.tensor([len(g) for g in groups]))
     random = np.random.default_rng([variant.seed, sum(map(len, old_heads))])
     grown = _grown(old_heads, features.shape[1], len(groups), variant, random)
-    heads = [_TrainedHead(head) for head in grown]
+    at_rest = () if variant.moves_old_outputs else grown[:-1]
+    heads = [_TrainedHead(head) for head in grown[len(at_rest) :]]
 
     def outputs(rows: Tensor) -> Tensor:
         return torch.cat([head.outputs(rows) for head in heads], dim=1)
@@ -64,7 +67,7 @@ def train_sequence(
     if variant.regression:
         recalled = clamp(recalled)
     variance: Tensor | float = 1.0
-    if variant.variance and old_heads:
+    if variant.variance and recalled.shape[1]:
         variance = recalled.var(dim=0, correction=0).clamp(min=MIN_VARIANCE)  # Eq. 6
 
     rate, epochs = variant.learning_rate, variant.epochs
@@ -83,7 +86,7 @@ def train_sequence(
         torch.autograd.backward(loss)
         optimizer.step()
     progress("learning", steps, steps)
-    return tuple(head.finished() for head in heads)
+    return (*at_rest, *(head.finished() for head in heads))
 
 
 class _TrainedHead:

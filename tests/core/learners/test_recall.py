@@ -11,14 +11,16 @@ from scipy.special import log_softmax
 from recall_core import UnsupportedError
 from recall_core.arrays import no_progress
 from recall_core.learners.recall import training as recall_training
+from recall_core.learners.recall.head import Variant
 from recall_core.learners.recall.learner import VARIANTS
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 @pytest.mark.parametrize("old", [0, 3])
 @pytest.mark.parametrize("loss_over_all", [True, False])
-def test_the_loss_is_equation_5(name, old, loss_over_all):
-    variant = replace(VARIANTS[name], loss_over_all=loss_over_all)
+@pytest.mark.parametrize("divided", [True, False])
+def test_the_loss_is_equation_5(name, old, loss_over_all, divided):
+    variant = replace(VARIANTS[name], loss_over_all=loss_over_all, divide_by_categories=divided)
     random = np.random.default_rng(0)
     outputs = random.normal(0.5, 1, (6, old + 2)).astype(np.float32)
     recalled = random.uniform(0, 1, (6, old)).astype(np.float32)
@@ -29,7 +31,7 @@ def test_the_loss_is_equation_5(name, old, loss_over_all):
     def label_term(part, truth):
         if variant.regression:
             return np.mean((part - np.eye(part.shape[1])[truth]) ** 2)
-        return -log_softmax(part, axis=1)[np.arange(6), truth].mean()
+        return -log_softmax(part, axis=1)[np.arange(6), truth].mean() / part.shape[1] ** divided
 
     expected = label_term(seen[:, old:], labels)
     if old:
@@ -41,21 +43,22 @@ def test_the_loss_is_equation_5(name, old, loss_over_all):
 
 def test_an_output_clamped_on_the_wrong_side_still_learns():
     outputs = torch.tensor([[-0.5, -0.5]], requires_grad=True)
-    loss = recall_training.label_loss(recall_training.clamp(outputs), torch.tensor([0]), True)
-    loss.backward()
+    clamped = recall_training.clamp(outputs)
+    recall_training.label_loss(clamped, torch.tensor([0]), VARIANTS["recall-reg"]).backward()
     assert outputs.grad.tolist() == [[-1.0, 0.0]]
 
 
-def test_dividing_by_the_variance_holds_old_outputs_closer_to_their_recall_labels():
+@pytest.mark.parametrize("name", ["recall", "recall-var", "recall-reg"])
+def test_skipping_the_old_heads_changes_no_result(name, monkeypatch):
     old, new = [features(name) for name in "ab"], [features(name) for name in "cd"]
-    drift = {}
-    for name in ("recall-reg", "recall-var-reg"):
-        variant = replace(VARIANTS[name], loss_over_all=True, min_steps=300)
-        [before] = recall_training.train_sequence([], old, variant, no_progress)
-        after, _ = recall_training.train_sequence([before], new, variant, no_progress)
-        outputs = [head.outputs(np.concatenate(new)).clip(0, 1) for head in (before, after)]
-        drift[name] = np.abs(outputs[0] - outputs[1]).mean()
-    assert drift["recall-var-reg"] < drift["recall-reg"] / 10
+    [before] = recall_training.train_sequence([], old, VARIANTS[name], no_progress)
+    kept, skipping = recall_training.train_sequence([before], new, VARIANTS[name], no_progress)
+    monkeypatch.setattr(Variant, "moves_old_outputs", True)
+    moved, training = recall_training.train_sequence([before], new, VARIANTS[name], no_progress)
+    shown = np.concatenate(old + new)
+    assert kept is before is not moved
+    np.testing.assert_allclose(skipping.outputs(shown), training.outputs(shown), atol=1e-4)
+    np.testing.assert_array_equal(*(head.outputs(shown)[:24].argmax(1) for head in (kept, moved)))
 
 
 @pytest.mark.parametrize("method", VARIANTS)
