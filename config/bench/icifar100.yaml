@@ -16,7 +16,7 @@ naive: &linear
   batch_size: 256
   learning_rate: 0.003
 joint: {<<: *linear, epochs: 10, weight_decay: 1}
-lwf: {<<: *linear, learning_rate: 0.01, strength: 3}
+lwf: {<<: *linear, distil: all, strength: 2}
 ewc: {<<: *linear, strength: 1000}
 si: {<<: *linear, optimizer: sgd, learning_rate: 0.3, strength: 1000}
 ar1: {<<: *linear, optimizer: sgd, learning_rate: 3}

@@ -151,7 +151,8 @@ def _check_trainable(request: Request, dataset: Dataset) -> None:
             f"training from scratch needs images, but {request.data} holds features"
         )
     check_choice("device", request.device, DEVICES)
-    choose_device(request.device)
+    if not request.cluster:  # whose GPUs need not be in this computer
+        choose_device(request.device)
 
 
 def _by_features(

@@ -24,8 +24,9 @@ class Rule(NamedTuple):
     feature_norm: bool
 
 
-ABLATION = {  # the report's Table F.1
+ABLATION = {  # the report's Table F.1, with its second step taken as two
     "only mean": Rule("mean", False, False, False),
+    "+ maximum": Rule("max", False, False, False),
     "+ entropy": Rule("max", True, False, False),
     "+ class count": Rule("max", True, True, False),
     "+ feature norm": Rule("max", True, True, True),

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from recall_core.errors import DeviceError
+from recall_core.runtime.network import ON_THE_CPU
 from recall_core.runtime.processor import has_fast_bfloat16
 
 WARM_UP_STEPS = 3
-ON_THE_CPU = ("cpu", "openvino")
 
 
 def choose_device(name: str) -> torch.device:

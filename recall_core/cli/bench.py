@@ -45,7 +45,7 @@ def bench(
         str | None,
         Option(
             help="A preset's name, or a YAML file. Default: the dataset's. From scratch: small "
-            "(the default) or paper."
+            "(the default), medium or paper."
         ),
     ] = None,
     seeds: Annotated[int, Option(min=1, max=MAX_SEED, help="How many seeds to run.")] = 1,
@@ -89,7 +89,8 @@ def bench(
         list[Path] | None, Option(help="A Python file that adds METHODS or DATASETS.")
     ] = None,
     cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")
+        str | None,
+        Option(metavar="ADDRESS", help="Run on a Ray cluster: its head's HOST:PORT, or auto."),
     ] = None,
     again: Annotated[bool, Option("--again", help="Repeat finished runs too.")] = False,
 ) -> None:

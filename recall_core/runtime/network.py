@@ -9,6 +9,7 @@ from recall_core.arrays import Floats
 
 MAX_BATCH = 8
 DEVICES = ("auto", "tensorrt", "cuda", "cpu", "openvino")
+ON_THE_CPU = ("cpu", "openvino")
 PRECISIONS = ("auto", "fp32", "fp16", "int8")
 
 

@@ -6,15 +6,14 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-import pytest
 from graph import Graph, executable
+from hosts import hosts_on_a_switch
 from made_up import TINY, model_of
 from probe import until
 
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 
-PRIVATE = "mount -t tmpfs tmpfs /dev/shm && mount -t tmpfs tmpfs $0 && echo && exec cat"
 OPERATOR = """
 from demo_photos import tote_photos
 from probe import Probe
@@ -40,26 +39,9 @@ probe.close()
 """
 
 
-def new_host(stack, disk):
-    """Return the command prefix that runs a program there. The host ends with its input."""
-    command = ["unshare", "--net", "--mount", "sh", "-c", PRIVATE, disk]
-    host = stack.enter_context(
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    )
-    if not host.stdout.readline():
-        pytest.skip("making network namespaces needs root")
-    enter = ["nsenter", f"--target={host.pid}", "--net", "--mount"]
-    return host.pid, [*enter, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "ROS_LOCALHOST_ONLY=0"]
-
-
 def two_hosts(stack, disk):
-    (_, robot), (server_pid, server) = new_host(stack, disk), new_host(stack, disk)
-    cable = f"ip link add eth0 type veth peer name eth0 netns {server_pid}"
-    subprocess.run([*robot, *cable.split()], check=True)
-    for number, host in enumerate([robot, server], 1):
-        up = f"ip link set lo up; ip addr add 192.0.2.{number}/24 dev eth0; ip link set eth0 up"
-        subprocess.run([*host, "sh", "-ec", up], check=True)
-    return robot, server
+    discovery = ["ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "ROS_LOCALHOST_ONLY=0"]
+    return [[*host, *discovery] for host in hosts_on_a_switch(stack, 2, disk)]
 
 
 def output_of(script, host):

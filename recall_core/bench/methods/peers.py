@@ -56,15 +56,15 @@ class _Peer(Method):
 
 class LwF(_Peer):
     name = "lwf"
-    note = "Avalanche distils only among the old categories, so new ones still drown them."
+    note = "Avalanche's distils among the old outputs alone; with distil=all, over the new too."
 
     class Settings(_Trained):
         strength: NonNegativeFloat = 1.0
         temperature: PositiveFloat = 2.0
+        distil: Literal["old", "all"] = "old"
 
     def build(self) -> Any:
-        plugin = self.avalanche.plugins.LwFPlugin(self.settings.strength, self.settings.temperature)
-        return self.fine_tuning_with(plugin)
+        return self.fine_tuning_with(self.avalanche.lwf(self.settings))
 
 
 class Ewc(_Peer):

@@ -22,6 +22,7 @@ from recall_core.learners.recall.learner import VARIANTS
 MAX_CURVES = 20
 MAX_NAMED_CATEGORIES = 100
 NAME_LETTERS = 28
+LEAST_DRIFT = 0.01  # below it the axis is linear, so that zero shows
 PALETTE = matplotlib.colormaps["tab20"]
 
 
@@ -54,18 +55,22 @@ def accuracy_curves(groups: list[Group], published: dict[str, Published]) -> Fig
 
 
 def logit_variance(groups: list[Group]) -> Figure:
-    """The paper's Fig. 3. Other methods' logits have other scales, so they only stand in."""
-    figure = Figure(figsize=(9, 4), layout="constrained")
-    axes = figure.subplots()
+    """The paper's Fig. 3, and the drift. Other methods have other scales, so they only stand in."""
+    figure = Figure(figsize=(12, 4), layout="constrained")
+    variance, drift = figure.subplots(1, 2, sharex=True)
     numbered = list(enumerate(groups))
     variants = [(number, group) for number, group in numbered if group.first.method in VARIANTS]
     for number, group in (variants or numbered)[:MAX_CURVES]:
-        variance = group.curves("logit_variance").mean(axis=0)
         style = _style(number, group)
-        points = _measured(np.where(variance > 0, variance, np.nan))
-        axes.plot(*points, label=_legend_entry(group), **style)
-    axes.set(yscale="log", ylabel="variance over all logits", title="Logit variance")
-    _finish(figure, [axes])
+        means = group.curves("logit_variance").mean(axis=0)
+        points = _measured(np.where(means > 0, means, np.nan))
+        variance.plot(*points, label=_legend_entry(group), **style)
+        drift.plot(*_measured(group.curves("logit_drift").mean(axis=0)), **style)
+    variance.set(yscale="log", ylabel="variance over all logits", title="Logit variance")
+    drift.set_yscale("symlog", linthresh=LEAST_DRIFT)
+    drift.set(ylabel="root mean square of the change", title="Drift of the old logits")
+    drift.set_ylim(bottom=-LEAST_DRIFT / 10)
+    _finish(figure, [variance, drift])
     return figure
 
 

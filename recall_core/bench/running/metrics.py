@@ -18,6 +18,7 @@ class Step:
     pooled: float | None
     by_sequence: list[float | None]
     logit_variance: float | None
+    logit_drift: float | None = None
 
     @classmethod
     def of(cls, logits: Floats, labels: Indices, sequences: Indices, count: int) -> "Step":
@@ -51,6 +52,7 @@ class Accuracies:
     sequence_mean_curve: list[float | None]
     accuracy_matrix: Matrix
     logit_variance: list[float | None]
+    logit_drift: list[float | None]
 
 
 def accuracies(steps: list[Step]) -> Accuracies:
@@ -67,7 +69,15 @@ def accuracies(steps: list[Step]) -> Accuracies:
         sequence_mean_curve=by_sequence,
         accuracy_matrix=matrix,
         logit_variance=[step.logit_variance for step in steps],
+        logit_drift=[step.logit_drift for step in steps],
     )
+
+
+def drift(before: Floats, after: Floats) -> float | None:
+    """The root mean square of the change in the old categories' logits, for the same images."""
+    change = after[:, : before.shape[1]] - before
+    usable = change.size and np.isfinite(change).all()
+    return float(np.sqrt(np.square(change, dtype=np.float64).mean())) if usable else None
 
 
 def forgetting(matrix: Matrix) -> float | None:

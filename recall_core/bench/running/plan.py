@@ -35,7 +35,7 @@ def choose_methods(
         "cir": CHALLENGE,
         "all": [name for name, entry in methods.items() if repetition or not entry.from_scratch],
     }
-    groups = {name: [name] for name in methods} | groups
+    groups |= {name: [name] for name in methods}  # a plugin's method goes before a group's name
     by_lower_case = {name.casefold(): name for name in groups}
     chosen: list[str] = []
     for typed in comma_separated(asked):

@@ -16,7 +16,7 @@ from recall_core.arrays import Floats, Progress, no_progress
 from recall_core.bench.data.stream import Stream
 from recall_core.bench.methods.base import Method, ScratchMethod
 from recall_core.bench.running.memory import MEGABYTE, PeakMemory
-from recall_core.bench.running.metrics import UNTESTED, Step, accuracies, confusion
+from recall_core.bench.running.metrics import UNTESTED, accuracies, confusion
 from recall_core.bench.running.registry import Plugin, find_methods
 from recall_core.bench.running.result import Result
 from recall_core.bench.running.trainer import FeatureTrainer, Record, Trainer
@@ -94,12 +94,12 @@ def _learn_and_test(
         records[number] = record = trainer.learn(number)
         # The last test may take long, so it comes after the last save.
         if number < last and (number + 1) % trainer.test_every == 0:
-            record.step = Step.after(number, scenario, trainer.logits(number))
+            record.step = trainer.step(number, trainer.logits(number))
             if scenario.is_halfway(number):
                 record.unknown_auroc = auroc(trainer.confidence(number), scenario.known(number))
         trainer.save(number, record)
     logits = trainer.logits(last)
-    records[last].step = Step.after(last, scenario, logits)
+    records[last].step = trainer.step(last, logits)
     if not np.isfinite(logits).all():
         log.warning("%s diverged: its logits are NaN or infinite", stage)
     progress(stage, total, total)

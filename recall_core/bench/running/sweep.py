@@ -8,16 +8,14 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from recall_core.arrays import Progress
 from recall_core.atomic import make_folder, write_atomically
-from recall_core.backbones.record import Traits
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.data.stream import Stream
-from recall_core.bench.running import cluster
+from recall_core.bench.running import cluster, own_code
 from recall_core.bench.running.result import Result
 from recall_core.bench.running.runner import Job, run
 from recall_core.cir.streams import Planned, Recipe
@@ -83,52 +81,75 @@ class RunFolder:
         self, jobs: Sequence[Job], stream: Stream, progress: Progress, *, again: bool, on_ray: bool
     ) -> None:
         self._newest_features[stream.backbone] = stream.digest
-        todo = [job for job in jobs if again or not self._is_done(job, stream)]
+        made_from = {job.method: _made_from(job, stream) for job in _one_per_method(jobs)}
+
+        def checkpoints(job: Job) -> Path:
+            return self._path(job, stream).with_suffix("") / _digest(made_from[job.method])
+
+        def is_done(job: Job) -> bool:
+            stored = _read(self._path(job, stream))
+            return stored is not None and stored["made_from"] == made_from[job.method]
+
+        todo = [job for job in jobs if again or not is_done(job)]
         if len(todo) < len(jobs):
             log.info("skipping %d finished runs of %d", len(jobs) - len(todo), len(jobs))
         finished: Iterable[tuple[Job, Result]] = (
-            (job, run(job, stream, progress, self._checkpoints(job, stream))) for job in todo
+            (job, run(job, stream, progress, checkpoints(job))) for job in todo
         )
         if on_ray:
-            finished = cluster.run_all(todo, stream)
+            code = {method: made["code"] for method, made in made_from.items()}
+            finished = cluster.run_all(todo, stream, code)
         for count, (job, result) in enumerate(finished, 1):
-            made_from, finished_at = _made_from(job, stream), time.time()
-            stored = {"made_from": made_from, "finished": finished_at, "run": result.to_json()}
+            stored = {
+                "made_from": made_from[job.method],
+                "finished": time.time(),
+                "run": result.to_json(),
+            }
             try:
                 write_atomically(self._path(job, stream), json.dumps(stored).encode())
             except OSError as error:
                 raise StoreError(f"cannot keep a run in {self._folder}: {error}") from error
-            shutil.rmtree(self._checkpoints(job, stream).parent, ignore_errors=True)
+            shutil.rmtree(checkpoints(job).parent, ignore_errors=True)
             progress("runs", count, len(todo))
 
     def runs(self) -> list[Result]:
-        """In the order in which they finished, without those on images that have since changed."""
-        found = filter(None, map(_read, self._folder.glob("*.json")))
+        """In the order in which they finished, without those whose images or code have changed."""
+        found = [
+            stored
+            for stored in filter(None, map(_read, self._folder.glob("*.json")))
+            if self._newest_features.get(stored["run"]["backbone"])
+            in (None, stored["made_from"]["features"])
+        ]
+        if outdated := sorted({stored["run"]["label"] for stored in found if _outdated(stored)}):
+            advice = "left out until you run them again, as their code has changed"
+            log.warning("%s: %s", advice, ", ".join(outdated))
         return [
             Result.from_json(stored["run"])
             for stored in sorted(found, key=lambda stored: stored["finished"])
-            if self._newest_features.get(stored["run"]["backbone"])
-            in (None, stored["made_from"]["features"])
+            if not _outdated(stored)
         ]
 
     def _path(self, job: Job, stream: Stream) -> Path:
         name = _digest([job.method, job.settings, job.seed, stream.backbone])
         return self._folder / f"{name}.json"
 
-    def _checkpoints(self, job: Job, stream: Stream) -> Path:
-        return self._path(job, stream).with_suffix("") / _digest(_made_from(job, stream))
 
-    def _is_done(self, job: Job, stream: Stream) -> bool:
-        stored = _read(self._path(job, stream))
-        return stored is not None and stored["made_from"] == _made_from(job, stream)
+def _one_per_method(jobs: Sequence[Job]) -> Iterable[Job]:
+    return {job.method: job for job in jobs}.values()
 
 
-def _made_from(job: Job, stream: Stream) -> dict[str, str | None]:
-    plugin = _digest(job.plugin.source.hex()) if job.plugin else None
-    made_from = {"features": stream.digest, "plugin": plugin, "version": version("recall_core")}
-    if stream.traits != Traits():  # runs that name none were made with the usual ones
-        made_from["traits"] = _digest(repr(astuple(stream.traits)))
-    return made_from
+def _made_from(job: Job, stream: Stream) -> dict[str, Any]:
+    return {
+        "features": stream.digest,
+        "traits": _digest(repr(astuple(stream.traits))),
+        "plugin": _digest(job.plugin.source.hex()) if job.plugin else None,
+        "code": own_code.code_of(job),
+    }
+
+
+def _outdated(stored: dict[str, Any]) -> bool:
+    code = stored["made_from"].get("code")
+    return code is None or bool(own_code.changed(code))
 
 
 def _read(path: Path) -> dict[str, Any] | None:

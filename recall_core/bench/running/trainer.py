@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from recall_core.arrays import Floats
 from recall_core.bench.data.scenario import Scenario
 from recall_core.bench.data.stream import Stream
 from recall_core.bench.methods.base import Method, Task
-from recall_core.bench.running.metrics import UNTESTED, Step
+from recall_core.bench.running.metrics import UNTESTED, Step, drift
 from recall_core.bench.running.result import Challenge
 from recall_core.errors import InvalidInputError
 
@@ -46,6 +46,9 @@ class Trainer(ABC):
     @abstractmethod
     def size(self) -> int: ...
 
+    def step(self, number: int, logits: Floats) -> Step:
+        return Step.after(number, self.scenario, logits)
+
     def resume(self) -> dict[int, Record]:
         """Take up what an interrupted run has saved."""
         return {}
@@ -64,6 +67,7 @@ class FeatureTrainer(Trainer):
         dimension = stream.train_inputs.shape[1]
         task = Task(dimension, sizes, seed, stream.rows_per_image, stream.traits)
         self._method = kind(task, settings)
+        self._last_logits: Floats | None = None
 
     def learn(self, number: int) -> Record:
         rows = self.scenario.experiences[number]
@@ -83,6 +87,14 @@ class FeatureTrainer(Trainer):
                 f"images and {learned} categories"
             )
         return logits
+
+    def step(self, number: int, logits: Floats) -> Step:
+        step, before = super().step(number, logits), self._last_logits
+        self._last_logits = logits.copy()  # a method may reuse its array
+        if before is None:
+            return step
+        earlier = self.scenario.known(number - 1)[self.scenario.known(number)]
+        return replace(step, logit_drift=drift(before, logits[earlier]))
 
     def confidence(self, number: int) -> Floats:
         return self._method.confidence(self._stream.test_inputs, self.scenario.learned[number])

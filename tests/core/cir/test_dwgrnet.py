@@ -1,11 +1,11 @@
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 import torch
 from cir_data import built, experience, teach
 from torch.distributions import Categorical
 
-from recall_core.cir.dwgrnet import DwgrNet, Opinion, Rule, decide
+from recall_core.cir.dwgrnet import ABLATION, DwgrNet, Opinion, Rule, decide
 from recall_core.cir.settings import DwgrNetSettings
 from recall_core.cir.strategy import CachedImages
 
@@ -37,3 +37,8 @@ def test_a_branch_never_changes_and_a_lone_class_gets_none(objects):
     after = net.logits(CachedImages(taught.images))
     assert torch.equal(after[:, :2], before[:, :2])
     assert after.isfinite().all(dim=0).tolist() == [True] * 4 + [False] * 4
+
+
+def test_each_step_of_the_ablation_changes_one_thing():
+    for before, after in pairwise(ABLATION.values()):
+        assert sum(old != new for old, new in zip(before, after, strict=True)) == 1

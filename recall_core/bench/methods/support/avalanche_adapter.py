@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
+from torch.nn.functional import cross_entropy
 
 from recall_core.arrays import Floats, Indices
 from recall_core.bench.methods.base import Task
@@ -15,9 +16,18 @@ with warnings.catch_warnings():
     from avalanche import training
     from avalanche.benchmarks.scenarios import DatasetExperience
     from avalanche.benchmarks.utils import classification_dataset
-    from avalanche.training import plugins
+    from avalanche.training import plugins, regularization
 
-__all__ = ["SynapticIntelligence", "ar1", "deep_slda", "fine_tuning", "icarl", "plugins", "train"]
+__all__ = [
+    "SynapticIntelligence",
+    "ar1",
+    "deep_slda",
+    "fine_tuning",
+    "icarl",
+    "lwf",
+    "plugins",
+    "train",
+]
 
 
 class SynapticIntelligence(plugins.SynapticIntelligencePlugin):
@@ -39,6 +49,24 @@ class SynapticIntelligence(plugins.SynapticIntelligencePlugin):
         super().after_training_exp(strategy, **options)
         for importance in self.ewc_data[1].values():
             importance.data.clamp_(min=0)
+
+
+class DistilAllOutputs(regularization.LearningWithoutForgetting):
+    """The old network's chances, and none for the new categories, against a softmax over all."""
+
+    def _distillation_loss(
+        self, out: torch.Tensor, prev_out: torch.Tensor, active_units: object
+    ) -> torch.Tensor:
+        # `_Arrived` has given each network's later categories a chance of zero.
+        chances = (prev_out / self.temperature).softmax(dim=1)
+        return self.temperature**2 * cross_entropy(out / self.temperature, chances)
+
+
+def lwf(settings: Any) -> Any:
+    plugin = plugins.LwFPlugin(settings.strength, settings.temperature)
+    if settings.distil == "all":
+        plugin.lwf = DistilAllOutputs(settings.strength, settings.temperature)
+    return plugin
 
 
 class _Arrived(torch.nn.Module):

@@ -13,7 +13,7 @@ from recall_core.bench.data.scenario import Scenario
 from recall_core.bench.methods.base import MethodSettings
 from recall_core.bench.running import metrics
 from recall_core.bench.running.plan import ABLATIONS, choose_methods
-from recall_core.bench.running.registry import find_methods
+from recall_core.bench.running.registry import Plugin, find_methods
 from recall_core.bench.running.runner import Job, run
 from recall_core.bench.running.settings import PRESETS, Preset, checked
 from recall_core.cir.streams import Planned
@@ -82,6 +82,20 @@ def test_all_trains_from_scratch_only_with_repetition():
     for repetition, expected in ((False, ON_FEATURES), (True, list(METHODS))):
         chosen = choose_methods(["all"], find_methods(), repetition)
         assert [found.method.name for found in chosen] == expected
+
+
+def test_a_plugins_method_goes_before_a_group_of_its_name():
+    source = b"from recall_core.bench.methods.prototypes import NearestMean\n"
+    source += b"class Mine(NearestMean): name = 'cir'\nMETHODS = [Mine]"
+    [found] = choose_methods(["CIR"], find_methods([Plugin("mine.py", source)]), True)
+    assert found.method.name == "cir"
+    assert len(choose_methods(["cir"], find_methods(), True)) == 5
+
+
+def test_distilling_over_all_outputs_holds_old_categories_up_against_new_ones():
+    old, every = (run(job("lwf", distil=form, width=0), stream()) for form in ("old", "all"))
+    assert old.logit_variance[0] == every.logit_variance[0]
+    assert every.forgetting < old.forgetting - 20
 
 
 def test_the_bounds_are_bounds():
@@ -169,7 +183,9 @@ def test_the_figures_of_a_worked_example():
         "sequence_mean_curve": [100, 62.5],
         "accuracy_matrix": [[100], [25, 100]],
         "logit_variance": [0.25, pytest.approx(2 / 9)],
+        "logit_drift": [None, None],
     }
+    assert metrics.drift(np.eye(2), np.array([[4, 0, 9], [0, 5, 9]])) == 2.5
 
 
 @given(*[st.lists(st.integers(0, 5), min_size=1, max_size=8)] * 2)
