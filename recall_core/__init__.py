@@ -1,6 +1,9 @@
 """Teach objects from a few images each, without forgetting and without storing an image.
 
 The names here are the public interface; the modules below are internal.
+
+In the examples, `photos` holds RGB uint8 arrays by name, and `recognizer` has been taught "book"
+and then "scissors". `new_photo` is another view of the book, and `scene` shows it among others.
 """
 
 from importlib import import_module

@@ -4,7 +4,14 @@ from collections.abc import Collection
 
 
 class RecallError(Exception):
-    """Base class. The message is one line, written for the user."""
+    """The base of all our errors. The message is one line, written for the user.
+
+    >>> try:
+    ...     recognizer.forget("unicorn")
+    ... except RecallError as error:
+    ...     print(error)
+    there is no category 'unicorn'
+    """
 
 
 class InvalidInputError(RecallError):

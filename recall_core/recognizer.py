@@ -48,7 +48,15 @@ def finder_for(engine: Engine, device: str, precision: str) -> ObjectFinder:
 
 
 class Recognizer:
-    """Make one with `Recognizer.open`. Each change is on the disk when its call returns."""
+    """Learns and recognises objects without ROS. Make one with `Recognizer.open`.
+
+    Each change is on the disk when its call returns.
+
+    >>> fresh = Recognizer.open("my-model")
+    >>> _ = fresh.teach({"book": photos["book"]})
+    >>> [guess.label for guess in fresh.classify([new_photo])]
+    ['book']
+    """
 
     def __init__(
         self, store: ModelStore, engine: Engine, device: str = "auto", precision: str = "auto"
@@ -66,7 +74,18 @@ class Recognizer:
         device: str = "auto",
         precision: str = "auto",
     ) -> "Recognizer":
-        """Open the model in `folder`, or create it. An existing model decides what is left out."""
+        """Open a model, or create it. An existing model decides what is left out.
+
+        Args:
+            folder: Where the model lives.
+            backbone: A built-in name, or a folder from `recall export`.
+            method: "analytic", which is the default, "quadratic", or one of RECALL's variants.
+            device: "auto", "tensorrt", "cuda", "cpu" or "openvino".
+            precision: "auto", "fp32", "fp16" or "int8".
+
+        >>> Recognizer.open("my-model", method="quadratic").categories
+        []
+        """
         store = ModelStore.open(folder, backbone, method)
         engine = engine_for(store, backbone, device, precision)
         store.save()
@@ -74,16 +93,29 @@ class Recognizer:
 
     @property
     def categories(self) -> list[str]:
+        """The names that are known.
+
+        >>> recognizer.categories
+        ['book', 'scissors']
+        """
         return list(self._store.model.views)
 
     @property
     def device(self) -> str:
-        """Where the backbone really runs."""
+        """Where the backbone really runs.
+
+        >>> recognizer.device
+        'cpu'
+        """
         return self._engine.device
 
     @property
     def precision(self) -> str:
-        """The number format that it really runs in."""
+        """The number format that it really runs in.
+
+        >>> recognizer.precision in ("fp32", "fp16", "int8")
+        True
+        """
         return self._engine.precision
 
     def teach(
@@ -94,11 +126,18 @@ class Recognizer:
         careful: bool = False,
         progress: Progress = no_progress,
     ) -> list[Lesson]:
-        """Learn one sequence from RGB uint8 arrays by name. `progress` follows the training.
+        """Learn one sequence, and return a `Lesson` for each name.
 
-        With `crop="objects"`, a name's images are uncropped photos or a video's frames, and the
-        object that they have in common, or that is being shown, is cut out of them.
-        If `careful`, what `preview` would doubt raises `DoubtfulError`, and is not learned.
+        Args:
+            images: RGB uint8 arrays, by the name of what they show. A known name is taught more.
+            crop: "none" takes each image whole. With "objects" they are uncropped photos or a
+                video's frames, and the object that they have in common, or that is being shown,
+                is cut out.
+            careful: Raise `DoubtfulError`, and learn nothing, where `preview` would doubt.
+            progress: Called with a stage, and how much of its total is done.
+
+        >>> [lesson.name for lesson in recognizer.teach({"spoons": photos["spoons"]})]
+        ['spoons']
         """
         sequence = self._sequence(images, crop, progress)
         if careful and (doubts := doubts_of(self._store.model, sequence)):
@@ -108,45 +147,115 @@ class Recognizer:
         return describe_lessons(model.predictor, sequence)
 
     def preview(self, images: Mapping[str, Iterable[Rgb]], *, crop: str = "none") -> list[Preview]:
-        """What speaks against teaching these, for each name. Nothing changes."""
+        """What speaks against teaching these, for each name. Nothing changes.
+
+        Args:
+            images: RGB uint8 arrays, by the name of what they show.
+            crop: As in `teach`.
+
+        >>> [preview] = recognizer.preview({"novel": photos["book"]})
+        >>> preview.most_like, preview.doubtful
+        ('book', True)
+        """
         return preview(self._store.model, self._sequence(images, crop, no_progress))
 
     def not_this(
         self, images: Iterable[Rgb], name: str = "", *, crop: str = "none"
     ) -> LessonRecord:
-        """Say that the images do not show `name`; without one, that they show nothing to name."""
+        """Rule out a look-alike.
+
+        Args:
+            images: RGB uint8 arrays that show it.
+            name: The category that they must not pass as; empty for every category.
+            crop: As in `teach`.
+
+        >>> record = recognizer.not_this(photos["tray"], "book")
+        >>> record.category, record.not_this
+        ('book', True)
+        """
         name = corrections.deniable(self._store.model, name)
         views = self._views("the look-alike", images, crop, no_progress)
         model = self._store.change(lambda model: corrections.ruled_out(model, views, name))
         return corrections.lessons_of(model)[-1]
 
     def lessons(self, name: str = "") -> list[LessonRecord]:
-        """The oldest first: all, or those of one category."""
+        """What was taught when, the oldest first.
+
+        Args:
+            name: A category; empty for all.
+
+        >>> [lesson.category for lesson in recognizer.lessons()]
+        ['book', 'scissors']
+        """
         return corrections.lessons_of(self._store.model, name)
 
     def remove_lessons(self, *ids: str) -> None:
-        """A category goes with its last lesson."""
+        """Take teaches back, however old. A category goes with its last lesson.
+
+        Args:
+            ids: From `lessons`.
+
+        >>> recognizer.remove_lessons(recognizer.lessons("book")[0].id)
+        >>> recognizer.categories
+        ['scissors']
+        """
         self._store.change(lambda model: corrections.without_lessons(model, ids))
 
     def move_lesson(self, lesson_id: str, name: str) -> None:
-        """Give it to another category, which may be new."""
+        """Give a lesson to another category.
+
+        Args:
+            lesson_id: From `lessons`.
+            name: The category, which may be new.
+
+        >>> recognizer.move_lesson(recognizer.lessons("book")[0].id, "novel")
+        >>> sorted(recognizer.categories)
+        ['novel', 'scissors']
+        """
         self._store.change(lambda model: corrections.with_lesson_moved(model, lesson_id, name))
 
     def join(self, name: str, into: str) -> None:
-        """Give all lessons of the category `name` to the category `into`."""
+        """Make two categories one.
+
+        Args:
+            name: The one that gives up its lessons.
+            into: The one that gets them.
+
+        >>> recognizer.join("scissors", into="book")
+        >>> recognizer.categories
+        ['book']
+        """
         self._store.change(lambda model: corrections.joined(model, name, into))
 
     def classify(
         self, images: Iterable[Rgb], *, threshold: float = DEFAULT_THRESHOLD
     ) -> list[Guess]:
-        """One guess per image. It is `known` if its score reaches `threshold`."""
+        """One `Guess` per image.
+
+        Args:
+            images: RGB uint8 arrays, each cropped to one object.
+            threshold: The lowest score that counts as known, from 0 to 1.
+
+        >>> [guess] = recognizer.classify([new_photo])
+        >>> guess.label, guess.known
+        ('book', True)
+        """
         check_threshold(threshold)
         return self._store.model.predictor.predict(self._engine.extract(images), threshold)
 
     def find(
         self, image: Rgb, *, threshold: float = DEFAULT_THRESHOLD, max_objects: int = USUAL_OBJECTS
     ) -> list[Sighting]:
-        """Every object in an RGB uint8 array: the known by score, then the likeliest others."""
+        """A `Sighting` for every object: the known by score, then the likeliest others.
+
+        Args:
+            image: An RGB uint8 array of a whole scene.
+            threshold: The lowest score that counts as known, from 0 to 1.
+            max_objects: The most to return.
+
+        >>> "book" in [sighting.label for sighting in recognizer.find(scene) if sighting.known]
+        True
+        """
         check_threshold(threshold)
         check_max_objects(max_objects)
         [image], predictor = checked_images([image]), self._store.model.predictor
@@ -155,32 +264,87 @@ class Recognizer:
     def calibrate(
         self, images: Mapping[str, Iterable[Rgb]], *, false_alarms: float = FALSE_ALARMS
     ) -> Calibration:
-        """Fit `known` to this site. Images under a name that the model lacks count as untaught."""
+        """Fit `known` to this site, and say what that costs.
+
+        Args:
+            images: RGB uint8 arrays by name. Those under a name that the model lacks count as
+                untaught.
+            false_alarms: The share of untaught images that may pass as known.
+
+        >>> report = recognizer.calibrate({"book": [new_photo], "others": photos["tray"]})
+        >>> report.untaught_known
+        0.0
+        """
         names = names_of(images)
         check_request(self._store.model, names, false_alarms)
         shown = dict(zip(names, map(self._engine.extract, images.values()), strict=True))
         return self._store.calibrate(shown, false_alarms)
 
     def reset_calibration(self) -> None:
+        """Go back to the backbone's own rule for `known`.
+
+        >>> _ = recognizer.calibrate({"book": [new_photo], "others": photos["tray"]})
+        >>> recognizer.reset_calibration()
+        """
         self._store.change(Model.uncalibrated)
 
     def forget(self, *names: str) -> None:
+        """Forget some categories. `undo` brings them back.
+
+        Args:
+            names: All must be known, or none is forgotten.
+
+        >>> recognizer.forget("book")
+        >>> recognizer.categories
+        ['scissors']
+        """
         self._store.change(lambda model: model.without(names))
 
     def forget_all(self) -> None:
-        """Erase everything. This cannot be undone."""
+        """Erase everything. This cannot be undone.
+
+        >>> recognizer.forget_all()
+        >>> recognizer.categories
+        []
+        """
         self._store.erase()
 
     def rename(self, name: str, new_name: str) -> None:
+        """Give a category another name.
+
+        Args:
+            name: The one that it has.
+            new_name: One that no category has.
+
+        >>> recognizer.rename("book", "novel")
+        >>> recognizer.categories
+        ['novel', 'scissors']
+        """
         self._store.change(lambda model: model.renamed(name, new_name))
 
     def undo(self, steps: int = 1) -> None:
+        """Take back the last changes.
+
+        Args:
+            steps: How many; the history holds five.
+
+        >>> recognizer.forget("book")
+        >>> recognizer.undo()
+        >>> recognizer.categories
+        ['book', 'scissors']
+        """
         self._store.undo(steps)
 
     def merge(self, *folders: str | Path, dry_run: bool = False) -> MergeReport:
-        """Take in what the models in `folders` have learned, forgotten and corrected.
+        """Take in what other models have learned, forgotten and corrected. It is safe to repeat.
 
-        They stay as they are, and with `dry_run` so does this one. It is safe to repeat.
+        Args:
+            folders: The other models, which stay as they are.
+            dry_run: Only report what would change.
+
+        >>> _ = Recognizer.open("other").teach({"tray": photos["tray"]})
+        >>> recognizer.merge("other").added
+        ('tray',)
         """
         return self._store.take([ModelStore(folder).model for folder in folders], dry_run=dry_run)
 

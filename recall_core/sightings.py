@@ -19,7 +19,16 @@ DESCRIBED_PER_OBJECT, LEAST_DESCRIBED = 1.5, 16
 
 @dataclass(frozen=True)
 class Sighting:
-    """`box` is x, y, width and height in pixels. The rest is as in a `Guess`."""
+    """One object in a scene.
+
+    Attributes:
+        box: x, y, width and height, in pixels.
+        label, score, known: As in a `Guess`.
+
+    >>> x, y, width, height = Sighting((40, 30, 20, 10), "book", 0.9, True).box
+    >>> scene[y : y + height, x : x + width].shape
+    (10, 20, 3)
+    """
 
     box: tuple[int, int, int, int]
     label: str

@@ -15,7 +15,7 @@ else
 fi
 
 # .venv/installed holds the checksum of what was installed from, and the extras.
-sources=(pyproject.toml tools/ros-wheels.txt tools/setup.sh)
+sources=(pyproject.toml package.xml tools/ros-wheels.txt tools/setup.sh)
 recipe=$({ echo "${ROS_DISTRO:-wheels}"; cat "${sources[@]}"; } | cksum | tr " " -)
 had=""
 if [ -f .venv/installed ]; then

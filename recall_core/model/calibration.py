@@ -21,7 +21,18 @@ ROWS_AT_ONCE = 512
 
 @dataclass(frozen=True)
 class Calibration:
-    """How the given photos fare at the default threshold, as shares from 0 to 1."""
+    """How the given photos fare at the default threshold.
+
+    Attributes:
+        taught_photos, untaught_photos: How many there were.
+        right_and_known, right_and_known_before: The share of the taught ones, from 0 to 1.
+        untaught_known, untaught_known_before: The share of false alarms.
+        enough_photos: Whether so many untaught ones can vouch for the wanted rate.
+
+    >>> report = recognizer.calibrate({"book": [new_photo], "others": photos["tray"][:3]})
+    >>> report.untaught_photos, report.enough_photos
+    (3, False)
+    """
 
     taught_photos: int
     untaught_photos: int
@@ -29,7 +40,7 @@ class Calibration:
     untaught_known: float
     right_and_known_before: float
     untaught_known_before: float
-    enough_photos: bool  # whether so many untaught ones can vouch for the wanted rate
+    enough_photos: bool
 
     def __str__(self) -> str:
         text = (

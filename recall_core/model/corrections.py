@@ -18,8 +18,17 @@ from recall_core.names import clean_name
 class LessonRecord:
     """One teach, as the model remembers it.
 
-    With `not_this`, it showed what `category` is not; an empty one then stands for every category.
-    A lesson from before models kept any has no `time`, and an empty `robot`.
+    Attributes:
+        id: For `remove_lessons` and `move_lesson`.
+        category: Its present name.
+        time: When it was taught; None from before models kept lessons.
+        robot: Where it was taught; empty likewise.
+        views: How many it had.
+        not_this: Whether it showed what `category` is not. An empty one then stands for all.
+
+    >>> [record] = recognizer.lessons("book")
+    >>> record.category, record.not_this
+    ('book', False)
     """
 
     id: str

@@ -11,10 +11,18 @@ NAMES_SHOWN = 20
 
 @dataclass(frozen=True)
 class MergeReport:
-    """`changed` is false if the model had everything already.
+    """What a merge has changed, or would change.
 
-    `renamed` holds each old name with its new one; a category that was joined counts as renamed.
-    `conflicts` and `warnings` are sentences for people.
+    Attributes:
+        changed: False if the model had everything already.
+        added, forgotten: Names of categories.
+        renamed: Each old name with its new one. A category that was joined counts as renamed.
+        lessons_added, lessons_removed, lessons_moved: Counts.
+        conflicts, warnings: Sentences for people.
+
+    >>> _ = Recognizer.open("empty")
+    >>> print(recognizer.merge("empty", dry_run=True))
+    nothing new
     """
 
     changed: bool

@@ -17,7 +17,17 @@ LARGEST_FEATURE = 1e12  # far above any network's, and its square cannot overflo
 
 @dataclass(frozen=True)
 class Guess:
-    """`label` is the closest category, or empty while none is taught."""
+    """What an image shows.
+
+    Attributes:
+        label: The closest category, known or not; empty while none is taught.
+        score: From 0 to 1.
+        known: Whether the score reaches the threshold.
+
+    >>> [guess] = recognizer.classify([new_photo])
+    >>> guess.label if guess.known else "unknown"
+    'book'
+    """
 
     label: str
     score: float

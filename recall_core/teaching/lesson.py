@@ -20,7 +20,19 @@ Rows = TypeVar("Rows", Floats, list[Guess])
 
 @dataclass(frozen=True)
 class Lesson:
-    """`most_like` is the closest other category, or empty; `similarity` is from 0 to 1."""
+    """What a teach has learned under one name.
+
+    Attributes:
+        name: As it is stored.
+        views: How many it learned from.
+        most_like: The closest other category, or empty.
+        similarity: To that one, from 0 to 1.
+        confusable: Whether the two will often be mixed up.
+
+    >>> [lesson] = recognizer.teach({"novel": photos["book"]})
+    >>> lesson.most_like, lesson.confusable
+    ('book', True)
+    """
 
     name: str
     views: int

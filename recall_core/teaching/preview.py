@@ -24,15 +24,22 @@ from recall_core.teaching.lesson import by_name, describe_lessons
 
 @dataclass(frozen=True)
 class Preview:
-    """What teaching some views under `name` would mean. Nothing is learned yet.
+    """What teaching some views would mean. Nothing is learned yet.
 
     Attributes:
+        name: What they would be taught as.
+        views: How many there are.
         most_like: What most of them are labelled as now; empty in an empty model.
         score: The mean score of those.
         known: Whether most views pass as `most_like` now.
-        agreement: From 0 to 1, how well they fit the name's earlier lessons; None for a new name.
+        agreement: From 0 to 1, how well they fit the name's earlier lessons; None for a new
+            name.
         confused_with: The other category that they would be easily confused with, or empty.
         doubts: A sentence for each reason to think again.
+
+    >>> [preview] = recognizer.preview({"book": [new_photo]})
+    >>> preview.known, preview.doubts
+    (True, ())
     """
 
     name: str
@@ -46,6 +53,11 @@ class Preview:
 
     @property
     def doubtful(self) -> bool:
+        """Whether there is any doubt.
+
+        >>> recognizer.preview({"Book": [new_photo]})[0].doubtful
+        True
+        """
         return bool(self.doubts)
 
     def __str__(self) -> str:

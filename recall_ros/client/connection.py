@@ -63,9 +63,19 @@ class Connection:
 
     @property
     def categories(self) -> list[str]:
+        """The names that are known.
+
+        >>> robot.categories
+        ['book', 'scissors']
+        """
         return [category.name for category in self._newest_info().categories]
 
     def close(self) -> None:
+        """End the client's node and thread, as leaving a `with` block does.
+
+        >>> another = RecallClient(namespace)
+        >>> another.close()
+        """
         self._background.close()
 
     def __enter__(self) -> Self:

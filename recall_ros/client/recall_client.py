@@ -18,9 +18,16 @@ from recall_ros.msg import Label
 
 
 class RecallClient(Teaching):
-    """Calls block, and raise a `recall_core.RecallError` when refused.
+    """Talks to a running graph. Calls block, and raise a `recall_core.RecallError` when refused.
 
     The client has its own ROS context and thread, so it is safe inside your nodes' callbacks.
+
+    Args:
+        namespace: The graph's; by default `recall`.
+
+    >>> with RecallClient(namespace) as another:
+    ...     another.categories
+    ['book', 'scissors']
     """
 
     def find(
@@ -31,23 +38,46 @@ class RecallClient(Teaching):
         target_frame: str = "",
         feedback: Callable[[Find.Feedback], None] = lambda _: None,
     ) -> Find.Result:
-        """Wait until the camera shows `name`, or raise `NotFoundError` after `timeout` seconds.
+        """Wait until the camera shows an object. Ctrl-C cancels it on the robot too.
 
-        The result has `box` and `score`, and if `has_pose`, a `pose` in `target_frame`, or else in
-        the camera's frame. Ctrl-C cancels it on the robot too.
+        The result has `box` and `score`, and if `has_pose`, a `pose`.
+
+        Args:
+            name: A known category.
+            timeout: Raise `NotFoundError` after so many seconds; 0 for the classifier's own.
+            target_frame: The pose's TF frame; empty for the camera's.
+            feedback: Runs in the client's thread, and must not raise.
+
+        >>> found = robot.find("book", timeout=30)
+        >>> found.score >= 0.5, found.has_pose
+        (True, False)
         """
         goal = Find.Goal(name=clean_name(name), timeout=float(timeout), target_frame=target_frame)
         return self._pursue("find", goal, timeout or MAX_TIMEOUT, feedback)
 
     def classify(self, images: Iterable[Rgb] | None = None) -> list[Label]:
-        """One label per image, or else per object in the next frame."""
+        """One `Label` per image, or else per object in the next frame.
+
+        Args:
+            images: RGB uint8 arrays, each cropped to one object.
+
+        >>> [(label.name, label.known) for label in robot.classify([new_photo])]
+        [('book', True)]
+        """
         if images is None:
             return list(self._link.call(srv.Classify).labels)
         replies = (self._link.call(srv.Classify, images=each) for each in self._batches(images))
         return [label for reply in replies for label in reply.labels]
 
     def lessons(self, name: str = "") -> list[LessonRecord]:
-        """The oldest first: all, or those of one category."""
+        """What was taught when, the oldest first.
+
+        Args:
+            name: A category; empty for all.
+
+        >>> [lesson.category for lesson in robot.lessons()]
+        ['book', 'scissors']
+        """
         for _ in range(ATTEMPTS):
             lessons: list[LessonRecord] = []
             first = page = self._link.call(srv.ListLessons, name=name)
@@ -59,39 +89,122 @@ class RecallClient(Teaching):
         raise BusyError("the lessons keep changing while they are listed; try again")
 
     def remove_lessons(self, *ids: str) -> None:
-        """A category goes with its last lesson."""
+        """Take teaches back, however old. A category goes with its last lesson.
+
+        Args:
+            ids: From `lessons`.
+
+        >>> robot.remove_lessons(robot.lessons("book")[0].id)
+        >>> robot.categories
+        ['scissors']
+        """
         self._change(srv.RemoveLessons, lesson_ids=list(map(str, ids)))
 
     def move_lesson(self, lesson_id: str, name: str) -> None:
-        """Give it to another category, which may be new."""
+        """Give a lesson to another category.
+
+        Args:
+            lesson_id: From `lessons`.
+            name: The category, which may be new.
+
+        >>> robot.move_lesson(robot.lessons("book")[0].id, "novel")
+        >>> sorted(robot.categories)
+        ['novel', 'scissors']
+        """
         self._change(srv.MoveLesson, lesson_id=str(lesson_id), name=clean_name(name))
 
     def join(self, name: str, into: str) -> None:
-        """Give all lessons of the category `name` to the category `into`."""
+        """Make two categories one.
+
+        Args:
+            name: The one that gives up its lessons.
+            into: The one that gets them.
+
+        >>> robot.join("scissors", into="book")
+        >>> robot.categories
+        ['book']
+        """
         self._change(srv.JoinCategories, name=clean_name(name), into=clean_name(into))
 
     def forget(self, *names: str) -> None:
+        """Forget some categories. `undo` brings them back.
+
+        Args:
+            names: All must be known, or none is forgotten.
+
+        >>> robot.forget("book")
+        >>> robot.categories
+        ['scissors']
+        """
         self._change(srv.ForgetCategories, names=list(names))
 
     def forget_all(self) -> None:
+        """Erase everything. This cannot be undone.
+
+        >>> robot.forget_all()
+        >>> robot.categories
+        []
+        """
         self._change(srv.ForgetCategories, all=True)
 
     def rename(self, name: str, new_name: str) -> None:
+        """Give a category another name.
+
+        Args:
+            name: The one that it has.
+            new_name: One that no category has.
+
+        >>> robot.rename("book", "novel")
+        >>> robot.categories
+        ['novel', 'scissors']
+        """
         self._change(srv.RenameCategory, name=name, new_name=new_name)
 
     def undo(self, steps: int = 1) -> None:
+        """Take back the last changes.
+
+        Args:
+            steps: How many; the history holds five.
+
+        >>> robot.forget("book")
+        >>> robot.undo()
+        >>> robot.categories
+        ['book', 'scissors']
+        """
         self._change(srv.Undo, steps=steps)
 
     def set_threshold(self, threshold: float | None) -> None:
-        """The lowest score that counts as known, kept with the model. None removes it."""
+        """Choose the lowest score that counts as known. It is kept with the model.
+
+        Args:
+            threshold: From 0 to 1. None removes the choice.
+
+        >>> robot.set_threshold(0.7)
+        >>> robot.set_threshold(None)
+        """
         self._link.call(srv.SetThreshold, threshold=float(threshold or 0), reset=threshold is None)
 
     def give_model(self) -> bytes:
-        """The robot's whole model, as the content of a `model.safetensors`."""
+        """The robot's whole model, as the content of a `model.safetensors`.
+
+        >>> from pathlib import Path
+        >>> _ = Path("model.safetensors").write_bytes(robot.give_model())
+        """
         return fetch_model(self._link)
 
     def take_model(
         self, model: bytes, *, replace: bool = False, dry_run: bool = False
     ) -> MergeReport:
-        """Have the robot merge that model in, or `replace` its own with it. Undo takes it back."""
+        """Have the robot merge a model in. Undo takes that back.
+
+        Args:
+            model: From `give_model`, or a model's file.
+            replace: Take it in place of the robot's own.
+            dry_run: Only report what would change.
+
+        >>> backup = robot.give_model()
+        >>> robot.forget_all()
+        >>> robot.take_model(backup).added
+        ('book', 'scissors')
+        """
         return report_of(self._noted(send_model(self._link, model, replace, dry_run)).report)

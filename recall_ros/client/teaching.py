@@ -44,6 +44,18 @@ class Teaching(Connection):
 
         Doubted views stay staged: the next `teach` of that name learns them, unless `clear_views`
         has dropped them.
+
+        Args:
+            name: A new category, or a known one to teach more.
+            views: How many frames to look at; 0 for the learner's `views`.
+            track_id: The object's track; 0 lets the learner choose.
+            timeout: In seconds; 0 for the learner's own.
+            confirm: Learn even what the learner doubts, and log the doubt, in place of raising
+                `DoubtfulError`.
+            progress: Called with a stage, and how much of its total is done.
+
+        >>> robot.teach("book", views=5).name
+        'book'
         """
         goal = Teach.Goal(names=[name], views=views, track_id=track_id, timeout=float(timeout))
 
@@ -55,7 +67,15 @@ class Teaching(Connection):
     def teach_photos(
         self, images: Mapping[str, Iterable[Rgb]], *, confirm: bool = False
     ) -> list[LearnedCategory]:
-        """Learn one sequence from RGB uint8 arrays by name: all of it, or nothing."""
+        """Learn one sequence from images: all of it, or nothing.
+
+        Args:
+            images: RGB uint8 arrays, by the name of what they show.
+            confirm: As in `teach`.
+
+        >>> [learned.name for learned in robot.teach_photos({"tray": photos["tray"]})]
+        ['tray']
+        """
         with self._uploaded(images) as upload:
             learn = partial(self._link.call, srv.LearnUpload, MAX_TIMEOUT, upload_id=upload)
             try:
@@ -64,7 +84,15 @@ class Teaching(Connection):
                 raise advised(error, "teach them with confirm=True") from None
 
     def add_views(self, name: str, images: Iterable[Rgb] | None = None) -> int:
-        """Stage RGB uint8 arrays, or else views from the camera. Return how many `name` has."""
+        """Stage views for `learn`, and return how many the name then has.
+
+        Args:
+            name: What they show.
+            images: RGB uint8 arrays; without any, views from the camera.
+
+        >>> robot.add_views("tray", photos["tray"][:3])
+        3
+        """
         if images is None:
             return int(self._link.call(srv.AddViews, name=name).views_staged)
         staged = 0
@@ -73,16 +101,40 @@ class Teaching(Connection):
         return staged
 
     def clear_views(self, *names: str) -> None:
-        """Drop the staged views of `names`, or all."""
+        """Drop staged views.
+
+        Args:
+            names: Whose; without any, all.
+
+        >>> _ = robot.add_views("tray", photos["tray"])
+        >>> robot.clear_views("tray")
+        """
         self._link.call(srv.ClearViews, names=list(names))
 
     def learn(self, *names: str, confirm: bool = False) -> list[LearnedCategory]:
-        """Learn the views staged for `names`, as one sequence. Doubted ones stay staged."""
+        """Learn staged views as one sequence. Doubted ones stay staged.
+
+        Args:
+            names: Whose views.
+            confirm: As in `teach`.
+
+        >>> _ = robot.add_views("tray", photos["tray"])
+        >>> [learned.name for learned in robot.learn("tray")]
+        ['tray']
+        """
         learn = partial(self._link.call, srv.LearnNewCategories, MAX_TIMEOUT, names=list(names))
         return self._learned(learn, confirm)
 
     def preview(self, images: Mapping[str, Iterable[Rgb]] | None = None) -> list[Preview]:
-        """What speaks against teaching these images by name, or else all staged views."""
+        """What speaks against a teach, for each name. Nothing changes.
+
+        Args:
+            images: RGB uint8 arrays by name; without any, all staged views.
+
+        >>> [preview] = robot.preview({"novel": photos["book"]})
+        >>> preview.most_like, preview.doubtful
+        ('book', True)
+        """
         with nullcontext("") if images is None else self._uploaded(images) as upload:
             reply = self._link.call(srv.PreviewViews, upload_id=upload)
         return list(map(preview_of, reply.previews))
@@ -96,8 +148,15 @@ class Teaching(Connection):
         track_id: int = 0,
         timeout: float = 0.0,
     ) -> LessonRecord:
-        """Say that the images, or else the camera, do not show `name`; without one, that they
-        show nothing to name.
+        """Rule out a look-alike.
+
+        Args:
+            images: RGB uint8 arrays that show it; without any, the camera does.
+            name: The category that they must not pass as; empty for every category.
+            views, track_id, timeout: For the camera, as in `teach`.
+
+        >>> robot.not_this(photos["tray"], "book").not_this
+        True
         """
         camera = {"views": views, "track_id": track_id, "timeout": float(timeout)}
         shown = nullcontext("") if images is None else self._uploaded({"the look-alike": images})
@@ -112,13 +171,28 @@ class Teaching(Connection):
         *,
         false_alarms: float = FALSE_ALARMS,
     ) -> Calibration:
-        """Fit `known` to this site, from images by name, or else from all staged views."""
+        """Fit `known` to this site, and say what that costs.
+
+        Args:
+            images: RGB uint8 arrays by name. Those under a name that the model lacks count as
+                untaught. Without any, all staged views are used.
+            false_alarms: The share of untaught images that may pass as known.
+
+        >>> report = robot.calibrate({"book": [new_photo], "others": photos["tray"]})
+        >>> report.untaught_known
+        0.0
+        """
         check_false_alarms(false_alarms)
         with nullcontext("") if images is None else self._uploaded(images) as upload:
             reply = self._change(srv.Calibrate, upload_id=upload, false_alarms=float(false_alarms))
         return Calibration(*(getattr(reply, field.name) for field in fields(Calibration)))
 
     def reset_calibration(self) -> None:
+        """Go back to the backbone's own rule for `known`.
+
+        >>> _ = robot.calibrate({"book": [new_photo], "others": photos["tray"]})
+        >>> robot.reset_calibration()
+        """
         self._change(srv.Calibrate, reset=True)
 
     def _learned(self, learn: Callable[[], Any], confirm: bool) -> list[LearnedCategory]:

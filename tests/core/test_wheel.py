@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -24,7 +25,7 @@ def files(package):
 def test_the_wheel_is_whole_and_reaches_a_label_without_torch(photos, tmp_path, own_cache):
     for folder in ("recall_core", "config"):  # pip would build inside the checkout
         shutil.copytree(ROOT / folder, tmp_path / "source" / folder, symlinks=True)
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
+    for file in ("pyproject.toml", "setup.py", "package.xml", "README.md", "LICENSE"):
         shutil.copy(ROOT / file, tmp_path / "source")
     install = "install --quiet --no-deps --no-index --no-build-isolation --target site ./source"
     subprocess.run([sys.executable, "-m", "pip", *install.split()], cwd=tmp_path, check=True)
@@ -40,6 +41,8 @@ def test_the_wheel_is_whole_and_reaches_a_label_without_torch(photos, tmp_path, 
         command = [sys.executable, "-c", program, *arguments.split()]
         return subprocess.check_output(command, cwd=tmp_path).split()
 
+    version = ElementTree.parse(ROOT / "package.xml").findtext("version")
+    assert recall("--version", NOT_ON_A_ROBOT) == [b"recall", version.encode()]
     (tmp_path / "photos").mkdir()
     Image.fromarray(photos["book"].asked[0]).save(tmp_path / "photos/1.png")
     recall("teach photos --name book --model model", NOT_ON_A_ROBOT)

@@ -20,12 +20,23 @@ VALIDATION_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Split:
-    """`samples` are image files, an N x H x W x 3 array of RGB, or N x D finished features."""
+    """The training or the test part of a dataset.
+
+    Attributes:
+        samples: Image files, an N x H x W x 3 array of RGB, or N x D finished features.
+        labels: One for each sample.
+        read: Turns a file into an RGB uint8 array.
+        identify: Gives bytes that change whenever a file's image does, for the feature cache.
+
+    >>> import numpy as np
+    >>> Split(np.eye(3), labels=[0, 1, 1]).has_features
+    True
+    """
 
     samples: Sequence[Path] | NDArray[Any]
     labels: Indices
     read: Callable[[Path], Rgb] = read_image
-    identify: Callable[[Path], bytes] = Path.read_bytes  # changes whenever the image does
+    identify: Callable[[Path], bytes] = Path.read_bytes
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "labels", np.asarray(self.labels, np.int64))
@@ -59,14 +70,27 @@ class Split:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Labels index `categories`. `sequences` lists the labels that arrive together."""
+    """What a plugin's loader returns.
+
+    Attributes:
+        categories: The names, which labels index.
+        train, test: A `Split` each.
+        sequences: The labels that arrive together; each is in exactly one.
+        preset: The default for the methods' settings.
+        rows_per_image: Above 1 where finished features include augmented copies.
+
+    >>> import numpy as np
+    >>> both = Split(np.eye(3), labels=[0, 1, 2])
+    >>> Dataset(["mug", "key", "pen"], both, both, sequences=[[0, 1], [2]]).preset
+    'folder'
+    """
 
     categories: Sequence[str]
     train: Split
     test: Split
     sequences: Sequence[Sequence[int]]
     preset: str = "folder"
-    rows_per_image: float = 1.0  # above 1 where finished features include augmented copies
+    rows_per_image: float = 1.0
 
     def __post_init__(self) -> None:
         labels = list(range(len(self.categories)))

@@ -13,19 +13,44 @@ from recall_core.bench.data.scenario import Scenario
 
 @dataclass(frozen=True)
 class Task:
+    """What a method is told before it learns.
+
+    Attributes:
+        dimension: The number of features.
+        sequence_sizes: How many new categories each sequence brings; with repetition, some
+            bring none.
+        seed: The run's.
+        rows_per_image: Above 1 where the features include augmented copies.
+        traits: How the robot would learn and judge these features.
+
+    >>> Task(dimension=2048, sequence_sizes=(10, 5), seed=0).dimension
+    2048
+    """
+
     dimension: int
-    sequence_sizes: tuple[int, ...]  # in new categories; with repetition, some may be 0
+    sequence_sizes: tuple[int, ...]
     seed: int
     rows_per_image: float = 1.0
-    traits: Traits = Traits()  # how the robot would learn and judge these features
+    traits: Traits = Traits()
 
     @property
     def categories(self) -> int:
+        """How many will come in all.
+
+        >>> Task(2048, (10, 5), 0).categories
+        15
+        """
         return sum(self.sequence_sizes)
 
 
 class MethodSettings(BaseModel):
-    """Each field can be given in a preset or with `--set`."""
+    """A pydantic model. Each field can be given in a preset or with `--set`.
+
+    >>> class Settings(MethodSettings):
+    ...     kept: int = 5
+    >>> Settings(kept="3")
+    Settings(kept=3)
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -53,24 +78,60 @@ class ScratchMethod(BaseMethod):
 
 
 class Method(BaseMethod, ABC):
-    """Learns from features. Labels count up as the categories arrive, and may come again."""
+    """Learns from features. Labels count up as the categories arrive, and may come again.
+
+    Args:
+        task: A `Task`.
+        settings: An instance of the class's `Settings`.
+
+    >>> import numpy as np
+    >>> class Sums(Method):
+    ...     name, sums = "sums", 0
+    ...
+    ...     def learn(self, features, labels):
+    ...         self.sums = self.sums + np.eye(self.task.categories)[labels].T @ features
+    ...
+    ...     def logits(self, features):
+    ...         return features @ self.sums.T
+    ...
+    ...     def size(self):
+    ...         return self.sums.nbytes
+    >>> method = Sums(Task(2, (2,), 0), MethodSettings())
+    >>> method.learn(np.eye(2), np.array([0, 1]))
+    >>> method.confidence(np.array([[0.2, 0.9]]), learned=2).tolist()
+    [0.9]
+    """
 
     def __init__(self, task: Task, settings: Any) -> None:
         self.task, self.settings = task, settings
 
     @abstractmethod
     def learn(self, features: Floats, labels: Indices) -> None:
-        """Learn one sequence, and get ready to classify."""
+        """Learn one sequence, and get ready to classify.
+
+        Args:
+            features: Images x dimension.
+            labels: One for each image.
+        """
 
     @abstractmethod
     def logits(self, features: Floats) -> Floats:
-        """Images x categories. Columns past the categories learned so far are ignored."""
+        """Images x categories. Columns past the categories learned so far are ignored.
+
+        Args:
+            features: Images x dimension.
+        """
 
     @abstractmethod
     def size(self) -> int:
         """The bytes that it must keep in order to classify and to learn on."""
 
     def confidence(self, features: Floats, learned: int) -> Floats:
-        """Per image; higher for one of the `learned` categories than for an unknown one."""
+        """Per image; higher for a learned category than for an unknown one.
+
+        Args:
+            features: Images x dimension.
+            learned: How many categories have come so far.
+        """
         highest: Floats = self.logits(features)[:, :learned].max(axis=1)
         return highest
