@@ -22,10 +22,10 @@ HOWS_SEQUENCES = {
 }
 
 
-def stream(categories=6, size=2):
+def stream(categories=6, size=2, images=30):
     names = [f"category {number}" for number in range(categories)]
     parts = []
-    for count, seed in ((30, 0), (10, 1)):
+    for count, seed in ((images, 0), (10, 1)):
         parts.append(np.concatenate([made_up.features(name, count, seed) for name in names]))
         parts.append(np.arange(categories).repeat(count))
     return Stream("tiny", *parts, in_groups(range(categories), size), 1.0)
