@@ -55,7 +55,8 @@ def _adapted(method: LearningMethod) -> type[OnRobot]:
     }
     settings = create_model("Settings", __base__=MethodSettings, **tunable)
     described = {"name": method.name, "needs": method.needs, "Settings": settings}
-    return type(method.name, (OnRobot,), {"method": method, **described})
+    # The module says which code a run depends on, and would otherwise be `abc`.
+    return type(method.name, (OnRobot,), {"method": method, "__module__": __name__, **described})
 
 
 METHODS = [_adapted(method) for method in TABLE]
