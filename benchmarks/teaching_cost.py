@@ -4,8 +4,10 @@ import itertools
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from typer import Option
 
 from recall_core import terminal
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
@@ -13,6 +15,7 @@ from recall_core.backbones.engine import Engine
 from recall_core.backbones.record import CROP_SIZE
 from recall_core.cli.output import print_rows
 from recall_core.cli.timing import random_image, random_model, random_views, stage_times, timed
+from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.store import MODEL_FILE, ModelStore
 
 CATEGORIES = (10, 100, 1000)
@@ -29,12 +32,18 @@ def add_one(store: ModelStore) -> object:
 
 
 @app.command()
-def measure(backbone: str = DEFAULT_BACKBONE) -> None:
+def measure(
+    backbone: str = DEFAULT_BACKBONE,
+    method: str = DEFAULT_METHOD,
+    views: Annotated[int, Option(help="Of each category that the model begins with.")] = 2,
+    most: Annotated[int, Option(help="Leave out the models with more categories.")] = 1000,
+) -> None:
     engine, image = Engine(backbone), random_image(CROP_SIZE, CROP_SIZE)
     rows: list[dict[str, object]] = []
     with tempfile.TemporaryDirectory(dir=".") as folder:  # /tmp may be in memory
-        for count in CATEGORIES:
-            store = ModelStore(Path(folder) / str(count), random_model(engine.id, count))
+        for count in (count for count in CATEGORIES if count <= most):
+            model = random_model(engine.id, count, views, method)
+            store = ModelStore(Path(folder) / str(count), model)
             store.save()
             size = (store.folder / MODEL_FILE).stat().st_size
             stages = stage_times(engine, store.model.predictor, image, 100)

@@ -73,7 +73,7 @@
     model_dir: "~/.local/share/recall_ros/model"
     # A name or an exported folder; empty for the model's
     backbone: ""
-    # Empty for the model's, or analytic (analytic, recall, recall-var, recall-reg, recall-var-reg)
+    # Empty for the model's, or analytic (analytic, quadratic, recall, recall-var, recall-reg, recall-var-reg)
     method: ""
     # Frames to look at by default
     views: 20

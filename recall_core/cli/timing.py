@@ -52,9 +52,11 @@ def random_views(backbone: BackboneId, count: int, seed: int) -> Views:
     return Views.of(random.standard_exponential((count, backbone.dimension), np.float32))
 
 
-def random_model(backbone: BackboneId, categories: int, views: int = 2) -> Model:
+def random_model(
+    backbone: BackboneId, categories: int, views: int = 2, method: str = DEFAULT_METHOD
+) -> Model:
     sequence = {str(seed): random_views(backbone, views, seed) for seed in range(categories)}
-    return Model.empty(DEFAULT_METHOD, backbone).taught(sequence)
+    return Model.empty(method, backbone).taught(sequence)
 
 
 def stage_times(engine: Engine, predictor: Predictor, image: Rgb, runs: int) -> dict[str, Floats]:
