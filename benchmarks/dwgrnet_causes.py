@@ -43,8 +43,10 @@ def measure(
         results = [run(job, each, bars, checkpoints).challenge for each in (stream, trained_on)]
     unseen, seen = (result.decisions for result in results if result)
     print(f"the stream shows {len(shown)} of {len(stream.train_labels)} training images")
-    steps = [{"step": step, "test": unseen[step], "trained_on": seen[step]} for step in unseen]
-    print_rows(steps, as_json=False)
+    print_rows(
+        [{"step": step, "test": unseen[step], "trained_on": seen[step]} for step in unseen],
+        as_json=False,
+    )
 
 
 if __name__ == "__main__":

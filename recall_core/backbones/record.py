@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -74,6 +74,8 @@ class Tuning:
 
     power: float = 2 / 3  # damps large activations; a model keeps the one that it was begun with
     shrinkage: float = 0.4
+    # By method: the hyperparameters that differ from its own.
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

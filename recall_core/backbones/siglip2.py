@@ -15,6 +15,8 @@ from recall_core.backbones.record import (
 
 RANGES = Path(__file__).with_name("int8") / "siglip2-ranges.safetensors"
 KNOWN_RULE = Path(__file__).with_name("siglip2-known.safetensors")
+# From Grocery's validation split, where the regression variants gained nothing by other settings.
+HEADS = {"omega": 0.01, "learning_rate": 0.005, "width": 256, "min_steps": 300}
 TOWER = Tower(
     repository="google/siglip2-base-patch16-224",
     revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
@@ -48,7 +50,7 @@ SIGLIP2_BASE = Backbone(
     traits=Traits(
         Familiarity(fitted=KNOWN_RULE.read_bytes()),
         Likeness(same_view=0.985, same_object=0.9, confusable=0.75, agreeing=0.4, same_thing=0.6),
-        Tuning(power=1, shrinkage=0.15),
+        Tuning(power=1, shrinkage=0.15, settings={"recall": HEADS, "recall-var": HEADS}),
     ),
     origin=Origin(
         repository=TOWER.repository,

@@ -9,6 +9,7 @@ from typing import Any
 from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.backbones.engine import Engine
 from recall_core.backbones.foreign import adopt
+from recall_core.backbones.record import Tuning
 from recall_core.backbones.resnet50 import RESNET50
 from recall_core.bench.data.as_robot import as_robot
 from recall_core.bench.data.dataset import Dataset
@@ -78,10 +79,14 @@ def benchmark(request: Request) -> list[Rows]:
             stream = stream.repeating(experiment.experiences) if recipe else stream
             folder.complete(jobs, stream, bars, again=request.again, on_ray=bool(request.cluster))
 
-        for cache, jobs in by_features:
-            stream = Stream.of(dataset, cache, bars)
+        for cache, planned in by_features:
+            stream, jobs = Stream.of(dataset, cache, bars), planned
             if cache and request.robot:
                 stream = as_robot(stream, dataset.train, cache)
+                # The robot's settings depend on its backbone.
+                tuned, _ = _jobs(request, plugins, dataset, recipe, stream.traits.tuning)
+                methods = {job.method for job in planned}
+                jobs = [job for job in tuned if job.method in methods]
             advice = "" if request.robot or not cache else "; --robot runs the robot's settings"
             log.info("features: %s%s", stream.backbone, advice)
             complete(jobs, stream)
@@ -115,7 +120,11 @@ def _load(request: Request, plugins: list[Plugin]) -> tuple[str, Dataset, Recipe
 
 
 def _jobs(
-    request: Request, plugins: list[Plugin], dataset: Dataset, recipe: Recipe | None
+    request: Request,
+    plugins: list[Plugin],
+    dataset: Dataset,
+    recipe: Recipe | None,
+    tuning: Tuning = Tuning(),
 ) -> tuple[list[Job], list[Job]]:
     """On features, and from scratch. A preset holds for the kinds of method that it names."""
     known = find_methods(plugins)
@@ -124,6 +133,7 @@ def _jobs(
     sweep = parse_sweep(request.assignments, [entry.method for entry in chosen])
     asked = Preset.read(request.preset or dataset.preset, kinds)
     named = {known[name].from_scratch for name in asked.by_method} or {False}
+    on_robot = {name: tuning.settings.get(name, {}) for name in METHODS}
 
     def jobs(from_scratch: bool, usual: str) -> list[Job]:
         own = [entry for entry in chosen if entry.from_scratch == from_scratch]
@@ -131,7 +141,7 @@ def _jobs(
         preset = asked if unusual else Preset.read(usual, kinds)
         return plan(
             own,
-            preset.without(METHODS) if request.robot and not unusual else preset,
+            preset.replacing(on_robot) if request.robot and not unusual else preset,
             sweep,
             ablations=request.ablations,
             seeds=request.seeds,

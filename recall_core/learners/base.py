@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from typing_extensions import Self
@@ -109,4 +109,5 @@ class LearningMethod:
     needs: tuple[str, ...] = ()  # the modules that learning imports
 
     def new_learner(self, dimension: int, tuning: Tuning = Tuning()) -> Learner:
-        return self.learner.empty(dimension, self.hyperparameters, tuning)
+        tuned = replace(self.hyperparameters, **tuning.settings.get(self.name, {}))
+        return self.learner.empty(dimension, tuned, tuning)

@@ -146,7 +146,7 @@ class QuadraticLearner(Learner):
         added = added_variance(scatter, shared.freedom, shared.tuning.shrinkage)
         factor = unpack(whitening.tensors()["factor"], dimension)
         inverse = lapack.strtri(factor, lower=1, overwrite_c=1)[0]
-        return dimension - added * float(np.square(inverse).sum(dtype=np.float64))
+        return float(dimension - added * np.square(inverse).sum(dtype=np.float64))
 
 
 QUADRATIC = LearningMethod("quadratic", QuadraticLearner, OwnCovariances)

@@ -1,6 +1,6 @@
 """A method's settings: its defaults, then a preset, then what the user sets."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -47,10 +47,10 @@ class Preset:
             checked(methods[method], values, f"{path}: ")
         return cls(path, by_method)
 
-    def without(self, methods: Collection[str]) -> Self:
-        """They keep their own defaults."""
-        kept = {name: values for name, values in self.by_method.items() if name not in methods}
-        return replace(self, by_method=kept)
+    def replacing(self, by_method: Mapping[str, Mapping[str, Any]]) -> Self:
+        """Nothing of this preset holds for those methods."""
+        own = {name: dict(values) for name, values in by_method.items()}
+        return replace(self, by_method={**self.by_method, **own})
 
     def settings(self, method: type[BaseMethod], changes: Values) -> Values:
         return checked(method, {**self.by_method.get(method.name, {}), **changes})

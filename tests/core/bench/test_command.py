@@ -6,7 +6,7 @@ import secrets
 import socket
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -19,8 +19,11 @@ from recall_core import RecallError, Recognizer
 from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.backbones.folder import find_backbone
 from recall_core.backbones.record import Familiarity, Traits
+from recall_core.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.bench.running.registry import find_methods
 from recall_core.bench.running.settings import Preset
+from recall_core.learners.recall.learner import VARIANTS
+from recall_core.model.model import Model
 
 NAMES = ["<script>x", "=1+1", "$\\frac$", "杯子"]
 METHODS = {name: found.method for name, found in find_methods().items()}
@@ -200,3 +203,14 @@ def test_with_robot_it_labels_as_the_robot_does_and_says_so(bench, exported, pho
     runs = {"robot's settings" in run["backbone"]: run["final_accuracy"] for run in results["runs"]}
     assert runs[True] == pytest.approx(100 * np.mean(right))
     assert runs[False] != runs[True]
+
+
+@pytest.mark.weights
+def test_the_robots_settings_are_those_for_its_backbone_and_a_given_one_still_holds(
+    bench, tmp_path
+):
+    options = ["--robot", "--backbone", "siglip2-base", "--method", "recall", "--set", "width=16"]
+    [run] = bench("folder", bench_data.folders(tmp_path / "data", "ab"), *options)["runs"]
+    on_robot = asdict(Model.empty("recall", SIGLIP2_BASE.id).learner.variant)
+    assert on_robot["omega"] != VARIANTS["recall"].omega
+    assert run["settings"] == {name: on_robot[name] for name in run["settings"]} | {"width": 16}

@@ -59,7 +59,7 @@ class DistilAllOutputs(regularization.LearningWithoutForgetting):
     ) -> torch.Tensor:
         # `_Arrived` has given each network's later categories a chance of zero.
         chances = (prev_out / self.temperature).softmax(dim=1)
-        return self.temperature**2 * cross_entropy(out / self.temperature, chances)
+        return cross_entropy(out / self.temperature, chances).mul(self.temperature**2)
 
 
 def lwf(settings: Any) -> Any:
