@@ -24,8 +24,10 @@ class Rule(NamedTuple):
     feature_norm: bool
 
 
-ABLATION = {  # the report's Table F.1, with its second step taken as two
-    "only mean": Rule("mean", False, False, False),
+# The report's Table F.1, with its second step taken as three. It begins with `BASELINE`.
+BASELINE = "only mean"  # as in DER: of every branch, even one that never saw the class
+ABLATION = {
+    "+ own classes": Rule("mean", False, False, False),
     "+ maximum": Rule("max", False, False, False),
     "+ entropy": Rule("max", True, False, False),
     "+ class count": Rule("max", True, True, False),
@@ -93,20 +95,26 @@ class DwgrNet(Strategy[DwgrNetSettings]):
         return self._decided(inputs, Rule(*(getattr(self.settings, key) for key in Rule._fields)))
 
     def other_decisions(self, inputs: CachedImages) -> dict[str, Tensor]:
-        return {name: self._decided(inputs, rule) for name, rule in ABLATION.items()}
+        steps = {name: self._decided(inputs, rule) for name, rule in ABLATION.items()}
+        return {BASELINE: self._all_logits(inputs) / max(1, len(self.branches)), **steps}
 
     def size(self) -> int:
         return bytes_of(*(weights for _, weights in self.branches))
 
     def _decided(self, inputs: CachedImages, rule: Rule) -> Tensor:
         opinions = [
-            inputs.once(number, partial(self._opinion, *branch))
+            inputs.once(number, partial(self._opinion, self._all_logits(inputs), *branch))
             for number, branch in enumerate(self.branches)
         ]
         return decide(opinions, rule, len(inputs.images), self.categories)
 
-    def _opinion(self, classes: Tensor, weights: Weights, images: Tensor) -> Opinion:
+    def _all_logits(self, inputs: CachedImages) -> Tensor:
+        """Summed as the branches look, since each one's would take too much memory."""
+        return inputs.once("sum", lambda images: torch.zeros(len(images), self.categories))
+
+    def _opinion(self, total: Tensor, classes: Tensor, weights: Weights, images: Tensor) -> Opinion:
         self.network.load_state_dict(weights)
         features = self.outputs(self.network.body, images)
-        logits = self.outputs(self.network.head, features).cpu()[:, classes]
-        return Opinion(classes, logits, torch.linalg.vector_norm(features, dim=1).cpu())
+        logits = self.outputs(self.network.head, features).cpu()
+        total += logits
+        return Opinion(classes, logits[:, classes], torch.linalg.vector_norm(features, dim=1).cpu())

@@ -42,3 +42,14 @@ def test_a_branch_never_changes_and_a_lone_class_gets_none(objects):
 def test_each_step_of_the_ablation_changes_one_thing():
     for before, after in pairwise(ABLATION.values()):
         assert sum(old != new for old, new in zip(before, after, strict=True)) == 1
+
+
+def test_the_baseline_is_the_mean_of_all_outputs_of_all_branches(objects):
+    net = built(DwgrNet, DwgrNetSettings, epochs=1)
+    shown, each = CachedImages(experience(objects, 0, [0, 1]).images), []
+    for number, classes in enumerate(([0, 1], [2, 3])):
+        teach(net, experience(objects, number, classes))
+        net.logits(shown)
+        each.append(net.outputs(net.network, shown.images))
+    baseline = net.other_decisions(shown)["only mean"]
+    assert torch.allclose(baseline, torch.stack(each).mean(dim=0), atol=0.05)  # for bfloat16
