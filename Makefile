@@ -7,7 +7,7 @@ EXTRAS =
 # Most steps keep only one core busy.
 TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
 
-.PHONY: demo console soak check test test-core test-ros check-bench check-rest lint build nodes backbones setup
+.PHONY: demo console soak check test test-core test-accuracy test-most-of-core test-ros check-bench check-rest lint build nodes backbones setup
 
 ifeq ($(PRESET),)
 DEMO = tools/demo.py --method "$(METHOD)"
@@ -47,10 +47,17 @@ check-rest:
 
 test: setup
 	@$(TWO_AT_A_TIME) nodes backbones node_modules BACKBONES=--for-tests
-	@$(TWO_AT_A_TIME) test-ros test-core lint
+	@$(TWO_AT_A_TIME) test-ros test-most-of-core test-accuracy lint
 
 test-core:
 	@$(PYTEST) tests/core
+
+# Apart, so that the core which the nodes' tests leave free takes the longest file.
+test-accuracy:
+	@$(PYTEST) tests/core/test_accuracy.py
+
+test-most-of-core:
+	@$(PYTEST) tests/core --ignore tests/core/test_accuracy.py
 
 test-ros:
 	@$(PYTEST) tests/ros

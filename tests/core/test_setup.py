@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EVERYTHING = "bench,cluster,console,cpu,demo,dev,openvino,peers,train"
+NEEDED = ["Makefile", "package.xml", "pyproject.toml", "tools/setup.sh", "tools/ros-wheels.txt"]
 STAND_IN = """#!/bin/sh
 echo "$@"
 [ -d .venv ] || { mkdir -p .venv/bin && cp "$0" .venv/bin/python; }
@@ -20,7 +21,7 @@ echo "$@"
 def installs(tmp_path):
     """Runs `make` in a checkout of its own, and gives the extras of each call of pip."""
     (tmp_path / "tools").mkdir()
-    for file in ("Makefile", "pyproject.toml", "tools/setup.sh", "tools/ros-wheels.txt"):
+    for file in NEEDED:
         shutil.copy(ROOT / file, tmp_path / file)
     (python := tmp_path / "python").write_text(STAND_IN)
     python.chmod(0o755)

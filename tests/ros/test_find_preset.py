@@ -58,7 +58,7 @@ def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
     missed = []
     for path in sorted((desk / "later").glob("*-color.jpg")):
         known = known_in(robot, read_image(path))
-        assert [*map(is_the_cube, known)] in ([], [True]), (path.name, known)
+        assert [*map(is_the_cube, known)] in ([], [True]), f"{path.name}: {known}"
         missed += [] if known else [path.name]
     print("missed:", missed)
     assert len(missed) <= 49 - 45

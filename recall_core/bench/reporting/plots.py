@@ -69,7 +69,7 @@ def logit_variance(groups: list[Group]) -> Figure:
     variance.set(yscale="log", ylabel="variance over all logits", title="Logit variance")
     drift.set_yscale("symlog", linthresh=LEAST_DRIFT)
     drift.set(ylabel="root mean square of the change", title="Drift of the old logits")
-    drift.set_ylim(-LEAST_DRIFT / 10, max(LEAST_DRIFT, 2 * drift.dataLim.ymax))
+    drift.set_ylim(-LEAST_DRIFT / 10, max(LEAST_DRIFT, 2 * drift.get_ylim()[1]))
     _finish(figure, [variance, drift])
     return figure
 

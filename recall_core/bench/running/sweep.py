@@ -141,7 +141,8 @@ def _one_per_method(jobs: Sequence[Job]) -> Iterable[Job]:
 def _made_from(job: Job, stream: Stream) -> dict[str, Any]:
     return {
         "features": stream.digest,
-        "traits": _digest(repr(astuple(stream.traits))),
+        # The first names the rules' classes, and the second has their fitted weights.
+        "traits": _digest(repr((stream.traits, astuple(stream.traits)))),
         "plugin": _digest(job.plugin.source.hex()) if job.plugin else None,
         "code": own_code.code_of(job),
     }

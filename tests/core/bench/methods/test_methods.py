@@ -93,7 +93,9 @@ def test_a_plugins_method_goes_before_a_group_of_its_name():
 
 
 def test_distilling_over_all_outputs_holds_old_categories_up_against_new_ones():
-    old, every = (run(job("lwf", distil=form, width=0), stream()) for form in ("old", "all"))
+    shipped, data = Preset.read("icifar100", METHODS), stream(30, 10, images=500)
+    settings = (shipped.settings(METHODS["lwf"], {"distil": form}) for form in ("old", "all"))
+    old, every = (run(Job("lwf", "lwf", each, seed=0), data) for each in settings)
     assert old.logit_variance[0] == every.logit_variance[0]
     assert every.forgetting < old.forgetting - 20
 
