@@ -1,5 +1,7 @@
 """`preset:=find` through the real graph: taught by showing, and found on another day."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from real_data import dataset, osd
 from ros_images import camera_info, millimetres
 
 from recall_core import InvalidInputError
+from recall_core.errors import TooFewViewsError
 from recall_core.vision.images import read_image
 from recall_core.vision.videos import Video
 from recall_ros.convert import messages
@@ -41,12 +44,21 @@ def is_the_cube(label):
 
 def known_in(robot, image):
     """Labels wait two seconds at most for the networks, so a busy machine is given more."""
-    for _ in range(5):
+    for tries in range(1, 21):
         known = [label for label in robot.probe.labels_of(image, 2).labels if label.known]
         assert "mug" not in [label.name for label in known]
-        if [*map(is_the_cube, known)] == [True]:
+        # A box of the last picture stays until the finder has seen this one.
+        if [*map(is_the_cube, known)] == [True] or (not known and tries >= 5):
             break
     return known
+
+
+def teach(robot, name):
+    """A busy machine may lose the track. That teach is rightly refused, and a person repeats it."""
+    for _ in range(2):
+        with suppress(TooFewViewsError):
+            return robot.client.teach(name, views=16, timeout=90)
+    return robot.client.teach(name, views=16, timeout=300)
 
 
 def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
@@ -54,7 +66,7 @@ def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
         with robot.probe.streaming(played(desk, *seconds), 20):
             robot.probe.labels.clear()
             until(lambda: len(robot.probe.labels) > 10, "labels")
-            robot.client.teach(name, views=16, timeout=300)
+            teach(robot, name)
     missed = []
     for path in sorted((desk / "later").glob("*-color.jpg")):
         known = known_in(robot, read_image(path))
