@@ -92,14 +92,6 @@ def test_a_plugins_method_goes_before_a_group_of_its_name():
     assert len(choose_methods(["cir"], find_methods(), True)) == 5
 
 
-def test_distilling_over_all_outputs_holds_old_categories_up_against_new_ones():
-    shipped, data = Preset.read("icifar100", METHODS), stream(30, 10, images=500)
-    settings = (shipped.settings(METHODS["lwf"], {"distil": form}) for form in ("old", "all"))
-    old, every = (run(Job("lwf", "lwf", each, seed=0), data) for each in settings)
-    assert old.logit_variance[0] == every.logit_variance[0]
-    assert every.forgetting < old.forgetting - 20
-
-
 def test_the_bounds_are_bounds():
     naive, joint = (run(job(name, learning_rate=0.05), stream()) for name in ("naive", "joint"))
     assert naive.final_accuracy < 70 < naive.forgetting + 30

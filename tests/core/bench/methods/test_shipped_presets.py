@@ -1,4 +1,4 @@
-"""The mechanisms of RECALL's paper, under the presets as they ship."""
+"""The mechanisms of RECALL and LwF, under the presets as they ship."""
 
 from functools import cache
 
@@ -9,9 +9,9 @@ from bench_data import stream
 from recall_core.bench.running.registry import find_methods
 from recall_core.bench.running.runner import Job, run
 from recall_core.bench.running.settings import Preset
+from recall_core.learners.recall.learner import VARIANTS
 
 METHODS = {name: found.method for name, found in find_methods().items()}
-VARIANTS = ["recall", "recall-var", "recall-reg", "recall-var-reg"]
 
 
 @cache
@@ -45,3 +45,9 @@ def test_as_printed_the_four_variants_are_four_methods():
 @pytest.mark.parametrize("name", ["recall-var", "recall-var-reg"])
 def test_under_the_default_preset_no_old_head_moves(name):
     assert drift(result("icifar100", name)) < 1e-6
+
+
+def test_distilling_over_all_outputs_holds_old_categories_up_against_new_ones():
+    old, every = (result("icifar100", "lwf", distil=form) for form in ("old", "all"))
+    assert old.logit_variance[0] == every.logit_variance[0]
+    assert every.forgetting < old.forgetting - 20
