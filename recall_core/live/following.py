@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from recall_core.arrays import Floats, Mask, Rgb
 from recall_core.finders.objects.candidates import Candidates
@@ -66,7 +66,7 @@ class Tracks:
         shared = overlaps(found.corners, self.corners)
         # Where boxes are nested, the likely one is to keep the id that someone may be teaching.
         worth = (shared > MIN_OVERLAP) * shared * np.outer(_odds(found.ratings), self._odds())
-        pairs = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
+        pairs = zip(*scipy.optimize.linear_sum_assignment(worth, maximize=True), strict=True)
         matches = {row: column for row, column in pairs if worth[row, column]}
         seen = []
         for row, (corners, rating) in enumerate(zip(found.corners, found.ratings, strict=True)):

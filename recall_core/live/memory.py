@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from recall_core.arrays import Floats
 from recall_core.live.places import Place
@@ -107,7 +107,7 @@ class ObjectMemory:
         costs = np.array([[self._cost(new[row], entry) for entry in free] for row in rows])
         return {
             rows[row]: free[column]
-            for row, column in zip(*linear_sum_assignment(costs), strict=True)
+            for row, column in zip(*scipy.optimize.linear_sum_assignment(costs), strict=True)
             if costs[row, column] < NO_MATCH
         }
 

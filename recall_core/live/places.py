@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from scipy.spatial.transform import Rotation
+import scipy
 
 from recall_core.arrays import Floats
 
@@ -36,11 +36,12 @@ class Transform:
 
     target: str
     translation: Floats
-    rotation: Rotation
+    rotation: "scipy.spatial.transform.Rotation"
 
     def apply(self, place: Place) -> Place:
         position = self.rotation.apply(place.position) + self.translation
-        orientation = (self.rotation * Rotation.from_quat(place.orientation)).as_quat()
+        own = scipy.spatial.transform.Rotation.from_quat(place.orientation)
+        orientation = (self.rotation * own).as_quat()
         return replace(
             place,
             frame=self.target,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from recall_core.arrays import Floats, Rgb
 from recall_core.vision.colours import colours_in
@@ -43,7 +43,9 @@ class Tracker:
             affinity[row, column] = _affinity(self._tracks[column], boxes[row], colours[row])
         matches = {
             row: self._tracks[column]
-            for row, column in zip(*linear_sum_assignment(affinity, maximize=True), strict=True)
+            for row, column in zip(
+                *scipy.optimize.linear_sum_assignment(affinity, maximize=True), strict=True
+            )
             if affinity[row, column] >= MIN_AFFINITY
         }
         ids = [matches[row].id if row in matches else next(self._ids) for row in range(len(boxes))]

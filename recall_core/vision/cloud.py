@@ -5,9 +5,7 @@ from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
+import scipy
 
 from recall_core.arrays import Floats, Indices, Mask, unit
 from recall_core.vision.geometry import Intrinsics
@@ -135,8 +133,10 @@ def _connected(points: Floats, gap: float, links: Indices) -> Indices:
     # One point per small cube, or a near surface would have thousands of neighbours each.
     cubes = np.floor(points / (gap / 3)).astype(np.int64) @ np.array([1 << 40, 1 << 20, 1])
     _, first, cube_of = np.unique(cubes, return_index=True, return_inverse=True)
-    pairs = cKDTree(points[first]).query_pairs(gap, output_type="ndarray")
+    pairs = scipy.spatial.cKDTree(points[first]).query_pairs(gap, output_type="ndarray")
     pairs = np.concatenate([pairs, cube_of[links]])
-    graph = coo_matrix((np.ones(len(pairs), bool), pairs.T), shape=(len(first), len(first)))
-    groups: Indices = connected_components(graph, directed=False)[1][cube_of]
+    graph = scipy.sparse.coo_matrix(
+        (np.ones(len(pairs), bool), pairs.T), shape=(len(first), len(first))
+    )
+    groups: Indices = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][cube_of]
     return groups

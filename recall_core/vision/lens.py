@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import median_filter
 
 from recall_core.arrays import Floats
 
@@ -98,7 +98,7 @@ def _unfolded(lens: Lens) -> tuple[Floats, Floats]:
     """Angles off the axis and the radii at which they land, as far as those keep growing."""
     with np.errstate(all="ignore"):
         radii = np.nan_to_num(np.tan(ANGLES) * lens.radial(np.tan(ANGLES)))
-    radii = median_filter(radii, BLIP, mode="nearest")
+    radii = scipy.ndimage.median_filter(radii, BLIP, mode="nearest")
     falls = np.flatnonzero(radii[BLIP:] <= radii[:-BLIP])
     end = int(radii[: falls[0] + BLIP].argmax()) + 1 if len(falls) else len(radii)
     return ANGLES[:end], np.maximum.accumulate(radii[:end])

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from recall_core.arrays import Floats, Indices, Mask, Rgb
 from recall_core.vision.cloud import Cloud, noise
@@ -39,7 +39,7 @@ class Pieces:
         self.numbers: Indices = grid.turned_back(numbers)  # 0 for no piece
         self.measured: Mask = grid.turned_back(measured)
         self.sizes = np.bincount(self.numbers.ravel())[1:]
-        spans = ndimage.find_objects(self.numbers)
+        spans = scipy.ndimage.find_objects(self.numbers)
         rows = [(across.start, down.start, across.stop, down.stop) for down, across in spans]
         self.corners: Floats = self.step * np.array(rows, float).reshape(-1, 4)
 
@@ -73,9 +73,9 @@ def _valleys(depth: Floats, measured: Mask) -> Mask:
 
 def _numbered(standing: Mask, valleys: Mask) -> Indices:
     """Each valley's cells go back to the nearest piece."""
-    numbers, _ = ndimage.label(standing & ~valleys)
+    numbers, _ = scipy.ndimage.label(standing & ~valleys)
     large = np.bincount(numbers.ravel()) >= MIN_CELLS
     large[0] = False
     numbers = (np.cumsum(large) * large)[numbers]
-    distances, nearest = ndimage.distance_transform_edt(numbers == 0, return_indices=True)
+    distances, nearest = scipy.ndimage.distance_transform_edt(numbers == 0, return_indices=True)
     return np.asarray(np.where(standing & (distances <= REACH + 1), numbers[tuple(nearest)], 0))

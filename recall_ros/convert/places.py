@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformStamped, Vector3
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from recall_core.live.memory import Entry
@@ -70,5 +70,5 @@ def transform_of(message: TransformStamped) -> Transform:
     return Transform(
         message.header.frame_id,
         np.array(vector_of(message.transform.translation)),
-        Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]),
+        scipy.spatial.transform.Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]),
     )
