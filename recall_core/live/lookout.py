@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from recall_core.arrays import Floats, Rgb
+from recall_core.arrays import Mask, Rgb
 from recall_core.finders.objects.candidates import Candidates, Look
 from recall_core.finders.objects.finder import ObjectFinder, sifted, windows_of
 from recall_core.live.background import Background
 from recall_core.live.following import Tracks
+from recall_core.live.handled import HANDLED_MOTION, Looked, unshrunk
 from recall_core.live.patience import Patience
-from recall_core.vision.change import moved, shares_moved
+from recall_core.vision.change import moved
 from recall_core.vision.corners import areas
 from recall_core.vision.flow import Flow
 from recall_core.vision.frame import Frame
@@ -34,22 +36,31 @@ class _Kept:
     carried_to: int
 
 
+class _Pending(NamedTuple):
+    window: int
+    step: int
+    looked: Looked
+    result: Future[tuple[Look, Candidates]]
+
+
 class Lookout:
     def __init__(self, finder: ObjectFinder, ids: Iterator[int], background: Background) -> None:
         self.tracks, self.looks = Tracks(ids), 0
         self.finder, self._background = finder, background
         self._flow, self._patience = Flow(), Patience(background.superseded)
         self._kept: dict[int, _Kept] = {}  # by window
-        self._pending: tuple[int, int, Future[tuple[Look, Candidates]]] | None = None
+        self._pending: _Pending | None = None
         self._wholes_in_a_row, self._had_depth = 0, False
         self._earlier: tuple[float, Rgb] | None = None
+        self._moved: Mask | None = None
 
     def follow(self, frame: Frame, now: float) -> None:
         """Bring `tracks` to this frame."""
         before = self._flow.step
         self._flow.advance(frame.image)
         if not self._flow.reaches(before):
-            self.tracks.all, self._kept, self._earlier = [], {}, None
+            self.tracks.clear()
+            self._kept, self._earlier, self._moved = {}, None, None
         elif self._flow.step != before:
             self.tracks.move(self._flow.carry(self.tracks.corners, before), frame.image)
         if frame.depth is not None and not self._had_depth:  # it may start after the colour
@@ -65,7 +76,7 @@ class Lookout:
         """Keep the finder busy. True once it has seen the whole of this view."""
         if not self._pending:
             self._start_look(frame)
-        if self._pending and wait([self._pending[2]], seconds).done:
+        if self._pending and wait([self._pending.result], seconds).done:
             self._take_look(frame.image)
             self._start_look(frame)
         return WHOLE in self._kept and self._kept[WHOLE].taken_at == self._flow.step
@@ -96,19 +107,26 @@ class Lookout:
             looks[window] = self.finder.look(frame.image, windows[window])
             return looks[window], sifted([looks[n] for n in sorted(looks)], frame)
 
-        self._pending = window, step, self._background.started(look)
+        looked = Looked(frame.image, self._moved)
+        self._pending = _Pending(window, step, looked, self._background.started(look))
         self._wholes_in_a_row = self._wholes_in_a_row + 1 if window == WHOLE else 0
 
     def _take_look(self, image: Rgb) -> None:
         assert self._pending
-        (window, step, future), self._pending = self._pending, None
+        (window, step, looked, future), self._pending = self._pending, None
         look, found = future.result()
         self.looks += 1
-        if self._flow.reaches(step):
-            self._kept[window] = _Kept(look, step, step)
-            carried = Candidates(self._flow.carry(found.corners, step), found.ratings)
-            whole = self._kept.get(WHOLE)
-            self.tracks.correct(carried, image, whole=whole is not None and whole.taken_at == step)
+        if not self._flow.reaches(step):
+            return
+        self._kept[window] = _Kept(look, step, step)
+        handled = looked.motions(found.corners) > HANDLED_MOTION
+        corners = unshrunk(found.corners, self._flow.carry(found.corners, step), handled)
+        carried = Candidates(corners, found.ratings)
+        if window == WHOLE:
+            self.tracks.correct(carried, looked.as_found(found.corners), image)
+        else:
+            fresh = WHOLE in self._kept and self._kept[WHOLE].taken_at == step
+            self.tracks.refine(carried[~handled], image, whole_is_fresh=fresh)
 
     def _carried(self, kept: _Kept, closer: bool) -> _Kept:
         if kept.carried_to == self._flow.step:
@@ -128,9 +146,8 @@ class Lookout:
         if now - then < MOTION_INTERVAL:
             return
         self._earlier = now, grey
-        shares: Floats = np.zeros(len(self.tracks.all))
-        if earlier is not grey and (cells := moved(earlier, grey)) is not None:
-            shares = shares_moved(cells, self.tracks.corners, *image.shape[1::-1])
+        self._moved = None if earlier is grey else moved(earlier, grey)
+        shares = Looked(image, self._moved).motions(self.tracks.corners)
         weight = 1 - math.exp((then - now) / MOTION_MEMORY)
         for track, share in zip(self.tracks.all, shares.tolist(), strict=True):
             track.motion += weight * (share - track.motion)

@@ -14,6 +14,8 @@ from recall_core.finders.center import Center
 from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.finders.registry import FINDERS
 from recall_core.live.background import Background
+from recall_core.live.following import Track
+from recall_core.live.handled import AsFound
 from recall_core.live.lookout import Lookout
 from recall_core.live.tracking import CENTRE_TRACK, Tracker
 from recall_core.vision.corners import box_at
@@ -44,6 +46,7 @@ class _Followed(NamedTuple):
     proposal: Proposal
     track_id: int
     motion: float = 0.0
+    cut_from: AsFound | None = None  # instead of the present frame
 
 
 def track_ids() -> Iterator[int]:
@@ -83,7 +86,7 @@ class SceneReader:
             followed, over_limit = self._carried(finder, frame, settings)
         else:
             followed, over_limit = self._found_now(finder, frame, settings)
-        detections = [_detection(finder, frame, *each) for each in followed]
+        detections = [_detection(finder, frame, each) for each in followed]
         if any(each.position is None and frame.beyond_lens(each.box) for each in detections):
             problems.append(
                 "an object lies beyond the range of camera_info's distortion model, so it has no "
@@ -110,18 +113,21 @@ class SceneReader:
         lookout = self.lookout = self.lookout or Lookout(finder, self._ids, self._background)
         lookout.follow(frame, self._clock())
         best, over_limit = lookout.tracks.best(settings.max_objects, frame)
-        followed = [
-            _Followed(Proposal(box_at(t.corners), None, float(expit(t.rating))), t.id, t.motion)
-            for t in best
-        ]
-        return followed, over_limit
+        return list(map(_as_followed, best)), over_limit
 
 
-def _detection(
-    finder: Finder, frame: Frame, proposal: Proposal, track_id: int, motion: float
-) -> Detection:
+def _as_followed(track: Track) -> _Followed:
+    proposal = Proposal(box_at(track.corners), None, float(expit(track.rating)))
+    return _Followed(proposal, track.id, track.motion, track.as_found if track.handled else None)
+
+
+def _detection(finder: Finder, frame: Frame, followed: _Followed) -> Detection:
+    proposal, track_id, motion, cut_from = followed
     box, mask, likelihood = proposal
     position = frame.position(box, mask)
     size = None if position is None else frame.size(box, mask, float(position[2]))
-    crop = finder.crop(frame.image, proposal)
+    if cut_from:
+        crop = finder.crop(cut_from.image, proposal._replace(box=cut_from.box))
+    else:
+        crop = finder.crop(frame.image, proposal)
     return Detection(box, track_id, position, crop, size, likelihood, motion)

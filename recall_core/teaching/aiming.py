@@ -2,7 +2,7 @@
 
 from recall_core.errors import UnclearObjectError
 from recall_core.teaching.capture import FrameFeatures
-from recall_core.teaching.choosing import Shown, meant, prominence
+from recall_core.teaching.choosing import LEAST_MOTION, Shown, meant, movement, prominence
 from recall_core.vision.geometry import Box
 
 # Seconds.
@@ -10,6 +10,7 @@ MOTION_FIRST = 1.2  # until then only a moved object counts, as motion takes tim
 STEADY = 0.6  # for so long, one object must be the one that is meant
 PATIENCE = 5.0
 SAME_PLACE = 0.3  # the overlap of two tracks of one object
+SAME_HAND = 1.5  # the scale of a box, within which all that moves is one thing
 LISTED_TRACKS = 8
 
 
@@ -22,7 +23,7 @@ class Aim:
         self._succession = Succession() if track_id and checked else None
         self._since: float | None = None
         self._favourite = 0, 0.0  # a track, and since when
-        self._box: Box | None = None
+        self._own: Shown | None = None  # as the track was last seen
         self._unclear: FrameFeatures | None = None
 
     def settled(self, frame: FrameFeatures, now: float) -> bool:
@@ -30,11 +31,12 @@ class Aim:
         self._since = now if self._since is None else self._since
         if self._succession:
             self.track_id = self._succession.follow(self.track_id, frame)
+        on_target = True
         if frame.shown is not None and not self._given:
-            self._choose(frame.shown, frame.size, now, now - self._since)
+            on_target = self._choose(frame.shown, frame.size, now, now - self._since)
         if not frame.fell_back and (frame.shown is None or self.track_id):
             self._since, self._unclear = now, None
-            return True
+            return on_target
         self._unclear = frame
         if now - self._since > PATIENCE:
             self.require_settled()
@@ -42,18 +44,30 @@ class Aim:
 
     def _choose(
         self, shown: dict[int, Shown], size: tuple[int, int], now: float, waited: float
-    ) -> None:
+    ) -> bool:
+        """False while another track is about to take over."""
         row = meant(list(shown.values()), size, only_moved=waited < MOTION_FIRST)
-        track = 0 if row is None else list(shown)[row]
+        in_hand = self._in_hand(shown, size)
+        track = in_hand or (0 if row is None else list(shown)[row])
         if track != self._favourite[0]:
             self._favourite = track, now
         # A thing that is turned may get a new track, but another thing must not take over.
-        in_place = track and (self._box is None or self._box.overlap(shown[track].box) > SAME_PLACE)
+        own = self._own
+        in_place = track and (own is None or own.box.overlap(shown[track].box) > SAME_PLACE)
         instead = track and self._succession and self.track_id not in shown
-        if (in_place or instead) and now - self._favourite[1] >= STEADY:
+        if (in_hand or in_place or instead) and now - self._favourite[1] >= STEADY:
             self.track_id = track
-        if self.track_id in shown:
-            self._box = shown[self.track_id].box
+        self._own = shown.get(self.track_id, own)
+        return in_hand in (0, self.track_id)
+
+    def _in_hand(self, shown: dict[int, Shown], size: tuple[int, int]) -> int:
+        """While the own track moves, the best one beside it: a part or a hand may have its id."""
+        if self._own is None or self._own.motion <= LEAST_MOTION:
+            return 0
+        reach = self._own.box.scaled(SAME_HAND)
+        near = {track: each for track, each in shown.items() if reach.overlap(each.box)}
+        weights = movement(list(near.values()), size)
+        return list(near)[weights.argmax()] if weights.any() else 0
 
     def require_settled(self) -> None:
         if (frame := self._unclear) is None:

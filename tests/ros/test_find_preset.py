@@ -1,6 +1,6 @@
 """`preset:=find` through the real graph: taught by showing, and found on another day."""
 
-from contextlib import suppress
+import time
 
 import cv2
 import numpy as np
@@ -10,7 +10,6 @@ from real_data import dataset, osd
 from ros_images import camera_info, millimetres
 
 from recall_core import InvalidInputError
-from recall_core.errors import TooFewViewsError
 from recall_core.vision.images import read_image
 from recall_core.vision.videos import Video
 from recall_ros.convert import messages
@@ -44,21 +43,14 @@ def is_the_cube(label):
 
 def known_in(robot, image):
     """Labels wait two seconds at most for the networks, so a busy machine is given more."""
-    for tries in range(1, 21):
+    started = time.monotonic()
+    while True:
         known = [label for label in robot.probe.labels_of(image, 2).labels if label.known]
         assert "mug" not in [label.name for label in known]
         # A box of the last picture stays until the finder has seen this one.
-        if [*map(is_the_cube, known)] == [True] or (not known and tries >= 5):
-            break
-    return known
-
-
-def teach(robot, name):
-    """A busy machine may lose the track. That teach is rightly refused, and a person repeats it."""
-    for _ in range(2):
-        with suppress(TooFewViewsError):
-            return robot.client.teach(name, views=16, timeout=90)
-    return robot.client.teach(name, views=16, timeout=300)
+        waited = time.monotonic() - started
+        if [*map(is_the_cube, known)] == [True] or waited > (40 if known else 15):
+            return known
 
 
 def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
@@ -66,7 +58,7 @@ def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
         with robot.probe.streaming(played(desk, *seconds), 20):
             robot.probe.labels.clear()
             until(lambda: len(robot.probe.labels) > 10, "labels")
-            teach(robot, name)
+            robot.client.teach(name, views=16, timeout=180)
     missed = []
     for path in sorted((desk / "later").glob("*-color.jpg")):
         known = known_in(robot, read_image(path))

@@ -9,10 +9,10 @@ import pytest
 from demo_photos import tote
 from hypothesis import given
 from hypothesis import strategies as st
+from late_work import Later
 
 from recall_core import Guess
 from recall_core.finders.base import FinderSettings
-from recall_core.live.background import Background
 from recall_core.live.describing import Describer
 from recall_core.live.one_label import one_label_each, weighed
 from recall_core.live.patience import Patience
@@ -33,24 +33,6 @@ def filmed(x=0.0, y=0.0, seed=0, image=PICTURE.image):
     )
     noise = np.random.default_rng(seed).integers(-4, 5, moved.shape, np.int16)
     return (moved + noise).clip(0, 255).astype(np.uint8)
-
-
-class Later:
-    """Runs the first job at once, and each other one when told to."""
-
-    def __init__(self):
-        self.job, self._first = None, True
-        self.background = Background(self._launch, superseded=lambda: True)
-
-    def _launch(self, job):
-        self.job = job
-        if self._first:
-            self._first = False
-            self.run()
-
-    def run(self):
-        job, self.job = self.job, None
-        job()
 
 
 def seen_at(scene, box):

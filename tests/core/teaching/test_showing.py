@@ -65,6 +65,15 @@ def test_the_aim_passes_over_a_flicker_and_follows_its_object_into_a_new_track()
     assert watched(Aim(4), frames) == 4
 
 
+def test_the_aim_leaves_a_part_for_the_whole_and_takes_no_view_meanwhile():
+    whole = LEFT._replace(motion=0.5)
+    part = whole._replace(box=whole.box.scaled(0.4))
+    frames = [{3: part}] * 9
+    assert watched(Aim(0), frames) == 3
+    assert not watched(Aim(0), frames + [{3: part, 8: whole}] * 2)
+    assert watched(Aim(0), frames + [{3: part, 8: whole}] * 9) == 8
+
+
 @pytest.mark.parametrize(
     ("shown", "fell_back", "said"),
     [
