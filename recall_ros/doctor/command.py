@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 from recall_core import terminal
-from recall_ros.doctor.diagnosis import NODES, advice, obstacle, state
-from recall_ros.doctor.observation import observe
+from recall_ros.doctor.diagnosis import advice, obstacle, state
+from recall_ros.doctor.observation import NODES, observe
 
 app = terminal.new_app()
 
@@ -21,7 +21,7 @@ def doctor(
     seen = observe(namespace, seconds)
     for node in NODES:
         print(f"{node:16} {state(seen, node)}")
-    print(f"{'labels':16} {len(seen.objects) / seconds:.1f} Hz\n")
+    print(f"{'labels':16} {len(seen.objects) / seen.seconds:.1f} Hz\n")
     cause = obstacle(seen)
     print(cause or advice(seen))
     raise Exit(1 if cause else 0)

@@ -2,10 +2,8 @@
 
 import os
 
-from recall_ros.base.settings import NODE_SETTINGS
-from recall_ros.doctor.observation import Observation, Status
+from recall_ros.doctor.observation import NODES, Observation, Status
 
-NODES = [f"{name}_node" for name in NODE_SETTINGS]
 LISTED_TOPICS = 8
 
 

@@ -11,8 +11,13 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.node import CALLS, RESULTS
+from recall_ros.base.settings import NODE_SETTINGS
 from recall_ros.convert.messages import type_name
 from recall_ros.msg import LabelArray
+
+NODES = [f"{name}_node" for name in NODE_SETTINGS]
+# On a busy computer, discovery may take several of its three-second rounds to connect one node.
+GRACE_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,10 @@ class Observation:
     statuses: dict[str, Status] = field(default_factory=dict)  # by full name
     image_topics: dict[str, bool] = field(default_factory=dict)  # whether it is sent reliably
     objects: list[int] = field(default_factory=list)  # in each message of `labels`
+    seconds: float = 0.0  # of listening
+
+    def partly_heard(self) -> bool:
+        return 0 < sum(self.namespace + node in self.statuses for node in NODES) < len(NODES)
 
 
 def observe(namespace: str, seconds: float) -> Observation:
@@ -51,7 +60,11 @@ def observe(namespace: str, seconds: float) -> Observation:
             LabelArray, "labels", lambda got: seen.objects.append(len(got.labels)), RESULTS
         )
         background.start()
+        started = time.monotonic()
         time.sleep(seconds)
+        while seen.partly_heard() and time.monotonic() < started + seconds + GRACE_SECONDS:
+            time.sleep(0.1)
+        seen.seconds = time.monotonic() - started
         names = node.get_node_names_and_namespaces()
         seen.nodes = [f"{space.rstrip('/')}/{name}" for name, space in names]
         seen.image_topics = _image_topics(node)

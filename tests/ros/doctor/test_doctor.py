@@ -1,4 +1,6 @@
+import signal
 import subprocess
+import threading
 
 import pytest
 from graph import executable
@@ -6,7 +8,7 @@ from probe import Probe, until
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
-from recall_ros.doctor.diagnosis import advice, obstacle
+from recall_ros.doctor.diagnosis import advice, obstacle, state
 from recall_ros.doctor.observation import Observation, Status, observe
 
 
@@ -38,6 +40,13 @@ def test_the_way_from_a_wrong_topic_to_labels(robot, photos):
         done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.returncode == 0
     assert "nothing is taught yet" in done.stdout.splitlines()[-1]
+
+
+def test_a_node_that_is_heard_late_is_waited_for(robot):
+    learner = robot.graph.processes["learner"]
+    learner.send_signal(signal.SIGSTOP)
+    threading.Timer(6, learner.send_signal, [signal.SIGCONT]).start()
+    assert state(observe(robot.namespace, 5), "learner_node") == "ready"
 
 
 def test_a_very_low_rate_can_be_undone_at_once(robot, photos):
