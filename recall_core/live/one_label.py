@@ -17,6 +17,8 @@ SAME_NAME_OVERLAP = 0.25
 SAME_THING_OVERLAP = 0.5
 PART_SHARE = 0.85
 TWIN_LAG = 0.5  # in logits: a second object of a kind is about as likely as the first
+# A neighbour's box that holds this much of a known object gets a weak echo of its score.
+ECHO_SHARE, ECHO_LAG = 0.3, 1.0
 
 
 def weighed(guess: Guess, likelihood: float, threshold: float) -> Guess:
@@ -44,6 +46,7 @@ def one_label_each(
     namesakes = (names == names[:, None]) & known & known[:, None]
     close = (np.maximum(inside, inside.T) > NESTED_SHARE) | (shared > SAME_NAME_OVERLAP)
     repeats = (shared > SAME_THING_OVERLAP) | (namesakes & close)
+    echoes = namesakes & (inside.T > ECHO_SHARE) & (scores[:, None] < scores - ECHO_LAG)
     if not by_depth:
         repeats |= (inside > PART_SHARE) & ~known[:, None] & (ratings > ratings[:, None])
 
@@ -53,6 +56,7 @@ def one_label_each(
             # If this is only one part of the object, its other parts share a box with it.
             shared_boxes = repeats[:, row] & namesakes[row]
             siblings = (inside[:, shared_boxes] > PART_SHARE).any(axis=1) & namesakes[row]
-            keep &= ~(repeats[:, row] | (siblings & (ratings < ratings[row] - TWIN_LAG)))
+            lesser_parts = siblings & (ratings < ratings[row] - TWIN_LAG)
+            keep &= ~(repeats[:, row] | echoes[:, row] | lesser_parts)
             keep[row] = True
     return [row for row in range(len(boxes)) if keep[row]]

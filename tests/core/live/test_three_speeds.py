@@ -157,6 +157,15 @@ def test_in_a_shared_box_a_twin_stays_and_a_lesser_part_goes(likelihood, kept):
     assert one_label_each([], [], []) == []
 
 
+@pytest.mark.parametrize("likelihood", [0.7, 0.95])
+@pytest.mark.parametrize(("score", "kept"), [(0.7, [0]), (0.93, [0, 1])])
+def test_a_neighbour_that_holds_some_of_an_object_shares_its_name_only_as_an_equal(
+    likelihood, score, kept
+):
+    guesses = [Guess("mug", 0.97, True), Guess("mug", score, True)]
+    assert one_label_each([MUG, Box(55, 0, 150, 100)], [0.8, likelihood], guesses) == kept
+
+
 @given(st.floats(0, 1), st.floats(0.01, 1), st.floats(0, 1))
 def test_doubt_about_a_box_only_lowers_its_score(score, likelihood, threshold):
     guess = weighed(Guess("mug", score, True), likelihood, threshold)
