@@ -12,10 +12,10 @@ from typer import Argument
 
 from recall_core import terminal
 from recall_core.arrays import Floats
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.model.calibration import FALSE_ALARMS, calibrated
 from recall_core.model.model import Model
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 
 DRAWS = 10
 Split = tuple[Labelled, Labelled]

@@ -14,12 +14,12 @@ from measures import accuracy, teach
 from typer import Argument, Option
 
 from recall_core import terminal
-from recall_core.backbones.catalogue import BUILT_IN
-from recall_core.backbones.folder import find_backbone, has_int8
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cli.output import print_rows
 from recall_core.model.model import Model
 from recall_core.model.views import Views
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.folder import find_backbone, has_int8
 from recall_core.paths import user_path
 
 DRAWS = 5

@@ -16,11 +16,11 @@ from sensor_msgs.msg import Image
 
 from recall_core import terminal
 from recall_core.arrays import Floats
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.record import CROP_SIZE
 from recall_core.cli.timing import random_image, random_model, stage_times
 from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.record import CROP_SIZE
 from recall_ros.client import RecallClient
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb

@@ -14,14 +14,14 @@ from validation import VISITS, _visits
 
 from recall_core import terminal
 from recall_core.arrays import Floats, unit
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.learners.embedding import embed
+from recall_core.media.images import find_categories, read_image
 from recall_core.model.corrections import lessons_of, ruled_out, without_lessons
 from recall_core.model.model import Model
 from recall_core.model.views import Views
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.teaching.preview import preview
-from recall_core.vision.images import find_categories, read_image
 
 DRAWS = 10
 PHOTOS_PER_VETO = 5

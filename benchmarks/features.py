@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.arrays import Floats, Indices, Mask, Rgb
-from recall_core.backbones.catalogue import traits_of
-from recall_core.backbones.preprocess import resize
-from recall_core.backbones.record import BackboneId
 from recall_core.bench.data.dataset import Split
 from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.media.augment import variations
+from recall_core.media.images import find_categories, read_image
 from recall_core.model.views import MIN_DISTINCT, Views
+from recall_core.networks.backbones.catalogue import traits_of
+from recall_core.networks.backbones.preprocess import resize
+from recall_core.networks.backbones.record import BackboneId
 from recall_core.terminal import progress_bars
-from recall_core.vision.augment import variations
-from recall_core.vision.images import find_categories, read_image
 
 
 @dataclass(frozen=True)

@@ -13,22 +13,22 @@ from scipy.optimize import linear_sum_assignment
 
 from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.engine import Engine
 from recall_core.evaluation.scenes import MATCH, Found, SceneAnswer, scene_figures
-from recall_core.finders.base import FinderSettings
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.geometry.boxes import Box, corners_of, overlaps
+from recall_core.geometry.camera import Intrinsics
+from recall_core.geometry.frame import Frame
 from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.live.scene import SceneReader
+from recall_core.media.coco import MarkedScene, read_coco, read_scenes
+from recall_core.media.crops import cut_out
+from recall_core.media.images import read_image
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.model import Model
+from recall_core.networks.backbones.engine import Engine
+from recall_core.perception.finders.base import FinderSettings
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.sightings import USUAL_OBJECTS, sightings_in
 from recall_core.teaching.photos import views_of
-from recall_core.vision.coco import MarkedScene, read_coco, read_scenes
-from recall_core.vision.corners import corners_of, overlaps
-from recall_core.vision.crops import cut_out
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box, Intrinsics
-from recall_core.vision.images import read_image
 
 SETTLING_FRAMES = 8
 BACKBONE = "siglip2-base"

@@ -17,8 +17,7 @@ from sensor_msgs.msg import Image
 
 from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
-from recall_core.vision.corners import corners_of, overlaps
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box, corners_of, overlaps
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import FeatureArray, LabelArray

@@ -14,13 +14,13 @@ from validation import Validation, unrelated_features
 
 from recall_core import terminal
 from recall_core.arrays import Floats, Mask, Tensors
-from recall_core.backbones.siglip2 import KNOWN_RULE, SIGLIP2_BASE
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cli.output import print_rows
 from recall_core.learners.embedding import embed
 from recall_core.model.evidence import Evidence
 from recall_core.model.judge import of_winners
 from recall_core.model.model import Model
+from recall_core.networks.backbones.siglip2 import KNOWN_RULE, SIGLIP2_BASE
 
 DIRECTIONS = 64
 RIDGE = 4  # times the mean variance; the larger, the less a direction is damped

@@ -9,10 +9,10 @@ from statistics import median
 import numpy as np
 
 from recall_core import terminal
-from recall_core.backbones.catalogue import BUILT_IN
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
+from recall_core.networks.backbones.catalogue import BUILT_IN
 
 SIZES = ((100, 1000, 2), (1000, 10_000, 20))  # categories, lessons, robots
 VIEWS, REPEATS = 10, 5

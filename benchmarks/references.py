@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from recall_core.arrays import Floats, Tensors
-from recall_core.backbones.building.tower import load_tower
-from recall_core.backbones.building.weights import download, load_weights
-from recall_core.backbones.record import Backbone
-from recall_core.backbones.siglip2 import TOWER
+from recall_core.networks.backbones.building.tower import load_tower
+from recall_core.networks.backbones.building.weights import download, load_weights
+from recall_core.networks.backbones.record import Backbone
+from recall_core.networks.backbones.siglip2 import TOWER
 
 Network = Callable[[Floats], Floats]
 Forward = Callable[[Tensor], Any]

@@ -15,17 +15,17 @@ from typer import Argument, Option
 
 from recall_core import terminal
 from recall_core.arrays import Floats, Rgb, unit
-from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import find_network
-from recall_core.backbones.preprocess import preprocess, resize
 from recall_core.cli.output import print_rows
 from recall_core.cli.timing import Work, percentiles, random_model, timed
 from recall_core.errors import check_choice
+from recall_core.media.images import find_images, read_image
 from recall_core.model.predictor import Predictor
+from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.folder import find_network
+from recall_core.networks.backbones.preprocess import preprocess, resize
 from recall_core.paths import user_path
 from recall_core.runtime.processor import thread_count
-from recall_core.vision.images import find_images, read_image
 
 CALIBRATION_PHOTOS, COMPARED_PHOTOS = 32, 32
 EAGER = "eager PyTorch, network"

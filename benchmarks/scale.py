@@ -14,11 +14,11 @@ from demo_photos import tote
 from PIL import Image
 
 from recall_core import RecallError, terminal
-from recall_core.backbones.folder import copy_backbone
-from recall_core.backbones.foreign import adopt
-from recall_core.backbones.preprocess import resize
-from recall_core.backbones.record import CROP_SIZE
-from recall_core.vision.augment import vary
+from recall_core.media.augment import vary
+from recall_core.networks.backbones.folder import copy_backbone
+from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.preprocess import resize
+from recall_core.networks.backbones.record import CROP_SIZE
 
 SIZES = ((100, 10), (1000, 10))  # categories, and photos of each
 THUMBNAIL = """

@@ -10,13 +10,13 @@ import numpy as np
 from typer import Option
 
 from recall_core import terminal
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.record import CROP_SIZE
 from recall_core.cli.output import print_rows
 from recall_core.cli.timing import random_image, random_model, random_views, stage_times, timed
 from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.store import MODEL_FILE, ModelStore
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.record import CROP_SIZE
 
 CATEGORIES = (10, 100, 1000)
 seeds = itertools.count(max(CATEGORIES))

@@ -9,7 +9,7 @@ from features import Labelled, describe, load, photos
 from validation import TUNING_SUBJECTS, VISITS, _boxed, _stretch, _visits
 
 from recall_core.bench.data.feature_cache import FeatureCache
-from recall_core.vision.images import find_categories
+from recall_core.media.images import find_categories
 
 EVERY_STUDIO_VIEW, STUDIO_VIEWS_ASKED = 4, 3
 

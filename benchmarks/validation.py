@@ -14,10 +14,10 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from recall_core.arrays import Floats, Indices, Mask, Rgb, unit
 from recall_core.bench.data.datasets.cifar import DATASETS
 from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.geometry.boxes import Box
+from recall_core.media.images import read_image
 from recall_core.model.model import Model
 from recall_core.model.views import Views
-from recall_core.vision.geometry import Box
-from recall_core.vision.images import read_image
 
 TUNING_SUBJECTS = slice(15)  # of DreamBooth
 ALL = 10**6

@@ -5,11 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from recall_core.arrays import Progress, Rgb, no_progress
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.whereabouts import locate
 from recall_core.errors import DoubtfulError, check_choice
-from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.finders.owl.files import holds_finder
+from recall_core.media.images import checked_images
 from recall_core.model import corrections
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
 from recall_core.model.corrections import LessonRecord
@@ -20,13 +17,16 @@ from recall_core.model.predictor import Guess, check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
 from recall_core.names import names_of, warn_of_spellings
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.whereabouts import locate
+from recall_core.networks.finder.files import holds_finder
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.sightings import USUAL_OBJECTS, Sighting, check_max_objects, sightings_in
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.photos import views_of
 from recall_core.teaching.preview import Preview, preview
 from recall_core.teaching.showing import shown_object
 from recall_core.teaching.teacher import doubts_of
-from recall_core.vision.images import checked_images
 
 CROPS = ("none", ObjectFinder.name)
 

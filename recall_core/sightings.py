@@ -5,12 +5,12 @@ from dataclasses import astuple, dataclass
 from numbers import Integral
 
 from recall_core.arrays import Rgb
-from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
-from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.live.one_label import one_label_each, weighed
+from recall_core.media.crops import cut_out
 from recall_core.model.predictor import Guess, Predictor
-from recall_core.vision.crops import cut_out
+from recall_core.networks.backbones.engine import Engine
+from recall_core.perception.finders.objects.finder import ObjectFinder
 
 USUAL_OBJECTS = 32
 # A taught object may be a less likely box, or seem a part, so more are described than returned.

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from recall_core import terminal
+from recall_core.media.images import find_categories, read_categories
 from recall_core.model.calibration import FALSE_ALARMS
-from recall_core.vision.images import find_categories, read_categories
 from recall_ros.client import RecallClient
 
 app = terminal.new_app()

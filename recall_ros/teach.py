@@ -9,15 +9,15 @@ from typer import Argument, Option
 
 from recall_core import terminal
 from recall_core.arrays import Progress, Rgb
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.errors import DoubtfulError, check_choice
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.media.images import find_categories, read_categories
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.paths import user_path
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.recognizer import CROPS
 from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.showing import shown_object
-from recall_core.vision.images import find_categories, read_categories
 from recall_ros.client import RecallClient
 from recall_ros.client.teaching import advised
 

@@ -8,10 +8,10 @@ import made_up
 import numpy as np
 from PIL import Image
 
-from recall_core.backbones.preprocess import resize
 from recall_core.bench.data.dataset import in_groups
 from recall_core.bench.data.datasets.hows import CATEGORIES
 from recall_core.bench.data.stream import Stream
+from recall_core.networks.backbones.preprocess import resize
 
 CORE50_RUN_0 = [list(range(1, 50, 5))] + [
     list(range(first, first + 21, 5)) for first in (30, 3, 27, 5, 2, 4, 28, 29)

@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
 from tiny_networks import exported_squares
 
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.preprocess import resize
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.preprocess import resize
+from recall_core.perception.finders.objects.finder import ObjectFinder
 
 # No test talks to a robot that happens to be on the network.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"

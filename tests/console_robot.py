@@ -9,11 +9,11 @@ from collections import namedtuple
 import numpy as np
 from made_up import TINY
 
-from recall_core.backbones.preprocess import resize
 from recall_core.console.robot import Knowledge
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
+from recall_core.networks.backbones.preprocess import resize
 from recall_core.teaching.teacher import Teacher
 
 Reply = namedtuple("Reply", "status headers body")

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from recall_core.backbones.preprocess import resize
-from recall_core.backbones.record import BackboneId
+from recall_core.geometry.boxes import Box
+from recall_core.geometry.camera import Intrinsics
+from recall_core.geometry.frame import Frame
 from recall_core.model import fleet
 from recall_core.model.model import Model
 from recall_core.model.views import Views
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box, Intrinsics
+from recall_core.networks.backbones.preprocess import resize
+from recall_core.networks.backbones.record import BackboneId
 
 TINY = BackboneId("tiny", "0" * 64, 48)
 

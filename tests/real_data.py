@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box, Intrinsics
-from recall_core.vision.images import read_image
+from recall_core.geometry.boxes import Box
+from recall_core.geometry.camera import Intrinsics
+from recall_core.geometry.frame import Frame
+from recall_core.media.images import read_image
 
 DATA = Path(os.environ.get("RECALL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -3,7 +3,7 @@
 import numpy as np
 from made_up import features
 
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
 from recall_ros.convert import messages
 
 

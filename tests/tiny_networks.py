@@ -3,8 +3,8 @@
 import onnx
 import onnx.parser
 
-from recall_core.backbones.folder import copy_backbone
-from recall_core.backbones.foreign import adopt
+from recall_core.networks.backbones.folder import copy_backbone
+from recall_core.networks.backbones.foreign import adopt
 
 
 def onnx_file(path, graph):

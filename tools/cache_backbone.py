@@ -1,19 +1,19 @@
 """Download and build the networks that the demo and the tests use, unless they are cached."""
 
 from recall_core import terminal
-from recall_core.backbones.building.tower import load_tower
-from recall_core.backbones.building.weights import download
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE, TABLE
-from recall_core.backbones.dinov2 import DINOV2_BASE, DINOV2_SMALL
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import find_network, has_int8
-from recall_core.backbones.record import Backbone
-from recall_core.backbones.resnet50 import RESNET50, RESNET50_STAGES
-from recall_core.backbones.siglip2 import SIGLIP2_BASE, TOWER
 from recall_core.errors import DownloadError
-from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.finders.owl.files import FILES, finder_file
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
+from recall_core.networks.backbones.building.tower import load_tower
+from recall_core.networks.backbones.building.weights import download
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE, TABLE
+from recall_core.networks.backbones.dinov2 import DINOV2_BASE, DINOV2_SMALL
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.folder import find_network, has_int8
+from recall_core.networks.backbones.record import Backbone
+from recall_core.networks.backbones.resnet50 import RESNET50, RESNET50_STAGES
+from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE, TOWER
+from recall_core.networks.finder.files import FILES, finder_file
+from recall_core.perception.finders.objects.finder import ObjectFinder
 
 app = terminal.new_app()
 

@@ -10,22 +10,22 @@ from typer import Argument, Option
 
 from recall_core import terminal
 from recall_core.arrays import Rgb, Tensors
-from recall_core.backbones import resnet50, siglip2
-from recall_core.backbones.building.resnet_graph import ResNet, ResNetWriter
-from recall_core.backbones.building.siglip_graph import TowerWriter
-from recall_core.backbones.building.tower import load_tower
-from recall_core.backbones.building.weights import load_weights
-from recall_core.backbones.int8.ranges import measure_ranges
-from recall_core.backbones.preprocess import preprocess
-from recall_core.backbones.resnet50 import RESNET50
-from recall_core.backbones.siglip2 import SIGLIP2_BASE, TOWER
 from recall_core.errors import InvalidInputError, check_choice
-from recall_core.finders.owl import files as finder
-from recall_core.finders.owl.graph import OwlWriter
-from recall_core.finders.owl.patches import patches_of
+from recall_core.media.augment import vary
+from recall_core.media.images import find_images, read_image
+from recall_core.networks.backbones import resnet50, siglip2
+from recall_core.networks.backbones.building.resnet_graph import ResNet, ResNetWriter
+from recall_core.networks.backbones.building.siglip_graph import TowerWriter
+from recall_core.networks.backbones.building.tower import load_tower
+from recall_core.networks.backbones.building.weights import load_weights
+from recall_core.networks.backbones.int8.ranges import measure_ranges
+from recall_core.networks.backbones.preprocess import preprocess
+from recall_core.networks.backbones.resnet50 import RESNET50
+from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE, TOWER
+from recall_core.networks.finder import files as finder
+from recall_core.networks.finder.graph import OwlWriter
+from recall_core.networks.finder.patches import patches_of
 from recall_core.paths import user_path
-from recall_core.vision.augment import vary
-from recall_core.vision.images import find_images, read_image
 
 
 def _resnet(images: Iterable[Rgb]) -> Tensors:

@@ -16,8 +16,8 @@ from typer import Option
 
 from recall_core import RecallError, terminal
 from recall_core.errors import InvalidInputError
+from recall_core.media.sources import open_frames
 from recall_core.paths import user_path
-from recall_core.vision.sources import open_frames
 from recall_ros.base.settings import ALL_SETTINGS, ConsoleSettings
 
 WEBCAM = "0"

@@ -15,9 +15,9 @@ from typer import Exit, Option
 from recall_core import terminal
 from recall_core.errors import RecallError, check_choice
 from recall_core.learners.registry import DEFAULT_METHOD, METHODS
+from recall_core.media.drawing import Tag, draw_tags
 from recall_core.names import clean_name
 from recall_core.paths import user_path
-from recall_core.vision.drawing import Tag, draw_tags
 from recall_ros import srv
 from recall_ros.base.calls import checked
 from recall_ros.base.settings import CameraSettings

@@ -20,9 +20,9 @@ from typer import Exit, Option
 from recall_core import NotFoundError, RecallError, terminal
 from recall_core.arrays import Rgb, no_progress
 from recall_core.errors import InvalidInputError
+from recall_core.media.drawing import draw_tags
+from recall_core.media.images import find_categories, read_images
 from recall_core.paths import user_path
-from recall_core.vision.drawing import draw_tags
-from recall_core.vision.images import find_categories, read_images
 from recall_ros.client import RecallClient
 from recall_ros.convert import messages
 from recall_ros.teach import cut_out_objects

@@ -9,12 +9,12 @@ import imgviz
 import numpy as np
 
 from recall_core.arrays import Mask, Rgb
-from recall_core.backbones.preprocess import resize
 from recall_core.errors import InvalidInputError
-from recall_core.vision.augment import vary
-from recall_core.vision.crops import cut_out
-from recall_core.vision.geometry import Box
-from recall_core.vision.images import find_categories, read_images
+from recall_core.geometry.boxes import Box
+from recall_core.media.augment import vary
+from recall_core.media.crops import cut_out
+from recall_core.media.images import find_categories, read_images
+from recall_core.networks.backbones.preprocess import resize
 
 TAUGHT_VIEWS = 20
 ASKED_VIEWS = 3

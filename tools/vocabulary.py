@@ -6,8 +6,8 @@ import torch
 from transformers import AutoTokenizer, OwlViTForObjectDetection
 
 from recall_core.arrays import Floats, unit
-from recall_core.finders.owl.files import TOWER, VOCABULARY
-from recall_core.finders.owl.graph import WORD_LISTS
+from recall_core.networks.finder.files import TOWER, VOCABULARY
+from recall_core.networks.finder.graph import WORD_LISTS
 
 PROMPT = "a photo of a {}"
 # The first few are vague on purpose: they answer to things that no other word here names.

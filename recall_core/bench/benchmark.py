@@ -6,11 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.foreign import adopt
-from recall_core.backbones.record import Tuning
-from recall_core.backbones.resnet50 import RESNET50
 from recall_core.bench.data.as_robot import as_robot
 from recall_core.bench.data.dataset import Dataset
 from recall_core.bench.data.feature_cache import FeatureCache
@@ -26,6 +21,11 @@ from recall_core.bench.running.sweep import Experiment, RunFolder
 from recall_core.cir.streams import OFFICIAL, Recipe
 from recall_core.errors import InvalidInputError, StoreError, check_choice
 from recall_core.learners.registry import METHODS
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.record import Tuning
+from recall_core.networks.backbones.resnet50 import RESNET50
 from recall_core.runtime.network import DEVICES
 from recall_core.terminal import progress_bars
 

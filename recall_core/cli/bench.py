@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.cir.streams import OFFICIAL
 from recall_core.cli import stream
 from recall_core.cli.options import DeviceOption
@@ -13,6 +12,7 @@ from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError, UnsupportedError, check_choice
 from recall_core.extras import BENCH_LIBRARIES, require
 from recall_core.learners.registry import DEFAULT_METHOD, METHODS
+from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.terminal import progress_bars
 
 MAX_SEED = 2**31

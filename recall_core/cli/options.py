@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from recall_core.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 
 ModelOption = Annotated[Path, Option("--model", metavar="DIR", help="The model's folder.")]
 BackboneOption = Annotated[

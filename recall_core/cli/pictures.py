@@ -10,10 +10,10 @@ from PIL import Image
 from recall_core.arrays import Rgb
 from recall_core.atomic import make_folder
 from recall_core.errors import InvalidInputError, StoreError
+from recall_core.geometry.boxes import Box
+from recall_core.media.drawing import Tag, draw_tags
 from recall_core.paths import user_path
 from recall_core.sightings import Sighting
-from recall_core.vision.drawing import Tag, draw_tags
-from recall_core.vision.geometry import Box
 
 LONGEST_STEM = 50
 

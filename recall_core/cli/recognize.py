@@ -8,9 +8,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from recall_core.arrays import Rgb
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
-from recall_core.backbones.folder import copy_backbone
-from recall_core.backbones.foreign import adopt
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,
@@ -25,15 +22,18 @@ from recall_core.cli.options import (
 from recall_core.cli.output import print_rows
 from recall_core.cli.pictures import Pictures, tags_of
 from recall_core.errors import InvalidInputError
-from recall_core.finders.owl.files import copy_finder
+from recall_core.media.images import find_images, images_or_videos, read_image, read_images
+from recall_core.media.videos import Video, is_video
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.folder import copy_backbone
+from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.finder.files import copy_finder
 from recall_core.recognizer import Recognizer, engine_for
 from recall_core.sightings import USUAL_OBJECTS
 from recall_core.terminal import progress_bars
-from recall_core.vision.images import find_images, images_or_videos, read_image, read_images
-from recall_core.vision.videos import Video, is_video
 
 log = logging.getLogger(__name__)
 

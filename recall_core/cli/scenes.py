@@ -10,11 +10,11 @@ from recall_core.cli.pictures import Pictures, tags_of
 from recall_core.errors import InvalidInputError
 from recall_core.evaluation.scenes import Found, SceneAnswer, scene_figures
 from recall_core.evaluation.scores import Row
+from recall_core.geometry.boxes import Box
+from recall_core.media.coco import MarkedScene, read_scenes
 from recall_core.names import match_names
 from recall_core.recognizer import Recognizer
 from recall_core.terminal import progress_bars
-from recall_core.vision.coco import MarkedScene, read_scenes
-from recall_core.vision.geometry import Box
 
 TITLES = {
     "ap50": "AP at 0.5",

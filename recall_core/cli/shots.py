@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall_core.arrays import Rgb
-from recall_core.backbones.engine import Engine
 from recall_core.cli.pictures import Pictures
 from recall_core.errors import InvalidInputError
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.geometry.boxes import Box
+from recall_core.media.coco import MarkedScene, read_scenes
+from recall_core.media.crops import cut_out
+from recall_core.media.drawing import Tag
+from recall_core.media.images import find_categories, images_or_videos
+from recall_core.media.videos import Video, is_video, read_stills
 from recall_core.names import clean_name
+from recall_core.networks.backbones.engine import Engine
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.teaching.showing import MAX_PICTURES, Taken, shown_object
 from recall_core.terminal import Bars
-from recall_core.vision.coco import MarkedScene, read_scenes
-from recall_core.vision.crops import cut_out
-from recall_core.vision.drawing import Tag
-from recall_core.vision.geometry import Box
-from recall_core.vision.images import find_categories, images_or_videos
-from recall_core.vision.videos import Video, is_video, read_stills
 
 SHORTEST_GAP = 0.25  # seconds between two frames that are taught
 

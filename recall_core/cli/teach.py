@@ -18,14 +18,14 @@ from recall_core.cli.options import (
 from recall_core.cli.pictures import Pictures
 from recall_core.cli.shots import boxed, sources_at, views_by_name
 from recall_core.errors import InvalidInputError, check_choice
-from recall_core.finders.objects.finder import ObjectFinder
 from recall_core.learners.registry import METHODS
+from recall_core.media.coco import coco_file_at, read_coco
+from recall_core.media.videos import is_video
 from recall_core.model.corrections import deniable
 from recall_core.model.store import ModelStore
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.recognizer import CROPS, Recognizer, engine_for, finder_for
 from recall_core.terminal import progress_bars
-from recall_core.vision.coco import coco_file_at, read_coco
-from recall_core.vision.videos import is_video
 
 CropOption = Annotated[
     str, Option(help="none, or objects to cut out the object that is shown or in common.")

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.preprocess import preprocess, resize
-from recall_core.backbones.record import BackboneId
 from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.model import Model
 from recall_core.model.predictor import Predictor
 from recall_core.model.views import Views
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.preprocess import preprocess, resize
+from recall_core.networks.backbones.record import BackboneId
 
 BATCH_SIZES = (1, 2, 4, 8)
 TIMED_IN_A_ROW = 10

@@ -20,6 +20,8 @@ from recall_core.cli.scenes import evaluate_scenes
 from recall_core.errors import InvalidInputError
 from recall_core.evaluation.page import prepare_page, write_page
 from recall_core.evaluation.scores import Answer, Evaluation
+from recall_core.media.coco import coco_file_at, read_coco
+from recall_core.media.images import find_categories, read_categories, read_images
 from recall_core.model.calibration import FALSE_ALARMS, check_request
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.model import Model
@@ -28,8 +30,6 @@ from recall_core.model.store import ModelStore
 from recall_core.names import match_names
 from recall_core.recognizer import Recognizer, engine_for
 from recall_core.terminal import progress_bars
-from recall_core.vision.coco import coco_file_at, read_coco
-from recall_core.vision.images import find_categories, read_categories, read_images
 
 DATA_HELP = "Holds one folder of photos per thing. Those that name no category count as untaught."
 CONFUSIONS_PRINTED = 10

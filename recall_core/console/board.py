@@ -7,7 +7,7 @@ from recall_core.console.changes import Changes
 from recall_core.console.drafts import Drafts
 from recall_core.console.jobs import Jobs
 from recall_core.console.robot import Health, Knowledge, Robot, Watch
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.perception.finders.objects.finder import ObjectFinder
 
 MAX_UPLOAD_BYTES = 200_000_000
 

@@ -6,13 +6,13 @@ from typing import Protocol, TypedDict
 
 from recall_core.arrays import Rgb
 from recall_core.console.jobs import Job
+from recall_core.geometry.boxes import Box
 from recall_core.learners.analytic import ANALYTIC
 from recall_core.learners.recall.learner import VARIANTS
 from recall_core.model.corrections import LessonRecord
 from recall_core.model.merge_report import MergeReport
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
-from recall_core.vision.geometry import Box
 
 Shares = list[float]  # x, y, width and height, as shares of the picture's sides
 

@@ -9,11 +9,11 @@ from recall_core.console.robot import Shares, shares_of
 from recall_core.console.uploads import Given
 from recall_core.console.wording import Refusal
 from recall_core.errors import UnclearObjectError
-from recall_core.finders.base import FinderSettings
-from recall_core.finders.center import Center
+from recall_core.geometry.frame import Frame
+from recall_core.media.jpeg import fitted, to_jpeg
+from recall_core.perception.finders.base import FinderSettings
+from recall_core.perception.finders.center import Center
 from recall_core.teaching.showing import Networks, Taken, shown_to
-from recall_core.vision.frame import Frame
-from recall_core.vision.jpeg import fitted, to_jpeg
 
 LONGEST_SIDE = 256
 

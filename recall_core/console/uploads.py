@@ -10,8 +10,8 @@ import numpy as np
 from recall_core.arrays import Progress, Rgb
 from recall_core.console.wording import Refusal, sentence
 from recall_core.errors import InvalidInputError
-from recall_core.vision.images import check_pixels, decode_image
-from recall_core.vision.jpeg import fitted
+from recall_core.media.images import check_pixels, decode_image
+from recall_core.media.jpeg import fitted
 
 MAX_PHOTOS = 32
 MAX_VIDEO_SECONDS = 60

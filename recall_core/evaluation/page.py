@@ -9,7 +9,7 @@ from PIL import Image
 from recall_core.atomic import make_folder
 from recall_core.errors import StoreError
 from recall_core.evaluation.scores import SHARES, Answer, Evaluation
-from recall_core.vision.images import read_images
+from recall_core.media.images import read_images
 
 PAGE_FILE = "evaluation.html"
 PICTURES, CONFUSIONS = 24, 30  # of each kind

@@ -10,9 +10,8 @@ import numpy as np
 
 from recall_core.arrays import Floats
 from recall_core.evaluation.scores import Row
-from recall_core.vision.coco import Marked
-from recall_core.vision.corners import corners_of, overlaps
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box, corners_of, overlaps
+from recall_core.media.coco import Marked
 
 MATCH = 0.5  # IoU
 MOST_SIGHTINGS = 1000

@@ -12,10 +12,10 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
-from recall_core.backbones.record import Tuning
 from recall_core.errors import UnsupportedError
 from recall_core.learners.base import Learner, LearningMethod, Scorer
 from recall_core.learners.embedding import embed, power_in, power_tensors
+from recall_core.networks.backbones.record import Tuning
 
 FEW_VIEWS = 3000  # beyond them the shrinkage falls, as the covariance's error does
 # The covariance starts as if so many views had shown this total variance, evenly spread.

@@ -8,8 +8,8 @@ from typing import Any
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Progress, Tensors, no_progress
-from recall_core.backbones.record import Tuning
 from recall_core.learners.embedding import USUAL_POWER
+from recall_core.networks.backbones.record import Tuning
 
 
 def tunable(default: Any, **limits: float) -> Any:

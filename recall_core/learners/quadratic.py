@@ -11,7 +11,6 @@ from scipy.linalg import lapack
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress
-from recall_core.backbones.record import Tuning
 from recall_core.errors import UnsupportedError
 from recall_core.learners.analytic import (
     LOGIT_SCALE,
@@ -22,6 +21,7 @@ from recall_core.learners.analytic import (
 )
 from recall_core.learners.base import Learner, LearningMethod, Scorer
 from recall_core.learners.embedding import embed
+from recall_core.networks.backbones.record import Tuning
 
 MAX_AXES = 32
 VIEWS_PER_AXIS = 8  # with more axes, they would describe single views

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from recall_core.arrays import Rgb
-from recall_core.backbones.engine import Engine
 from recall_core.live.background import Background
 from recall_core.live.patience import Patience
 from recall_core.live.scheduling import FORGET_AFTER_SECONDS, Described, thumbnail_of
-from recall_core.vision.images import sharpness
+from recall_core.media.images import sharpness
+from recall_core.networks.backbones.engine import Engine
 
 # Changes are as in `Described.change`, and ages in seconds.
 SENSOR_NOISE = 0.08

@@ -8,12 +8,12 @@ import numpy as np
 import scipy
 
 from recall_core.arrays import Floats, Mask, Rgb
-from recall_core.finders.objects.candidates import Candidates
-from recall_core.finders.objects.finder import large_enough
+from recall_core.geometry.boxes import areas, box_at, cut_off, overlaps
+from recall_core.geometry.frame import Frame
 from recall_core.live.handled import HANDLED_MOTION, AsFound, unshrunk
-from recall_core.vision.colours import colours_in
-from recall_core.vision.corners import areas, box_at, cut_off, overlaps
-from recall_core.vision.frame import Frame
+from recall_core.perception.camera.colours import colours_in
+from recall_core.perception.finders.objects.candidates import Candidates
+from recall_core.perception.finders.objects.finder import large_enough
 
 MAX_MISSES = 3  # looks
 MIN_OVERLAP = 0.25

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats, Mask, Rgb
-from recall_core.vision.change import shares_moved
-from recall_core.vision.colours import colours_in
-from recall_core.vision.corners import box_at, sides
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box, box_at, sides
+from recall_core.perception.camera.change import shares_moved
+from recall_core.perception.camera.colours import colours_in
 
 HANDLED_MOTION = 0.25  # of a box; a hand that only passes covers less
 SAME_COLOURS = 0.7

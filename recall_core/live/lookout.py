@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Mask, Rgb
-from recall_core.finders.objects.candidates import Candidates, Look
-from recall_core.finders.objects.finder import ObjectFinder, sifted, windows_of
+from recall_core.geometry.boxes import areas
+from recall_core.geometry.frame import Frame
 from recall_core.live.background import Background
 from recall_core.live.following import Tracks
 from recall_core.live.handled import HANDLED_MOTION, Looked, unshrunk
 from recall_core.live.patience import Patience
-from recall_core.vision.change import moved
-from recall_core.vision.corners import areas
-from recall_core.vision.flow import Flow
-from recall_core.vision.frame import Frame
+from recall_core.perception.camera.change import moved
+from recall_core.perception.camera.flow import Flow
+from recall_core.perception.finders.objects.candidates import Candidates, Look
+from recall_core.perception.finders.objects.finder import ObjectFinder, sifted, windows_of
 
 MOTION_INTERVAL = 0.3  # seconds between the two pictures that are compared
 MOTION_MEMORY = 1.5  # seconds

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from recall_core.arrays import Floats
-from recall_core.live.places import Place
+from recall_core.geometry.places import Place
 
 # After this long a track's id may be another object's, as a restarted camera node counts anew.
 TRACK_SECONDS = 3.0

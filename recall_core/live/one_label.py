@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import logit
 
+from recall_core.geometry.boxes import Box, corners_of, overlaps, shares_inside
 from recall_core.model.predictor import Guess
-from recall_core.vision.corners import corners_of, overlaps, shares_inside
-from recall_core.vision.geometry import Box
 
 SURE_ODDS = 2.0  # of a box, from which on it takes nothing off a score
 # A part often scores as high as the whole, so between the two the finder has more say.

@@ -9,18 +9,17 @@ from typing import NamedTuple
 from scipy.special import expit
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.finders.base import Finder, FinderSettings, Proposal
-from recall_core.finders.center import Center
-from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.finders.registry import FINDERS
+from recall_core.geometry.boxes import Box, box_at
+from recall_core.geometry.frame import Frame
 from recall_core.live.background import Background
 from recall_core.live.following import Track
 from recall_core.live.handled import AsFound
 from recall_core.live.lookout import Lookout
 from recall_core.live.tracking import CENTRE_TRACK, Tracker
-from recall_core.vision.corners import box_at
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box
+from recall_core.perception.finders.base import Finder, FinderSettings, Proposal
+from recall_core.perception.finders.center import Center
+from recall_core.perception.finders.objects.finder import ObjectFinder
+from recall_core.perception.finders.registry import FINDERS
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.record import BackboneId
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.record import BackboneId
 
 THUMBNAIL = (16, 16)
 # Changes are the mean difference of two thumbnails, over their contrast.

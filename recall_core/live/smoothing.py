@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recall_core.arrays import Floats, unit
-from recall_core.backbones.record import Likeness
+from recall_core.networks.backbones.record import Likeness
 
 FORGET_AFTER_SECONDS = 3.0
 

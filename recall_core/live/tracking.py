@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.vision.colours import colours_in
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
+from recall_core.perception.camera.colours import colours_in
 
 CENTRE_TRACK = 1  # the centre crop is a place, not an object, and always has this id
 FLOW_WIDTH = 320

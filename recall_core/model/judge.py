@@ -5,9 +5,9 @@ import safetensors.numpy
 from scipy.special import expit, softmax
 
 from recall_core.arrays import Floats
-from recall_core.backbones.record import Familiarity
 from recall_core.learners.base import Scorer
 from recall_core.model.evidence import Evidence
+from recall_core.networks.backbones.record import Familiarity
 
 DEFAULT_THRESHOLD = 0.5
 

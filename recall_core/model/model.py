@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.backbones.catalogue import traits_of
-from recall_core.backbones.record import BackboneId
 from recall_core.errors import (
     InvalidInputError,
     InvalidNameError,
@@ -26,6 +24,8 @@ from recall_core.model.journal.statistics import blank, learner_of, vetoes_of
 from recall_core.model.predictor import Predictor, check_features
 from recall_core.model.views import Views
 from recall_core.names import clean_name, clean_names
+from recall_core.networks.backbones.catalogue import traits_of
+from recall_core.networks.backbones.record import BackboneId
 
 MAX_CATEGORIES = 10_000
 MAX_LESSONS = 100_000

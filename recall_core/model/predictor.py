@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from recall_core.arrays import Floats
-from recall_core.backbones.record import BackboneId, Familiarity
 from recall_core.errors import InvalidInputError
 from recall_core.learners.base import Scorer
 from recall_core.model.judge import DEFAULT_THRESHOLD, Judge, winners_scores
 from recall_core.model.vetoes import Objector, Vetoes
+from recall_core.networks.backbones.record import BackboneId, Familiarity
 
 LARGEST_FEATURE = 1e12  # far above any network's, and its square cannot overflow
 

@@ -12,9 +12,6 @@ from filelock import Timeout
 
 from recall_core.arrays import Floats
 from recall_core.atomic import write_atomically
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
-from recall_core.backbones.folder import find_backbone
-from recall_core.backbones.record import Backbone, BackboneId
 from recall_core.errors import (
     BusyError,
     InvalidInputError,
@@ -38,6 +35,9 @@ from recall_core.model.lock import WriterLock
 from recall_core.model.merge_report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.writer import WriterNote
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.folder import find_backbone
+from recall_core.networks.backbones.record import Backbone, BackboneId
 from recall_core.paths import user_path
 
 MODEL_FILE = "model.safetensors"

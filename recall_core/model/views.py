@@ -7,7 +7,7 @@ import numpy as np
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, unit
-from recall_core.backbones.record import Likeness
+from recall_core.networks.backbones.record import Likeness
 
 # With fewer distinct views, a category's mean would be too narrow to recognise it again, and
 # too close to one image's features to be stored.

@@ -1,9 +1,9 @@
 """Watching a camera's objects until it is clear which one is being shown."""
 
 from recall_core.errors import UnclearObjectError
+from recall_core.geometry.boxes import Box
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.choosing import LEAST_MOTION, Shown, meant, movement, prominence
-from recall_core.vision.geometry import Box
 
 # Seconds.
 MOTION_FIRST = 1.2  # until then only a moved object counts, as motion takes time to show

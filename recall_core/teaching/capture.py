@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats, Indices
-from recall_core.backbones.record import Likeness
 from recall_core.errors import TooFewViewsError
+from recall_core.geometry.boxes import Box
 from recall_core.model.views import Views, distinct
+from recall_core.networks.backbones.record import Likeness
 from recall_core.teaching.choosing import Shown
-from recall_core.vision.geometry import Box
 
 BLURRED_BELOW = 0.4  # of the sharpness of this capture's better views
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats, Indices
-from recall_core.vision.corners import corners_of, cut_off, shares_inside
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box, corners_of, cut_off, shares_inside
 
 LEAST_MOTION = 0.12
 MOVED_LEAD = 1.6  # how far the chosen one must be ahead of every other

@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from recall_core.arrays import Floats
-from recall_core.backbones.catalogue import traits_of
 from recall_core.model.predictor import Guess, Predictor
 from recall_core.model.views import Views
+from recall_core.networks.backbones.catalogue import traits_of
 
 VIEWS_COMPARED = 32
 NAMES_AT_ONCE = 32  # each call to the scorer has a fixed cost

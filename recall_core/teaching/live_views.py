@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from recall_core.arrays import Floats, Progress
-from recall_core.backbones.record import Likeness
 from recall_core.errors import TimedOutError, TooFewViewsError
 from recall_core.model.views import Views
+from recall_core.networks.backbones.record import Likeness
 from recall_core.teaching.aiming import Aim
 from recall_core.teaching.capture import Capture, FrameFeatures, Review
 

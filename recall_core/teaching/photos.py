@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import chain, islice
 
 from recall_core.arrays import Rgb
-from recall_core.backbones.engine import Engine
+from recall_core.media.augment import variations
+from recall_core.media.images import checked_images
 from recall_core.model.views import MIN_DISTINCT, Views
-from recall_core.vision.augment import variations
-from recall_core.vision.images import checked_images
+from recall_core.networks.backbones.engine import Engine
 
 
 def views_of(images: Iterable[Rgb], engine: Engine) -> Views:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recall_core.backbones.catalogue import traits_of
 from recall_core.learners.analytic import AnalyticLearner, WhitenedCosine
 from recall_core.learners.embedding import embed
 from recall_core.learners.quadratic import QuadraticLearner
@@ -19,6 +18,7 @@ from recall_core.model.predictor import Predictor
 from recall_core.model.vetoes import ALL
 from recall_core.model.views import Views
 from recall_core.names import clean_names, other_spellings
+from recall_core.networks.backbones.catalogue import traits_of
 from recall_core.teaching.lesson import by_name, describe_lessons
 
 

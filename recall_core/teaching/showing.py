@@ -9,18 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats, Mask, Progress, Rgb, no_progress, unit
-from recall_core.backbones.engine import Engine
 from recall_core.errors import UnclearObjectError
-from recall_core.finders.base import Proposal
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.geometry.boxes import Box, box_at, corners_of
+from recall_core.geometry.frame import Frame
+from recall_core.media.crops import cut_out
+from recall_core.media.images import checked_images
+from recall_core.media.jpeg import fitted
+from recall_core.networks.backbones.engine import Engine
+from recall_core.perception.camera.change import moved, shares_moved, small_grey
+from recall_core.perception.finders.base import Proposal
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.teaching.choosing import Shown, movement, prominence
-from recall_core.vision.change import moved, shares_moved, small_grey
-from recall_core.vision.corners import box_at, corners_of
-from recall_core.vision.crops import cut_out
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box
-from recall_core.vision.images import checked_images
-from recall_core.vision.jpeg import fitted
 
 MAX_PICTURES = 48
 LONGEST_SIDE = 1280

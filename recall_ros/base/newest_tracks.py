@@ -6,7 +6,7 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message
 
-from recall_core.finders.objects.finder import ObjectFinder
+from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_ros.base.node import NEWEST, RecallNode
 from recall_ros.msg import Track, TrackArray
 

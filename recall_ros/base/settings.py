@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from recall_core.finders.registry import FINDERS
 from recall_core.learners.registry import METHODS
+from recall_core.media.drawing import FONT
 from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.perception.finders.registry import FINDERS
 from recall_core.runtime.network import DEVICES, PRECISIONS
-from recall_core.vision.drawing import FONT
 from recall_ros.base.calls import MAX_TIMEOUT, MAX_VIEWS_PER_REQUEST
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from recall_core.errors import InvalidInputError
-from recall_core.finders.base import Finder
+from recall_core.geometry.frame import Frame
 from recall_core.live.matching import FrameMatcher, Match
 from recall_core.live.pacing import Pacer
-from recall_core.vision.frame import Frame
+from recall_core.perception.finders.base import Finder
 from recall_ros.base.diagnostics import Rate
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings

@@ -7,17 +7,17 @@ from typing import Any
 
 from std_srvs.srv import SetBool
 
-from recall_core.backbones.preprocess import resize_quickly, shrink_roughly
-from recall_core.backbones.record import CROP_SIZE
 from recall_core.errors import UnsupportedError
-from recall_core.finders.base import FinderSettings
-from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.finders.registry import FINDERS
+from recall_core.geometry.frame import Frame
 from recall_core.live.scene import Scene, SceneReader, track_ids
+from recall_core.networks.backbones.preprocess import resize_quickly, shrink_roughly
+from recall_core.networks.backbones.record import CROP_SIZE
 from recall_core.paths import user_path
+from recall_core.perception.finders.base import FinderSettings
+from recall_core.perception.finders.objects.finder import ObjectFinder
+from recall_core.perception.finders.registry import FINDERS
 from recall_core.teaching.showing import large_objects
 from recall_core.urls import without_password
-from recall_core.vision.frame import Frame
 from recall_ros.base import shared_memory
 from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.node import LATCHED, NEWEST, RecallNode

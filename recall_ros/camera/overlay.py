@@ -5,8 +5,8 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from recall_core.arrays import Rgb
-from recall_core.live.kept_frames import KeptFrames
-from recall_core.vision.drawing import draw_tags
+from recall_core.media.drawing import draw_tags
+from recall_core.media.kept_frames import KeptFrames
 from recall_ros.base.node import NEWEST, RecallNode
 from recall_ros.base.settings import CameraSettings
 from recall_ros.convert import messages

@@ -4,7 +4,7 @@ import array
 import time
 from typing import Any
 
-from recall_core.vision.jpeg import fitted, to_jpeg
+from recall_core.media.jpeg import fitted, to_jpeg
 from recall_ros.base.node import NEWEST, RecallNode
 from recall_ros.convert.images import to_rgb
 from recall_ros.msg import Picture

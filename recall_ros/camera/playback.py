@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, suppress
 from typing import Any
 
+from recall_core.media.sources import Frames, NoWebcamError, open_frames
 from recall_core.paths import user_path
 from recall_core.urls import is_url, without_password
-from recall_core.vision.sources import Frames, NoWebcamError, open_frames
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings
 from recall_ros.base.workers import check_stopped, pause

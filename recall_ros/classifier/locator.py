@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from recall_core.live.places import Place
+from recall_core.geometry.places import Place
 from recall_ros.base.newest_tracks import NewestTracks
 from recall_ros.classifier.transforms import frame_name
 from recall_ros.convert.messages import nanoseconds

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from recall_core.arrays import Floats
-from recall_core.backbones.catalogue import traits_of
 from recall_core.live.one_label import one_label_each, weighed
 from recall_core.live.smoothing import TrackSmoother
 from recall_core.model.predictor import Predictor
+from recall_core.networks.backbones.catalogue import traits_of
 from recall_core.teaching.live_views import no_frame_error
 from recall_ros.base.calls import call, extraction_seconds, image_count, timeout_of
 from recall_ros.base.diagnostics import Rate, Report

@@ -9,8 +9,8 @@ from std_msgs.msg import Header
 
 from recall_core.arrays import Floats
 from recall_core.errors import TransformError
+from recall_core.geometry.places import Place
 from recall_core.live.memory import Entry, ObjectMemory, Observation
-from recall_core.live.places import Place
 from recall_core.live.renaming import names_now
 from recall_core.model.predictor import Predictor
 from recall_ros.base.node import LATCHED, RecallNode

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall_core.errors import NotFoundError, TransformError
-from recall_core.live.places import Place
+from recall_core.geometry.places import Place
 from recall_core.names import clean_name
 from recall_core.teaching.live_views import no_frame_error
 from recall_ros.action import Find

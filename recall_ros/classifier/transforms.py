@@ -9,7 +9,7 @@ from rclpy.duration import Duration
 from rclpy.time import Time
 
 from recall_core.errors import InvalidInputError, TransformError, one_line
-from recall_core.live.places import Place
+from recall_core.geometry.places import Place
 from recall_ros.base.node import RecallNode
 from recall_ros.convert.places import transform_of
 

@@ -12,11 +12,11 @@ from rclpy.action import ActionClient
 from typing_extensions import Self
 
 from recall_core.arrays import Rgb
-from recall_core.backbones.preprocess import resize
-from recall_core.backbones.record import CROP_SIZE
 from recall_core.errors import RecallError, TooFewViewsError
+from recall_core.media.images import checked_images
 from recall_core.names import names_of
-from recall_core.vision.images import checked_images
+from recall_core.networks.backbones.preprocess import resize
+from recall_core.networks.backbones.record import CROP_SIZE
 from recall_ros import srv
 from recall_ros.action import Capture, Find, Teach
 from recall_ros.base.background_node import BackgroundNode

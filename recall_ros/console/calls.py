@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.catalogue import traits_of
 from recall_core.console.jobs import Job
 from recall_core.console.robot import Knowledge
 from recall_core.errors import DoubtfulError
-from recall_core.finders.base import Proposal
+from recall_core.networks.backbones.catalogue import traits_of
+from recall_core.perception.finders.base import Proposal
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
 from recall_ros import srv

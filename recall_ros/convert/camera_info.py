@@ -8,8 +8,9 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo
 
 from recall_core.errors import InvalidInputError
-from recall_core.vision.geometry import Box, Intrinsics, same_shape
-from recall_core.vision.lens import FISHEYE_TERMS, PINHOLE_TERMS, Lens
+from recall_core.geometry.boxes import Box
+from recall_core.geometry.camera import Intrinsics, same_shape
+from recall_core.geometry.lens import FISHEYE_TERMS, PINHOLE_TERMS, Lens
 
 # In lower case and without punctuation. ROS's own parsers take no name for plumb_bob.
 PINHOLE_MODELS = {

@@ -10,7 +10,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from recall_core.arrays import Floats, Rgb
 from recall_core.errors import InvalidInputError
-from recall_core.vision.jpeg import FOR_A_NETWORK, to_jpeg
+from recall_core.media.jpeg import FOR_A_NETWORK, to_jpeg
 from recall_ros.convert.colour import picture_of
 from recall_ros.convert.raw import Raw, layout_of, samples
 from recall_ros.convert.transports import original_encoding, unpack

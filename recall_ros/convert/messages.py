@@ -10,16 +10,16 @@ from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import RegionOfInterest
 
 from recall_core.arrays import Floats
-from recall_core.backbones.record import CROP_SIZE, BackboneId
 from recall_core.errors import InvalidInputError
+from recall_core.geometry.boxes import Box
 from recall_core.live.scene import Detection
+from recall_core.media.drawing import Tag
 from recall_core.model.predictor import Guess, check_features
 from recall_core.model.views import Views
+from recall_core.networks.backbones.record import CROP_SIZE, BackboneId
 from recall_core.teaching.capture import FrameFeatures, Origin
 from recall_core.teaching.choosing import Shown
 from recall_core.teaching.lesson import Lesson
-from recall_core.vision.drawing import Tag
-from recall_core.vision.geometry import Box
 from recall_ros.msg import (
     BackboneInfo,
     Category,

@@ -8,8 +8,8 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformStamped, Vector3
 from std_msgs.msg import Header
 
+from recall_core.geometry.places import Place, Transform, Vector
 from recall_core.live.memory import Entry
-from recall_core.live.places import Place, Transform, Vector
 from recall_ros.msg import SeenObject
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.errors import InvalidInputError
-from recall_core.vision.decoding import check_pixels
+from recall_core.media.decoding import check_pixels
 
 _NAMED = re.compile(r"(rgba?|bgra?|mono|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
 _GENERIC = re.compile(r"(8[us]|16[us]|32[sf]|64f)c([1-4]?)")

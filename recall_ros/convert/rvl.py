@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall_core.errors import InvalidInputError
-from recall_core.vision.decoding import check_pixels
+from recall_core.media.decoding import check_pixels
 
 _SIZE = struct.Struct("<II")
 MOST_NIBBLES = 10  # per number, which holds the longest run of any image within the limit

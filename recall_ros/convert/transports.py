@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from sensor_msgs.msg import CompressedImage
 
 from recall_core.errors import InvalidInputError, LimitError
-from recall_core.vision.decoding import check_pixels, decode_pixels
-from recall_core.vision.images import MAX_FILE_BYTES
+from recall_core.media.decoding import check_pixels, decode_pixels
+from recall_core.media.images import MAX_FILE_BYTES
 from recall_ros.convert.raw import Raw, layout_of
 from recall_ros.convert.rvl import decode_rvl
 

@@ -4,8 +4,8 @@ import math
 from importlib.util import find_spec
 from typing import Any
 
-from recall_core.live.places import Place
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
+from recall_core.geometry.places import Place
 from recall_ros.convert.places import pose_of, size_of
 from recall_ros.msg import Label
 

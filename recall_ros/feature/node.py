@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from recall_core.arrays import Floats, Rgb
-from recall_core.backbones.engine import Engine
 from recall_core.errors import InvalidInputError
+from recall_core.geometry.boxes import Box
 from recall_core.live.describing import Describer
 from recall_core.live.scheduling import TrackScheduler
-from recall_core.vision.augment import variations
-from recall_core.vision.geometry import Box
-from recall_core.vision.images import sharpness
+from recall_core.media.augment import variations
+from recall_core.media.images import sharpness
+from recall_core.networks.backbones.engine import Engine
 from recall_ros.base.calls import checked_views, image_count
 from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.newest_tracks import NewestTracks

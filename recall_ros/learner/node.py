@@ -3,10 +3,10 @@
 import socket
 from contextlib import ExitStack
 
-from recall_core.backbones.whereabouts import note_folder
 from recall_core.errors import InvalidInputError, InvalidNameError, StoreError, UnsupportedError
 from recall_core.model.store import ModelStore
 from recall_core.names import MAX_NAME_LENGTH, clean_name
+from recall_core.networks.backbones.whereabouts import note_folder
 from recall_core.teaching.teacher import Teacher
 from recall_ros import srv
 from recall_ros.base.diagnostics import Report

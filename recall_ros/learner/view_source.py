@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from recall_core.arrays import Floats, Progress
-from recall_core.backbones.catalogue import traits_of
-from recall_core.backbones.record import BackboneId
-from recall_core.finders.objects.finder import ObjectFinder
-from recall_core.finders.registry import FINDERS
 from recall_core.model.views import MIN_DISTINCT, Views
+from recall_core.networks.backbones.catalogue import traits_of
+from recall_core.networks.backbones.record import BackboneId
+from recall_core.perception.finders.objects.finder import ObjectFinder
+from recall_core.perception.finders.registry import FINDERS
 from recall_core.teaching.capture import FrameFeatures, Review
 from recall_core.teaching.live_views import CaptureRequest, NextFrame, live_views
 from recall_ros.base.calls import call, checked_views, extraction_seconds, image_count, timeout_of

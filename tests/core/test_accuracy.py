@@ -8,8 +8,8 @@ from measures import accuracy, auroc, known, labels, samples, teach
 from real_data import dataset
 from rooms import one_photo_each
 
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 
 pytestmark = pytest.mark.weights
 

@@ -7,9 +7,9 @@ from docstrings import run_example, unexplained, with_members
 
 import recall_core
 from recall_core import RecallError, Recognizer, bench
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
-from recall_core.backbones.engine import Engine
 from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.engine import Engine
 
 NAMES = {name: getattr(recall_core, name) for name in recall_core.__all__}
 ERRORS = [kind for kind in NAMES.values() if issubclass(kind, RecallError)]

@@ -4,7 +4,7 @@ import pytest
 from demo_photos import Photos
 from real_data import DATA
 
-from recall_core.vision.images import find_categories, read_image
+from recall_core.media.images import find_categories, read_image
 from recall_ros.srv import AddViews, LearnNewCategories
 
 

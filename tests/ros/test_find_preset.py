@@ -10,8 +10,8 @@ from real_data import dataset, osd
 from ros_images import camera_info, millimetres
 
 from recall_core import InvalidInputError
-from recall_core.vision.images import read_image
-from recall_core.vision.videos import Video
+from recall_core.media.images import read_image
+from recall_core.media.videos import Video
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import ErrorCode

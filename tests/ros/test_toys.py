@@ -14,8 +14,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 TABLES = {
-    "backbone": "backbones/catalogue.py",
-    "finder": "finders/registry.py",
+    "backbone": "networks/backbones/catalogue.py",
+    "finder": "perception/finders/registry.py",
     "method": "learners/registry.py",
 }
 TOYS = ["--backbone", "toy", "--method", "toy"]
@@ -29,7 +29,8 @@ def with_toys(tmp_path_factory):
     for toy, table in TABLES.items():
         path = core / table
         shutil.copy(ROOT / "tests/toys" / f"{toy}.py", path.with_name("toy.py"))
-        line = f"from recall_core.{path.parent.name} import toy\n\\g<0>\n    toy.TOY,"
+        package = ".".join(path.parent.relative_to(site).parts)
+        line = f"from {package} import toy\n\\g<0>\n    toy.TOY,"
         path.write_text(re.sub(r"^TABLE.*\($", line, path.read_text(), flags=re.MULTILINE))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
@@ -46,7 +47,7 @@ def output(program, *arguments):
 
 
 def test_the_contract_tests_run_over_them():
-    contracts = sorted(ROOT.glob("tests/core/*/test_contract.py"))
+    contracts = sorted(ROOT.glob("tests/core/**/test_contract.py"))
     report = output("pytest", "--verbose", "-k", "toy", "-p", "no:cacheprovider", *contracts)
     passed = re.findall(r"(\w+)/test_contract.py::\S+ PASSED", report)
     assert set(passed) == {"backbones", "finders", "learners"}

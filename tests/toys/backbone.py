@@ -1,6 +1,6 @@
 """The mean colours of 4 x 4 squares, less their mean."""
 
-from recall_core.backbones.record import Backbone, Familiarity, Origin, Traits
+from recall_core.networks.backbones.record import Backbone, Familiarity, Origin, Traits
 
 
 def _module(backbone):

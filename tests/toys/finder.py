@@ -1,7 +1,7 @@
 """The left and the right half of the image."""
 
-from recall_core.finders.base import Finder, Proposal
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
+from recall_core.perception.finders.base import Finder, Proposal
 
 
 class Halves(Finder):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from recall_core.arrays import Floats, Indices
-from recall_core.backbones.preprocess import resize
 from recall_core.bench.data.dataset import Split
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.bench.data.stream import Stream
+from recall_core.media.augment import variations
 from recall_core.model.views import MIN_DISTINCT, Views
-from recall_core.vision.augment import variations
+from recall_core.networks.backbones.preprocess import resize
 
 ROBOT_SETTINGS = "with the robot's settings"
 

@@ -13,7 +13,7 @@ from typing_extensions import Self
 
 from recall_core.arrays import Indices, Rgb
 from recall_core.errors import DatasetError
-from recall_core.vision.images import read_image
+from recall_core.media.images import read_image
 
 VALIDATION_SHARE = 0.2
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from recall_core.arrays import Floats, Progress, no_progress
 from recall_core.atomic import make_folder
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.folder import find_backbone, find_network
 from recall_core.bench.data.dataset import Split
 from recall_core.errors import DatasetError
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.folder import find_backbone, find_network
 from recall_core.runtime.cache import cache_folder, digest
 
 IMAGES_PER_SAVE = 64  # the most that an interruption loses

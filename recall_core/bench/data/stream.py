@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from typing_extensions import Self
 
 from recall_core.arrays import Indices, Progress
-from recall_core.backbones.preprocess import resize
-from recall_core.backbones.record import Traits
 from recall_core.bench.data.dataset import Dataset, Split
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.cir.settings import SIDE
 from recall_core.cir.streams import Planned
 from recall_core.errors import DatasetError
+from recall_core.networks.backbones.preprocess import resize
+from recall_core.networks.backbones.record import Traits
 
 OWN_FEATURES = "the dataset's own"
 NO_BACKBONE = "none"

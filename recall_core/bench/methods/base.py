@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from recall_core.arrays import Floats, Indices
-from recall_core.backbones.record import Traits
 from recall_core.bench.data.scenario import Scenario
+from recall_core.networks.backbones.record import Traits
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,8 @@ def attempt(device: str) -> list[str]:
     """Run one convolution, which needs cuDNN too. Returns the GPU devices that are built in."""
     import numpy as np
 
-    from recall_core.backbones.building.graph import Graph
     from recall_core.errors import DeviceError
+    from recall_core.networks.backbones.building.graph import Graph
     from recall_core.paths import in_memory
     from recall_core.runtime.network import Network, Target
     from recall_core.runtime.sessions import Session, is_built_in

@@ -7,12 +7,12 @@ import numpy as np
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Progress, Tensors, no_progress, unit
-from recall_core.backbones.record import Tuning
 from recall_core.errors import UnsupportedError
 from recall_core.extras import require
 from recall_core.learners.base import Learner, LearningMethod, Scorer
 from recall_core.learners.embedding import USUAL_POWER, embed, power_in, power_tensors
 from recall_core.learners.recall.head import Head, Variant
+from recall_core.networks.backbones.record import Tuning
 
 REGRESSION_LOGIT_SCALE = 8.0  # makes outputs from 0 to 1 as decisive as logits
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from recall_core.arrays import Tensors
-from recall_core.backbones.record import BackboneId
 from recall_core.learners.analytic import AnalyticLearner
 from recall_core.model.journal.statistics import inherited
 from recall_core.model.model import Model
+from recall_core.networks.backbones.record import BackboneId
 
 
 def write(model: Model) -> tuple[dict[str, Any], Tensors]:

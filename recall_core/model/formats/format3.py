@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from recall_core.arrays import Floats, Tensors
-from recall_core.backbones.record import BackboneId
 from recall_core.learners.embedding import power_in, power_tensors
 from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp
 from recall_core.model.model import Model
 from recall_core.names import clean_name
+from recall_core.networks.backbones.record import BackboneId
 
 LATEST = 2**62  # microseconds: some 146,000 years, with room to count on
 LAST_SECOND = 253_402_214_400  # of the year 9999, where dates end

@@ -12,11 +12,11 @@ import numpy as np
 import safetensors.numpy
 
 from recall_core.arrays import Tensors
-from recall_core.backbones.record import BackboneId, Familiarity
 from recall_core.errors import UnsupportedError
 from recall_core.learners.registry import METHODS
 from recall_core.model.predictor import Predictor
 from recall_core.model.vetoes import Vetoes
+from recall_core.networks.backbones.record import BackboneId, Familiarity
 
 FORMAT = 2  # of `extended`; 1 has only `header`
 FORMAT_WITH_VETOES = 3  # a model is sent in the oldest format that can hold it

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_core.errors import InvalidInputError
-from recall_core.vision.images import IMAGE_SUFFIXES, visible_entries
+from recall_core.media.images import IMAGE_SUFFIXES, visible_entries
 from recall_ros.base.workers import check_stopped
 from recall_ros.camera.bags import database, mcap, ros1
 from recall_ros.camera.bags.records import ZSTD_MAGIC, Record, absolute, ros2_type, unpacking, up_to

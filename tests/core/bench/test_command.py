@@ -16,14 +16,14 @@ import pytest
 from PIL import Image
 
 from recall_core import RecallError, Recognizer
-from recall_core.backbones.catalogue import BUILT_IN
-from recall_core.backbones.folder import find_backbone
-from recall_core.backbones.record import Familiarity, Traits
-from recall_core.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.bench.running.registry import find_methods
 from recall_core.bench.running.settings import Preset
 from recall_core.learners.recall.learner import VARIANTS
 from recall_core.model.model import Model
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.folder import find_backbone
+from recall_core.networks.backbones.record import Familiarity, Traits
+from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE
 
 NAMES = ["<script>x", "=1+1", "$\\frac$", "杯子"]
 METHODS = {name: found.method for name, found in find_methods().items()}

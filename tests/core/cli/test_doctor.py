@@ -10,13 +10,13 @@ import pytest
 import yaml
 
 from recall_core import Recognizer
-from recall_core.backbones.catalogue import BUILT_IN
-from recall_core.backbones.folder import NETWORK_FILE, find_network
 from recall_core.cli.checks import devices, libraries
 from recall_core.cli.checks.files import DEFAULT_MODELS, files
 from recall_core.cli.checks.trial import Trial, run_apart
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.folder import NETWORK_FILE, find_network
 from recall_core.runtime.cache import cache_folder, write_checked
 
 ROOT = Path(__file__).parents[3]
@@ -192,7 +192,7 @@ def test_a_built_in_backbone_is_at_hand_only_while_it_is_intact(tmp_path, monkey
     backbone = BUILT_IN["resnet50-s34"]
     ModelStore(tmp_path / "model", Model.empty("analytic", backbone.id)).save()
     assert checked(tmp_path / "model")["its backbone"].status == "warning"
-    monkeypatch.setattr("recall_core.backbones.folder.cached", lambda path, *_: path)
+    monkeypatch.setattr("recall_core.networks.backbones.folder.cached", lambda path, *_: path)
     write_checked(network := find_network(backbone), b"a network")
     rows = checked(tmp_path / "model")
     assert rows["networks"].found == "intact: resnet50-s34 (fp32)"

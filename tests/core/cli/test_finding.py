@@ -12,7 +12,7 @@ from imgviz.data import arc2017
 from PIL import Image
 
 from recall_core import InvalidInputError, Recognizer
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
 
 pytestmark = pytest.mark.weights
 

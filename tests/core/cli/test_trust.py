@@ -12,9 +12,9 @@ from PIL import Image
 
 from recall_core import BusyError, InvalidInputError, Recognizer, StoreError
 from recall_core.cli.main import app
+from recall_core.media.images import read_image
 from recall_core.model import store
 from recall_core.model.store import ModelStore
-from recall_core.vision.images import read_image
 
 ODD = "<script>x"
 

@@ -14,7 +14,7 @@ from recall_core.arrays import no_progress
 from recall_core.console.board import MAX_UPLOAD_BYTES
 from recall_core.console.uploads import MAX_PHOTOS, VIDEO_PICTURES, pictures_in
 from recall_core.console.wording import Refusal
-from recall_core.vision.images import read_image
+from recall_core.media.images import read_image
 
 HEIC = Path(__file__).parents[2] / "fixtures" / "photos" / "turned-p3.heic"
 

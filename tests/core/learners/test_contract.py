@@ -7,14 +7,14 @@ import pytest
 from shifts import blank_walls
 
 from recall_core import Guess, InvalidInputError
-from recall_core.backbones.catalogue import BUILT_IN
-from recall_core.backbones.resnet50 import RESNET50
 from recall_core.errors import TooFewViewsError, UnsupportedError
 from recall_core.learners.registry import METHODS
 from recall_core.model.formats.model_file import decode, encode
 from recall_core.model.formats.transfer import from_bytes, to_bytes
 from recall_core.model.model import Model
 from recall_core.model.views import Views
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.resnet50 import RESNET50
 
 FIRST, SECOND = ["book", "scissors"], ["spoons", "tray"]
 

@@ -8,11 +8,11 @@ from made_up import TINY, features, merged, model_of
 
 from recall_core import UnsupportedError
 from recall_core.arrays import unit
-from recall_core.backbones.record import Tuning
 from recall_core.learners import quadratic
 from recall_core.learners.analytic import PRIOR_VIEWS, covariance, unpack
 from recall_core.learners.embedding import embed
 from recall_core.learners.quadratic import QuadraticLearner
+from recall_core.networks.backbones.record import Tuning
 
 EMPTY = QuadraticLearner.empty(TINY.dimension)
 COUNTS = {"a": 40, "b": 8, "c": 25}

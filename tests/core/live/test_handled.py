@@ -5,18 +5,17 @@ import pytest
 from late_work import Later
 from real_data import dataset
 
-from recall_core.finders.objects.candidates import Candidates
+from recall_core.geometry.boxes import Box, corners_of
+from recall_core.geometry.frame import Frame
 from recall_core.live.following import Tracks
 from recall_core.live.handled import Looked
 from recall_core.live.scene import SceneReader, track_ids
+from recall_core.media.videos import Video
+from recall_core.perception.camera.change import CELLS
+from recall_core.perception.finders.objects.candidates import Candidates
 from recall_core.teaching.aiming import Aim
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.choosing import Shown
-from recall_core.vision.change import CELLS
-from recall_core.vision.corners import corners_of
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box
-from recall_core.vision.videos import Video
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
 HERE, BESIDE = Box(100, 100, 120, 120), Box(240, 100, 120, 120)

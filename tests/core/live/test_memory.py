@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up import features, model_of, sequence
 
+from recall_core.geometry.places import Place
 from recall_core.live.memory import TRACK_SECONDS, Entry, ObjectMemory, Observation
-from recall_core.live.places import Place
 from recall_core.live.renaming import names_now
 from recall_core.model.corrections import joined, lessons_of, ruled_out, with_lesson_moved
 from recall_core.model.views import Views

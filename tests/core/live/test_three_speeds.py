@@ -12,15 +12,14 @@ from hypothesis import strategies as st
 from late_work import Later
 
 from recall_core import Guess
-from recall_core.finders.base import FinderSettings
+from recall_core.geometry.boxes import Box, corners_of
+from recall_core.geometry.frame import Frame
 from recall_core.live.describing import Describer
 from recall_core.live.one_label import one_label_each, weighed
 from recall_core.live.patience import Patience
 from recall_core.live.scene import SceneReader
-from recall_core.vision.corners import corners_of
-from recall_core.vision.flow import Flow
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box
+from recall_core.perception.camera.flow import Flow
+from recall_core.perception.finders.base import FinderSettings
 
 PICTURE = tote()
 SOAP = next(box for name, (box, _) in PICTURE.objects.items() if "soap" in name)

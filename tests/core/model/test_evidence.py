@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall_core.backbones.siglip2 import SIGLIP2_BASE
 from recall_core.learners.embedding import embed
 from recall_core.model.formats import model_file, transfer
 from recall_core.model.model import Model
 from recall_core.model.views import Views
+from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE
 
 
 def views(seed, noise=0.3, count=8):

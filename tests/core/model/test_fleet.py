@@ -7,11 +7,11 @@ import pytest
 from made_up import TINY, features, sequence
 
 from recall_core import BackboneError
-from recall_core.backbones.record import BackboneId
 from recall_core.model import corrections
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.model.views import Views
+from recall_core.networks.backbones.record import BackboneId
 
 
 def new(folder):

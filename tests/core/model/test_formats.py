@@ -11,12 +11,12 @@ import safetensors.numpy
 from made_up import TINY, features, model_of
 
 from recall_core import BackboneError, UnsupportedError
-from recall_core.backbones.catalogue import BUILT_IN
-from recall_core.backbones.record import BackboneId, Familiarity
 from recall_core.learners.registry import METHODS
 from recall_core.model.formats import model_file, transfer
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.record import BackboneId, Familiarity
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

@@ -14,12 +14,12 @@ from made_up import features, model_of
 from measures import teach
 from real_data import dataset
 
-from recall_core.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.model.calibration import calibrated
 from recall_core.model.corrections import ruled_out
 from recall_core.model.formats import transfer
 from recall_core.model.views import Views
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 
 
 def twin(name, share=0.4, seed=0, other="twin"):

@@ -4,10 +4,10 @@ import pytest
 from demo_photos import tote
 
 from recall_core import DeviceError
-from recall_core.backbones.engine import Engine, as_network
-from recall_core.backbones.resnet50 import RESNET50
-from recall_core.finders.owl.network import Owl
 from recall_core.learners.embedding import embed
+from recall_core.networks.backbones.engine import Engine, as_network
+from recall_core.networks.backbones.resnet50 import RESNET50
+from recall_core.networks.finder.network import Owl
 from recall_core.runtime import sessions, tensorrt
 from recall_core.runtime.network import MAX_BATCH
 

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
 
-from recall_core.backbones.engine import Engine
+from recall_core.networks.backbones.engine import Engine
 
 
 def test_a_failing_device_is_an_error_even_where_enable_fallback_is_ignored(exported, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 
 from recall_core import DeviceError
 from recall_core.arrays import unit
-from recall_core.backbones.engine import Engine
+from recall_core.networks.backbones.engine import Engine
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_it_strays_no_further_than_onnx_runtime_even_from_two_threads(backbone, 
 def test_it_runs_only_when_named_and_reports_nothing_to_its_maker(exported):
     program = f"""
 import sys
-from recall_core.backbones.engine import Engine
+from recall_core.networks.backbones.engine import Engine
 assert Engine({str(exported)!r}).device != "openvino"
 engine = Engine({str(exported)!r}, "openvino")
 print(engine.device, engine.precision, [name for name in sys.modules if "openvino_tele" in name])

@@ -9,12 +9,12 @@ from made_up import features
 
 from recall_core.arrays import no_progress
 from recall_core.errors import InvalidInputError, StoreError
+from recall_core.geometry.boxes import Box
 from recall_core.teaching.aiming import STEADY, Aim, Succession
 from recall_core.teaching.capture import FrameFeatures, Review
 from recall_core.teaching.choosing import Shown
 from recall_core.teaching.live_views import CaptureRequest, live_views
 from recall_core.teaching.threshold import FILE, save_threshold, saved_threshold
-from recall_core.vision.geometry import Box
 
 SIZE, HERE, THERE = (640, 480), Box(100, 100, 80, 80), Box(400, 100, 80, 80)
 ROWS = np.eye(48, dtype=np.float32)  # the row tells the stamp of the crop

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from real_data import dataset
 
 from recall_core import InvalidInputError
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.preprocess import resize
+from recall_core.geometry.boxes import Box
+from recall_core.media.videos import Video
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.preprocess import resize
 from recall_core.teaching.aiming import Aim
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.choosing import Shown, meant
 from recall_core.teaching.showing import MAX_PICTURES, _thinned, shown_object
-from recall_core.vision.geometry import Box
-from recall_core.vision.videos import Video
 
 SIZE = (640, 480)
 LEFT, MIDDLE, RIGHT = (Shown(Box(x, 180, 120, 120), 0.8) for x in (60, 260, 460))

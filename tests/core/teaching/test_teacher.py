@@ -9,6 +9,7 @@ from made_up import TINY, features
 from recall_core import BusyError, InvalidInputError
 from recall_core.arrays import no_progress
 from recall_core.errors import LimitError, TooFewViewsError
+from recall_core.geometry.boxes import Box
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
@@ -16,7 +17,6 @@ from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.live_views import CaptureRequest, live_views
 from recall_core.teaching.teacher import Teacher
 from recall_core.teaching.uploads import MAX_UPLOADS
-from recall_core.vision.geometry import Box
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import pytest
 from made_up import features
 
 from recall_core.errors import LimitError, TooFewViewsError
+from recall_core.geometry.boxes import Box
 from recall_core.live.smoothing import TrackSmoother
+from recall_core.media.images import sharpness
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.teaching.capture import Capture, FrameFeatures
 from recall_core.teaching.staging import MAX_STAGED_VIEWS, Staging
-from recall_core.vision.geometry import Box
-from recall_core.vision.images import sharpness
 
 SIZE = (640, 480)
 MIDDLE, CORNER = Box(300, 220, 40, 40), Box(0, 0, 200, 200)

@@ -11,9 +11,9 @@ from PIL import Image
 from probe import until
 from rclpy.qos import QoSProfile
 
-from recall_core.backbones.catalogue import BUILT_IN
-from recall_core.backbones.folder import find_network
 from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.folder import find_network
 from recall_ros import srv
 from recall_ros.base.node import LATCHED
 from recall_ros.base.settings import NODE_SETTINGS

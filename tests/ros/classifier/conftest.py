@@ -11,8 +11,8 @@ from probe import until
 from rclpy.action import ActionClient
 from tiny_networks import exported_squares
 
-from recall_core.backbones.engine import Engine
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
+from recall_core.networks.backbones.engine import Engine
 from recall_ros.action import Find
 from recall_ros.base.calls import wait_for
 from recall_ros.base.node import GOALS, LATCHED

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from probe import until
 
-from recall_core.backbones.engine import Engine
 from recall_core.model.model import Model
+from recall_core.networks.backbones.engine import Engine
 from recall_core.teaching.photos import views_of
 from recall_ros import srv
 from recall_ros.base.node import LATCHED

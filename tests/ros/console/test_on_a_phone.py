@@ -9,7 +9,7 @@ from phone_files import upright_photo
 from playwright.sync_api import expect
 from real_data import dataset
 
-from recall_core.vision.images import read_images
+from recall_core.media.images import read_images
 from recall_ros.base.settings import ALL_SETTINGS
 
 pytestmark = pytest.mark.usefixtures("no_console_errors")

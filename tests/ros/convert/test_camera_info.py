@@ -6,9 +6,9 @@ import pytest
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
 from recall_core.errors import InvalidInputError
+from recall_core.geometry.boxes import Box
+from recall_core.geometry.frame import Frame
 from recall_core.live.scene import SceneReader
-from recall_core.vision.frame import Frame
-from recall_core.vision.geometry import Box
 from recall_ros.convert.camera_info import intrinsics_of, names_rectified, roi_in_doubt
 
 FULL, BARREL = (640, 480), [-0.28, 0.07]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from probe import until
 
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import Crop, CropArray

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from recall_core.vision.geometry import Box
+from recall_core.geometry.boxes import Box
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import Crop, CropArray, FeatureArray

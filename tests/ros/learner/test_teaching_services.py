@@ -12,7 +12,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from shifts import blank_walls
 
 from recall_core import InvalidInputError
-from recall_core.backbones.preprocess import resize
+from recall_core.networks.backbones.preprocess import resize
 from recall_ros import srv
 from recall_ros.action import Teach
 from recall_ros.base.calls import wait_for

@@ -9,8 +9,8 @@ import numpy as np
 from recall_core.bench.data.dataset import Dataset, Split, in_groups
 from recall_core.bench.data.layout import Layout
 from recall_core.errors import DatasetError
+from recall_core.media.images import find_categories
 from recall_core.names import clean_names
-from recall_core.vision.images import find_categories
 
 ADVICE = "the dataset `folder` needs train/CATEGORY/ and test/CATEGORY/, with images in each"
 

@@ -11,13 +11,13 @@ import torch
 from PIL import Image
 from tiny_networks import onnx_file
 
-from recall_core.backbones.engine import Engine
-from recall_core.backbones.foreign import adopt
-from recall_core.backbones.preprocess import preprocess
 from recall_core.bench import Split
 from recall_core.bench.data.feature_cache import IMAGES_PER_SAVE, FeatureCache
 from recall_core.errors import BackboneError, DatasetError
-from recall_core.vision.images import read_image
+from recall_core.media.images import read_image
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.preprocess import preprocess
 
 
 def test_only_new_and_changed_images_are_computed(tmp_path, squares):

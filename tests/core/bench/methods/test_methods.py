@@ -7,7 +7,6 @@ from bench_data import stream
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall_core.backbones.record import Familiarity, Traits
 from recall_core.bench import Task
 from recall_core.bench.data.scenario import Scenario
 from recall_core.bench.methods.base import MethodSettings
@@ -18,6 +17,7 @@ from recall_core.bench.running.runner import Job, run
 from recall_core.bench.running.settings import PRESETS, Preset, checked
 from recall_core.cir.streams import Planned
 from recall_core.evaluation.ranking import auroc
+from recall_core.networks.backbones.record import Familiarity, Traits
 
 METHODS = {name: found.method for name, found in find_methods().items()}
 ON_FEATURES = [name for name, found in find_methods().items() if not found.from_scratch]

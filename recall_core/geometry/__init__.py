@@ -1,0 +1,1 @@
+"""Boxes, the camera model, depth, planes and places."""

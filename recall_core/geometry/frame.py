@@ -1,0 +1,91 @@
+"""What a camera gives at one moment."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from recall_core.arrays import Floats, Mask, Rgb
+from recall_core.geometry.boxes import Box
+from recall_core.geometry.camera import Intrinsics, same_shape
+
+SAMPLES_ACROSS = 16
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: Rgb
+    depth: Floats | None = None  # metres, with 0 for no reading; registered to the image
+    camera: Intrinsics | None = None
+    boxes: list[Box] | None = None
+    no_camera: str = "no camera_info has come"  # why `camera` is None, if it is
+
+    def aligned(self) -> tuple["Frame", list[str]]:
+        """With depth and intrinsics at the image's size, and the reason for what is left out."""
+        depth, (height, width) = self.depth, self.image.shape[:2]
+        flat = replace(self, depth=None, camera=None)
+        if depth is None:
+            return flat, []
+        if not same_shape(depth.shape, (height, width)):
+            return flat, [
+                "depth and colour differ in shape, so depth is not registered; "
+                "set depth_topic to depth that is aligned to colour"
+            ]
+        if not depth.any():
+            return flat, ["the depth image has no valid reading, so there are no positions"]
+        if depth.shape != (height, width):
+            resized = cv2.resize(depth, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+            depth = np.asarray(resized, np.float32)
+        deep = replace(flat, depth=depth)
+        if self.camera is None:
+            return deep, [f"there are no positions: {self.no_camera}"]
+        if not self.camera.usable:
+            return deep, ["camera_info has no focal length, so there are no positions"]
+        return replace(deep, camera=self.camera.resized(width, height)), []
+
+    def position(self, box: Box, mask: Mask | None) -> Floats | None:
+        """The box's centre, at the median depth of the object or else of the box's middle."""
+        if self.depth is None or self.camera is None:
+            return None
+        middle = self.depth[box.scaled(0.4).slices]
+        readings = middle if mask is None else self.depth[box.slices][mask[box.slices]]
+        if not (readings := readings[readings > 0]).size:
+            return None
+        x, y = box.centre
+        point = self.camera.points(x - 0.5, y - 0.5, float(np.median(readings)))
+        return None if np.isnan(point).any() else point + np.array([*self.camera.origin, 0])
+
+    def beyond_lens(self, box: Box) -> bool:
+        """Whether the lens's model has no ray for the box's centre."""
+        x, y = box.centre
+        return bool(self.camera and np.isnan(self.camera.points(x - 0.5, y - 0.5, 1.0)).any())
+
+    def size(self, box: Box, mask: Mask | None, distance: float) -> Floats | None:
+        """Of what is visible of an object at that distance, along the camera's axes."""
+        assert self.depth is not None and self.camera is not None
+        # A lens shears what is off its axis, which widens the box but not the object.
+        x, y = _outline(box, mask if self.camera.lens else None).T
+        width, height, _ = np.ptp(self.camera.points(x, y, distance), axis=0)
+        if np.isnan(width):
+            return None
+        step = max(1, min(box.width, box.height) // SAMPLES_ACROSS)
+        inner = box.scaled(0.7).slices if mask is None else box.slices
+        readings = self.depth[inner][::step, ::step]
+        # What lies farther off than the object is wide is its background, or something before it.
+        own = (readings > 0) & (np.abs(readings - distance) < max(width, height))
+        if mask is not None:
+            own &= mask[inner][::step, ::step]
+        ordered = np.sort(readings[own])
+        strays = len(ordered) // 20
+        length = ordered[-1 - strays] - ordered[strays] if len(ordered) else 0.0
+        return np.array([width, height, length])
+
+
+def _outline(box: Box, mask: Mask | None) -> Floats:
+    """Places on the edge of the mask, or else the middles of the box's sides."""
+    sides = np.array([(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)])
+    if mask is None:
+        return np.asarray(sides * (box.width, box.height) + box.centre - 0.5)
+    inside = mask[box.slices].astype(np.uint8)
+    edges, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.asarray(np.concatenate(edges) + sides + (box.x, box.y)).reshape(-1, 2)

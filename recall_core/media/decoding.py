@@ -1,0 +1,125 @@
+"""From the bytes of an image file to its pixels."""
+
+import io
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pi_heif import register_heif_opener
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from recall_core.errors import InvalidInputError, LimitError
+from recall_core.media.tones import eight_bit
+
+MAX_PIXELS = 128_000_000
+JPEG_END = b"\xff\xd9"
+UNREADABLE = "the image is corrupt or in an unsupported format"
+# Pillow knows more, such as PostScript, for which it would start another program.
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "PPM", "JPEG2000", "SUN", "HEIF", "AVIF")
+
+register_heif_opener(thumbnails=False, depth_images=False)
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise LimitError(f"an image may have {MAX_PIXELS} pixels, not {width} x {height}")
+
+
+def decode_pixels(encoded: bytes | memoryview) -> NDArray[Any]:
+    """Upright: 8-bit sRGB with or without alpha, or else one channel with the values as stored."""
+    try:
+        Image.init()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            image = Image.open(io.BytesIO(encoded), formats=[f for f in FORMATS if f in Image.OPEN])
+            check_pixels(*image.size)  # a small file can unfold to gigabytes
+            return _pixels(image, encoded)
+    except InvalidInputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise LimitError(f"an image may have {MAX_PIXELS} pixels, and this has more") from error
+    except Exception as error:  # each format's decoder raises its own
+        raise InvalidInputError(UNREADABLE) from error
+
+
+def _pixels(image: Image.Image, encoded: bytes | memoryview) -> NDArray[Any]:
+    profile = _other_than_srgb(image)
+    if image.format in ("JPEG", "MPO") and image.mode != "CMYK" and not profile:
+        # A camera's frames, which OpenCV decodes in half of Pillow's time.
+        if bytes(encoded[-2:]) != JPEG_END:
+            image.draft("L", (1, 1))
+            image.load()  # Jazzy's OpenCV would fill a cut-off file up with grey
+        return _by_opencv(encoded, cv2.IMREAD_ANYCOLOR)
+    if image.mode in ("RGB", "RGBA") and _may_have_16_bits(image):
+        image = _from_16_bit_colour(image, encoded)
+    image.load()
+    with suppress(Exception):  # a broken EXIF block is no reason to refuse the picture
+        ImageOps.exif_transpose(image, in_place=True)
+    if image.format == "BMP" and image.mode == "RGBA" and not image.getchannel("A").getbbox():
+        image = image.convert("RGB")  # its fourth byte is padding
+    if image.mode.startswith(("I", "F")):
+        return _deep_grey(image)
+    mode = "RGBA" if image.has_transparency_data else "L" if image.mode == "L" else "RGB"
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # a profile that does not fit says nothing
+            source = image if image.mode == "CMYK" else image.convert(mode)
+            srgb = ImageCms.createProfile("sRGB")
+            return np.array(ImageCms.profileToProfile(source, profile, srgb, outputMode=mode))
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _other_than_srgb(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
+    if embedded := image.info.get("icc_profile"):
+        with suppress(OSError, ImageCms.PyCMSError):
+            profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
+            if "sRGB" not in ImageCms.getProfileDescription(profile):
+                return profile
+    return None
+
+
+def _by_opencv(encoded: bytes | memoryview, flags: int) -> NDArray[Any]:
+    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
+    if pixels is None:
+        raise InvalidInputError(UNREADABLE)
+    if pixels.ndim == 2:
+        return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
+
+
+def _may_have_16_bits(image: Image.Image) -> bool:
+    """Pillow does not say."""
+    if image.format == "PNG":
+        return ";16" in str(getattr(image, "tile", ""))
+    return image.format in ("PPM", "JPEG2000") or 16 in _tiff_tag(image, "BitsPerSample", ())
+
+
+def _tiff_tag(image: Image.Image, name: str, default: Any) -> Any:
+    return getattr(image, "tag_v2", {}).get(ExifTags.Base[name], default)
+
+
+def _from_16_bit_colour(image: Image.Image, encoded: bytes | memoryview) -> Image.Image:
+    """Pillow would keep only the high bytes, where a 10-bit sensor leaves next to nothing."""
+    in_planes = _tiff_tag(image, "PlanarConfiguration", 1) == 2  # only read right as 8-bit RGB
+    if in_planes and image.has_transparency_data:
+        raise InvalidInputError("a 16-bit TIFF in planes cannot have alpha: save it as PNG")
+    pixels = _by_opencv(encoded, cv2.IMREAD_COLOR if in_planes else cv2.IMREAD_UNCHANGED)
+    if not image.has_transparency_data:
+        pixels = pixels[..., :3]
+    elif pixels[..., 3].any():
+        pixels[pixels[..., 3] == 0] = 0  # what is hidden must not set the scale
+    narrow = Image.fromarray(eight_bit(pixels))
+    narrow.info["exif"] = image.info.get("exif", b"")  # a TIFF has none, and is upright by now
+    return narrow
+
+
+def _deep_grey(image: Image.Image) -> NDArray[Any]:
+    pixels = np.array(image)
+    if pixels.dtype.kind != "f" and 0 <= pixels.min() <= pixels.max() <= 65535:
+        pixels = pixels.astype(np.uint16)  # from either byte order, and from Pillow 10's int32
+    if "transparency" not in image.info:
+        return pixels
+    shown = pixels != image.info["transparency"]
+    return np.dstack([*[eight_bit(pixels * shown)] * 3, shown * np.uint8(255)])

@@ -1,0 +1,150 @@
+"""Finding, reading and checking images."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from recall_core.arrays import Rgb
+from recall_core.errors import InvalidInputError, LimitError
+from recall_core.media.decoding import check_pixels as check_pixels
+from recall_core.media.decoding import decode_pixels
+from recall_core.media.tones import eight_bit, on_grey
+from recall_core.names import clean_name
+
+# Formats that may not be decoded are listed too, so that they get named, not passed over.
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm"}
+    | {".gif", ".jp2", ".jxl", ".avif", ".heic", ".heif", ".hif"}
+    | {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
+)
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".qt", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".flv"}
+    | {".3gp", ".mts", ".m2ts", ".ts", ".ogv", ".h264", ".264", ".h265", ".hevc", ".mjpg", ".mjpeg"}
+)
+MAX_FILE_BYTES = 10**9
+
+log = logging.getLogger(__name__)
+
+
+def _checked_rgb(image: object) -> Rgb:
+    if not isinstance(image, np.ndarray):
+        found = type(image).__name__
+    elif image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
+        found = f"{image.dtype} of shape {image.shape}"
+    else:
+        check_pixels(image.shape[1], image.shape[0])
+        return image
+    raise InvalidInputError(
+        f"expected a list of RGB uint8 arrays of shape (height, width, 3), but one item is {found}"
+    )
+
+
+def checked_images(images: Iterable[Rgb]) -> Iterator[Rgb]:
+    if not isinstance(images, Iterable):
+        raise InvalidInputError(f"expected a list of images, not {type(images).__name__}")
+    return map(_checked_rgb, images)
+
+
+def decode_image(encoded: bytes | memoryview) -> Rgb:
+    return on_grey(eight_bit(decode_pixels(encoded)))
+
+
+def from_bgr(bgr: NDArray[Any]) -> Rgb:
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def read_image(path: Path) -> Rgb:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise LimitError(f"an image file may have {MAX_FILE_BYTES} bytes")
+        return decode_image(path.read_bytes())
+    except (OSError, InvalidInputError) as error:
+        raise InvalidInputError(f"cannot read {path}: {error}") from error
+
+
+def read_images(paths: Iterable[Path]) -> Iterator[tuple[Path, Rgb]]:
+    """Each readable image with its path. The others are named in a warning."""
+    for path in paths:
+        try:
+            yield path, read_image(path)
+        except InvalidInputError as error:
+            log.warning("%s", error)
+
+
+def read_categories(
+    categories: dict[str, list[Path]], count: Callable[[str, list[Path], int], Iterable[Path]]
+) -> dict[str, Iterator[Rgb]]:
+    """Each image is read only when it is wanted. `count` passes the paths on, to show progress."""
+    total = sum(map(len, categories.values()))
+    return {
+        name: (image for _, image in read_images(count("photos", paths, total)))
+        for name, paths in categories.items()
+    }
+
+
+def find_images(
+    folder: Path, above: tuple[Path, ...] = (), suffixes: frozenset[str] = IMAGE_SUFFIXES
+) -> list[Path]:
+    """The image files in and below `folder`, sorted."""
+    if folder.resolve() in above:  # a link back up
+        return []
+    found = []
+    for path in visible_entries(folder):
+        if path.is_dir():
+            found += find_images(path, (*above, folder.resolve()), suffixes)
+        elif path.suffix.lower() in suffixes:
+            found.append(path)
+    return found
+
+
+def images_or_videos(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    """A video beside photos is passed over, as phones save a short one with each photo."""
+    return find_images(folder, above) or find_images(folder, above, VIDEO_SUFFIXES)
+
+
+def find_categories(
+    folder: Path,
+    name: str | None = None,
+    find: Callable[[Path, tuple[Path, ...]], list[Path]] = find_images,
+) -> dict[str, list[Path]]:
+    """Images by category: all of `folder` as `name`, or else one category per subfolder."""
+    if name is not None:
+        if images := find(folder, ()):
+            return {name: images}
+        raise InvalidInputError(f"{folder} holds no images")
+    categories: dict[str, list[Path]] = {}
+    loose = 0
+    for path in visible_entries(folder):
+        if not path.is_dir():
+            loose += path.suffix.lower() in IMAGE_SUFFIXES
+        elif images := find(path, (folder.resolve(),)):
+            categories.setdefault(clean_name(path.name), []).extend(images)
+        else:
+            log.warning("%s holds no images, so it is no category", path)
+    if not categories:
+        raise InvalidInputError(
+            f"{folder} has no subfolders with images; to teach it as one category, give a name"
+        )
+    if loose:
+        log.warning("%d images directly in %s belong to no category", loose, folder)
+    return categories
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InvalidInputError(f"cannot open the folder {folder}: {error.strerror}") from error
+    return [path for path in entries if not path.name.startswith((".", "__MACOSX", "@eaDir"))]
+
+
+def sharpness(image: Rgb) -> float:
+    """The variance of the Laplacian over that of the image, so that dim light is not blur."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    grey = cv2.pyrDown(grey)  # sensor noise would pass for detail
+    return float(cv2.Laplacian(grey, cv2.CV_32F).var() / (grey.var() + 1))

@@ -1,0 +1,1 @@
+"""The backbones and the finder: weights in, ONNX out."""

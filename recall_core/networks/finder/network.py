@@ -1,0 +1,38 @@
+"""An image in, a rated box for each patch out."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from recall_core.arrays import Floats, Rgb
+from recall_core.networks.backbones.engine import start_network
+from recall_core.networks.finder.files import NAME, finder_file
+from recall_core.networks.finder.patches import COUNT, decoded, patches_of
+from recall_core.runtime.network import Network
+
+
+def as_network(folder: Path | None) -> Network:
+    pattern = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
+    return Network(NAME, partial(finder_file, folder), patches_of(pattern), has_int8=True)
+
+
+class Answers(NamedTuple):
+    corners: Floats
+    # Logits that a word of each list fits the box.
+    things: Floats
+    others: Floats
+
+
+class Owl:
+    def __init__(self, folder: Path | None, device: str, precision: str, cpu_share: float) -> None:
+        """`folder` is an exported one, or None for the cache."""
+        network = replace(as_network(folder), cpu_share=cpu_share)
+        self._session = start_network(network, device, precision)
+        self.target = self._session.target
+
+    def __call__(self, image: Rgb) -> Answers:
+        rows = self._session.run(patches_of(image)[None])[0].reshape(COUNT, -1)
+        return Answers(decoded(rows[:, :4], image.shape[1], image.shape[0]), *rows[:, 4:].T)

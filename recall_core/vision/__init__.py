@@ -1,1 +1,0 @@
-"""Images: their files and sources, camera geometry, and drawing."""

@@ -1,0 +1,119 @@
+import random
+import time
+from itertools import islice
+from urllib.parse import unquote
+
+import pytest
+from mjpeg_camera import MjpegCamera, shows_password
+
+from recall_core.errors import InvalidInputError, TimedOutError
+from recall_core.media import network_camera
+from recall_core.media.network_camera import address
+from recall_core.media.sources import open_frames
+from recall_core.urls import without_password
+
+
+@pytest.fixture
+def camera(capfd):
+    with MjpegCamera() as camera:
+        yield camera
+    assert not shows_password("".join(capfd.readouterr()))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def failure(frames):
+    with pytest.raises(TimedOutError) as caught:
+        list(frames)
+    assert not shows_password(str(caught.value))
+    return str(caught.value)
+
+
+def test_a_slow_reader_gets_the_newest_frame_and_hangs_up(camera):
+    frames = open_frames(camera.switch_on().url(), 10)
+    first = int(next(frames)[0][0, 0, 0])
+    wait_for(lambda: camera.sent > first + 40)
+    assert next(frames)[0][0, 0, 0] > first + 20
+    frames.close()
+    wait_for(lambda: not camera.viewers)
+
+
+def test_a_snapshot_is_fetched_again_and_again(camera):
+    frames = open_frames(camera.switch_on().url("snapshot"), 50)
+    greys = [image[0, 0, 0] for image, _ in islice(frames, 3)]
+    assert greys[0] < greys[1] < greys[2]
+
+
+def test_each_failure_names_its_cause(camera, monkeypatch):
+    monkeypatch.setattr(network_camera, "READ_SECONDS", 0.5)
+    assert "Connection refused" in failure(open_frames(camera.url(), 10))
+    camera.switch_on()
+    assert "the password" in failure(open_frames(camera.url(password="Xq"), 10))
+    for mishap in ("stalled", "dropping"):
+        camera.stalled = False
+        frames = open_frames(camera.url(), 10)
+        list(islice(frames, 3))
+        setattr(camera, mishap, True)
+        assert "stopped giving frames" in failure(frames)
+
+
+def test_waiting_for_a_silent_camera_can_be_ended(camera):
+    def check():
+        if camera.viewers:
+            raise InterruptedError
+
+    camera.switch_on().stalled = True
+    with pytest.raises(InterruptedError):
+        next(open_frames(camera.url(), 10, check))
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://",
+        "rtsp://a:Xq@",
+        "rtsp://a:Xq@localhost:99999/",
+        "rtsp://a:Xq@local host/",
+        "rtsp://a:Xq@Zj/Kv@camera/",
+        "rtsp:/a:Xq@localhost/",
+        "a:Xq@localhost/stream",
+        "ftp://a:Xq@localhost/",
+    ],
+)
+def test_a_malformed_url_is_refused_at_once(url):
+    with pytest.raises(InvalidInputError) as caught:
+        open_frames(url, 10)
+    assert not shows_password(str(caught.value))
+
+
+def test_any_password_reaches_the_camera_and_no_log():
+    draw = random.Random(0)
+    for _ in range(500):
+        parts = ("Xq", "Zj", "Kv", "12", "é", *"@:/#?&+ .[")
+        password = "".join(draw.choices(parts, k=draw.randint(1, 8)))
+        url = f"RTSP://admin:{password}@127.0.0.1:8554/a?channel=1"
+        assert without_password(url) == "RTSP://admin:***@127.0.0.1:8554/a?channel=1"
+        if "@[" not in password:  # which may begin an IPv6 address
+            parsed = address(url)
+            assert (unquote(parsed.password), parsed.port, parsed.path) == (password, 8554, "/a")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("http://cam/v?user=a&pwd=b&c&fps=3", "http://cam/v?user=***&pwd=***&fps=3"),
+        ("http://cam/v?channel=1&Access_Token=b#c", "http://cam/v?channel=1&Access_Token=***"),
+        ("http://cam:80/v?password=b@c", "http://cam:***"),
+        ("http://token@cam/?action=stream", "http://***@cam/?action=stream"),
+        ("rtsp://cam/channel=1_password=b.sdp", "rtsp://cam/channel=***"),
+        ("/data/a=b/me@home:1.mp4", "/data/a=b/me@home:1.mp4"),
+        ("", ""),
+    ],
+)
+def test_what_a_log_shows(text, shown):
+    assert without_password(text) == shown
