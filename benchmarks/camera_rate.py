@@ -16,7 +16,7 @@ from sensor_msgs.msg import Image
 
 from recall_core import terminal
 from recall_core.arrays import Floats
-from recall_core.cli.timing import random_image, random_model, stage_times
+from recall_core.evaluation.timing import random_image, random_model, stage_times
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine

@@ -22,7 +22,7 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import Image
 
 from recall_core import terminal
-from recall_core.cli.timing import random_model
+from recall_core.evaluation.timing import random_model
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE

@@ -16,8 +16,8 @@ from typer import Argument, Option
 from recall_core import terminal
 from recall_core.arrays import Floats, Rgb, unit
 from recall_core.cli.output import print_rows
-from recall_core.cli.timing import Work, percentiles, random_model, timed
 from recall_core.errors import check_choice
+from recall_core.evaluation.timing import Work, percentiles, random_model, timed
 from recall_core.media.images import find_images, read_image
 from recall_core.model.predictor import Predictor
 from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE

@@ -11,7 +11,13 @@ from typer import Option
 
 from recall_core import terminal
 from recall_core.cli.output import print_rows
-from recall_core.cli.timing import random_image, random_model, random_views, stage_times, timed
+from recall_core.evaluation.timing import (
+    random_image,
+    random_model,
+    random_views,
+    stage_times,
+    timed,
+)
 from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE

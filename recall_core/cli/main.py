@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from recall_core import terminal
-from recall_core.cli import bench, doctor, lessons, manage, recognize, speed, stream, teach, trust
+from recall_core.cli import bench, doctor, evaluate, manage, recognize, speed, stream, teach
 
 app = terminal.new_app(
     "Teach objects from photos, label images, find objects, manage models, and run benchmarks."
@@ -15,15 +15,15 @@ app.command()(teach.teach)
 app.command()(teach.not_this)
 app.command()(recognize.classify)
 app.command()(recognize.find)
-app.command()(trust.evaluate)
-app.command()(trust.calibrate)
+app.command()(evaluate.evaluate)
+app.command()(evaluate.calibrate)
 app.command("list")(manage.list_categories)
 app.command()(manage.forget)
 app.command()(manage.rename)
-app.command()(lessons.join)
-app.command()(lessons.lessons)
-app.command()(lessons.remove_lesson)
-app.command()(lessons.move_lesson)
+app.command()(manage.join)
+app.command()(manage.lessons)
+app.command()(manage.remove_lesson)
+app.command()(manage.move_lesson)
 app.command()(manage.undo)
 app.command()(manage.merge)
 app.command()(recognize.export)

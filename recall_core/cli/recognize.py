@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from recall_core.arrays import Rgb
+from recall_core.cli.drawings import Drawings, tags_of
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,
@@ -20,7 +21,6 @@ from recall_core.cli.options import (
     ThresholdOption,
 )
 from recall_core.cli.output import print_rows
-from recall_core.cli.pictures import Pictures, tags_of
 from recall_core.errors import InvalidInputError
 from recall_core.media.images import find_images, images_or_videos, read_image, read_images
 from recall_core.media.videos import Video, is_video
@@ -80,7 +80,7 @@ def find(
     """Box and label every object in images or videos. Exits with 1 if one cannot be read."""
     check_threshold(threshold)
     files, store, read = _files(paths, images_or_videos), ModelStore(model), set()
-    pictures = Pictures(out, paths) if out else None
+    drawings = Drawings(out, paths) if out else None
     recognizer = Recognizer(
         store, engine_for(store, backbone, device, precision), device, precision
     )
@@ -93,9 +93,9 @@ def find(
             sightings = recognizer.find(image, threshold=threshold, max_objects=max_objects)
             where = {"path": str(path)} | ({} if seconds is None else {"time": round(seconds, 3)})
             rows += [{**where, **vars(sighting)} for sighting in sightings]
-            if pictures:
+            if drawings:
                 stem = path.stem if seconds is None else f"{path.stem}-{seconds:07.2f}s"
-                pictures.draw(stem, "found", image, tags_of(sightings))
+                drawings.draw(stem, "found", image, tags_of(sightings))
     print_rows(rows, as_json)
     if read != set(files):
         raise Exit(1)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from typer import Exit
 
+from recall_core.cli.drawings import Drawings, tags_of
 from recall_core.cli.output import print_rows
-from recall_core.cli.pictures import Pictures, tags_of
 from recall_core.errors import InvalidInputError
 from recall_core.evaluation.scenes import Found, SceneAnswer, scene_figures
 from recall_core.evaluation.scores import Row
@@ -37,7 +37,7 @@ def evaluate_scenes(
         raise InvalidInputError(
             f"the model knows none of the file's categories: {', '.join(sorted(meant))}"
         )
-    pictures, answers = Pictures(out, []) if out else None, []
+    drawings, answers = Drawings(out, []) if out else None, []
     with progress_bars() as bars:
         for scene, image in read_scenes(bars.count("scenes", scenes, len(scenes))):
             sightings = recognizer.find(image, threshold=threshold)
@@ -45,8 +45,8 @@ def evaluate_scenes(
             answers.append(
                 SceneAnswer(truth, [Found(Box(*s.box), s.label, s.score) for s in sightings])
             )
-            if pictures:
-                pictures.draw(scene.path.stem, "found", image, tags_of(sightings))
+            if drawings:
+                drawings.draw(scene.path.stem, "found", image, tags_of(sightings))
     present = {each.name for answer in answers for each in answer.marked if not each.crowd}
     if not (names := [name for name in recognizer.categories if name in present]):
         raise InvalidInputError("no scene with a taught object in it can be read")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall_core.arrays import Rgb
-from recall_core.cli.pictures import Pictures
+from recall_core.cli.drawings import Drawings
 from recall_core.errors import InvalidInputError
 from recall_core.geometry.boxes import Box
 from recall_core.media.coco import MarkedScene, read_scenes
@@ -43,7 +43,7 @@ def views_by_name(
     engine: Engine,
     finder: ObjectFinder | None,
     bars: Bars,
-    pictures: Pictures | None,
+    drawings: Drawings | None,
 ) -> dict[str, Iterator[Rgb]]:
     """With a `finder`, only the object that each name's images show."""
     views = {}
@@ -51,7 +51,7 @@ def views_by_name(
         if finder:
             given = (shot.image for shot in shots(lambda _, items, __: items))
             shots = partial(_only, shown_object(name, given, finder, engine, bars), shots)
-        views[name] = _views(name, shots(bars.count), pictures)
+        views[name] = _views(name, shots(bars.count), drawings)
     return views
 
 
@@ -113,9 +113,9 @@ def _only(taken: list[Taken], shots: Shots, count: Count) -> Iterator[Shot]:
             yield shot._replace(boxes=[boxes[number]])
 
 
-def _views(name: str, shots: Iterable[Shot], pictures: Pictures | None) -> Iterator[Rgb]:
+def _views(name: str, shots: Iterable[Shot], drawings: Drawings | None) -> Iterator[Rgb]:
     for stem, image, boxes in shots:
-        if pictures:
+        if drawings:
             tags = [Tag(box, 1, name, 1.0, True, name) for box in boxes or [Box.whole(image)]]
-            pictures.draw(f"{name}-{stem}", "taken", image, tags)
+            drawings.draw(f"{name}-{stem}", "taken", image, tags)
         yield from [cut_out(image, box) for box in boxes] or [image]

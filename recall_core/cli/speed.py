@@ -7,8 +7,14 @@ from typer import Option
 
 from recall_core.cli.options import BackboneOption, DeviceOption, JsonOption, PrecisionOption
 from recall_core.cli.output import print_rows
-from recall_core.cli.timing import percentiles, random_image, random_model, stage_times, throughput
 from recall_core.errors import InvalidInputError
+from recall_core.evaluation.timing import (
+    percentiles,
+    random_image,
+    random_model,
+    stage_times,
+    throughput,
+)
 from recall_core.model.model import MAX_CATEGORIES
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE

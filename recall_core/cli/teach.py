@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from recall_core.cli.drawings import Drawings
 from recall_core.cli.options import (
     BackboneOption,
     DeviceOption,
@@ -15,7 +16,6 @@ from recall_core.cli.options import (
     PrecisionOption,
     StartOption,
 )
-from recall_core.cli.pictures import Pictures
 from recall_core.cli.shots import boxed, sources_at, views_by_name
 from recall_core.errors import InvalidInputError, check_choice
 from recall_core.learners.registry import METHODS
@@ -66,13 +66,13 @@ def teach(
     sources = boxed(read_coco(coco, images), name) if coco else sources_at(folder, name, start, end)
     store = ModelStore.open(model, backbone, method)
     store.model.teachable(sources)
-    pictures = Pictures(out, [folder]) if out else None
+    drawings = Drawings(out, [folder]) if out else None
     # Be refused now, not after the slow part.
     with nullcontext() if preview else store.reserved(), progress_bars() as bars:
         engine = engine_for(store, backbone, device, precision)
         finding = crop == ObjectFinder.name and not coco
         finder = finder_for(engine, device, precision) if finding else None
-        views = views_by_name(sources, engine, finder, bars, pictures)
+        views = views_by_name(sources, engine, finder, bars, drawings)
         robot = Recognizer(store, engine)
         said = (
             robot.preview(views) if preview else robot.teach(views, careful=careful, progress=bars)
@@ -100,11 +100,11 @@ def not_this(
     _check_range(start, end, path, is_video(path))
     sources, store = sources_at(path, "look-alike", start, end), ModelStore(model)
     deniable(store.model, name)
-    pictures = Pictures(out, [path]) if out else None
+    drawings = Drawings(out, [path]) if out else None
     with store.reserved(), progress_bars() as bars:
         engine = engine_for(store, backbone, device, precision)
         finder = finder_for(engine, device, precision) if crop == ObjectFinder.name else None
-        [views] = views_by_name(sources, engine, finder, bars, pictures).values()
+        [views] = views_by_name(sources, engine, finder, bars, drawings).values()
         lesson = Recognizer(store, engine).not_this(views, name)
     print(lesson)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
+from recall_core.console.refusals import Refusal
 from recall_core.console.robot import Knowledge, Robot
-from recall_core.console.wording import Refusal
 
 
 class Changes:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from recall_core.console import shots
+from recall_core.console import thumbnails
 from recall_core.console.jobs import Job
+from recall_core.console.refusals import Refusal, quoted, requoted
 from recall_core.console.robot import Knowledge, Robot
-from recall_core.console.shots import Shot
+from recall_core.console.thumbnails import Shot
 from recall_core.console.uploads import pictures_in
-from recall_core.console.wording import Refusal, quoted, requoted
 from recall_core.errors import TooFewViewsError
 
 MAX_SHOTS = 200  # of one name; older ones count as unseen
@@ -60,13 +60,13 @@ class Drafts:
 
     def capture(self, name: str, track_id: int, job: Job) -> None:
         self._check_teachable(name)
-        self._add(name, shots.of_crops(self._robot.capture(name, track_id, job)))
+        self._add(name, thumbnails.of_crops(self._robot.capture(name, track_id, job)))
 
     def add_photos(self, name: str, files: Sequence[bytes], finding: bool, job: Job) -> None:
         self._check_teachable(name)
         given = pictures_in(files, job.progress)
         networks = self._robot.networks(job) if finding else None
-        crops, taken = shots.of_photos(name, given, networks, job.progress)
+        crops, taken = thumbnails.of_photos(name, given, networks, job.progress)
         job.progress("studying")
         self._robot.add_views(name, crops)
         self._add(name, taken)

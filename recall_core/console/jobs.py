@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from recall_core.console.wording import Refusal
+from recall_core.console.refusals import Refusal
 from recall_core.errors import CanceledError
 
 UNSTOPPABLE = ("ruling out", "merging")

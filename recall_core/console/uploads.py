@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from recall_core.arrays import Progress, Rgb
-from recall_core.console.wording import Refusal, sentence
+from recall_core.console.refusals import Refusal, sentence
 from recall_core.errors import InvalidInputError
 from recall_core.media.images import check_pixels, decode_image
 from recall_core.media.jpeg import fitted

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from recall_core.console.access import Access
+from recall_core.console.server.access import Access
 from recall_core.errors import UnsupportedError
 from recall_core.extras import require
 from recall_ros.base.diagnostics import Report
@@ -25,8 +25,8 @@ class ConsoleNode(RecallNode[ConsoleSettings]):
         require(LIBRARIES, UnsupportedError, "install recall_core with the extra `console`")
 
     def start(self, undo: ExitStack) -> None:
-        from recall_core.console.invitation import invitation
-        from recall_core.console.server import Server, tls_context
+        from recall_core.console.server.app import Server, tls_context
+        from recall_core.console.server.links import invitation
 
         settings = self.settings
         access = Access.of(

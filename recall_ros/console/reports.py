@@ -5,8 +5,8 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
+from recall_core.console.health import SILENT_SECONDS
 from recall_core.console.robot import Health
-from recall_core.console.troubles import SILENT_SECONDS
 from recall_ros.base.settings import NODE_SETTINGS
 
 EARLY_SECONDS = 3.0  # until then, a node may just not have been heard yet

@@ -1,11 +1,11 @@
 // Each part wires itself to the page as it is imported, and follows `state`.
-import "./boxes.js";
-import "./job.js";
-import "./library.js";
-import "./model.js";
-import "./photos.js";
-import "./status.js";
-import "./threshold.js";
-import { stayConnected } from "./live.js";
+import "./live/boxes.js";
+import "./teaching/job.js";
+import "./library/library.js";
+import "./library/model.js";
+import "./teaching/photos.js";
+import "./live/status.js";
+import "./live/threshold.js";
+import { stayConnected } from "./live/live.js";
 
 stayConnected();

@@ -3,8 +3,8 @@ from contextlib import ExitStack
 import pytest
 from console_robot import LocalRobot
 
-from recall_core.console.access import Access
-from recall_core.console.server import Server
+from recall_core.console.server.access import Access
+from recall_core.console.server.app import Server
 
 
 @pytest.fixture

@@ -12,18 +12,18 @@ import numpy as np
 import pytest
 from console_robot import ask
 
-from recall_core.console.access import Access
-from recall_core.console.board import Board
-from recall_core.console.invitation import invitation, links
-from recall_core.console.routes import Routes
-from recall_core.console.server import Server, tls_context
+from recall_core.console.server.access import Access
+from recall_core.console.server.app import Server, tls_context
+from recall_core.console.server.links import invitation, links
+from recall_core.console.server.routes import Routes
+from recall_core.console.state import PageState
 from recall_core.errors import InvalidInputError
 
 SECRET = "a-secret-of-some-length"
 
 
 def every_route(robot):
-    routes = Routes(Board(robot, robot, False), lambda: None).table()
+    routes = Routes(PageState(robot, robot, False), lambda: None).table()
     return {route.path[1:]: {} if route.method == "POST" else None for route in routes}
 
 

@@ -11,9 +11,9 @@ from console_robot import ask, send_files
 from phone_files import upright_photo, upright_video
 
 from recall_core.arrays import no_progress
-from recall_core.console.board import MAX_UPLOAD_BYTES
+from recall_core.console.refusals import Refusal
+from recall_core.console.state import MAX_UPLOAD_BYTES
 from recall_core.console.uploads import MAX_PHOTOS, VIDEO_PICTURES, pictures_in
-from recall_core.console.wording import Refusal
 from recall_core.media.images import read_image
 
 HEIC = Path(__file__).parents[2] / "fixtures" / "photos" / "turned-p3.heic"

@@ -7,9 +7,9 @@ from dataclasses import replace
 import aiohttp
 import pytest
 
+from recall_core.console.health import is_blind, troubles
 from recall_core.console.robot import Health
-from recall_core.console.troubles import is_blind, troubles
-from recall_core.console.viewers import MAX_VIEWERS
+from recall_core.console.server.viewers import MAX_VIEWERS
 
 WELL = Health(True, 0.5, "running", False, {"rate_hz": "30"})
 GRAPH = dict.fromkeys(["camera", "feature", "learner", "classifier"], WELL)

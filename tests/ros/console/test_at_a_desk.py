@@ -15,7 +15,7 @@ from real_data import osd
 from ros_images import camera_info, millimetres
 from tiny_networks import exported_squares
 
-from recall_core.cli.timing import random_model
+from recall_core.evaluation.timing import random_model
 from recall_core.model.formats.model_file import decode
 from recall_core.model.sharing import travelling
 from recall_ros.base.settings import ALL_SETTINGS

@@ -1,10 +1,10 @@
 // One category: rename it, join it to another, remove a lesson, or forget it.
-import { command, lookUp } from "./api.js";
-import { button, catchFocus, find, input, make, onSubmit, part, write } from "./dom.js";
-import { isKnown, suggestNames } from "./names.js";
-import { ask, attempt, ignoreRefusal, tell } from "./notices.js";
-import { state, watch } from "./state.js";
-import { counted, quoted } from "./words.js";
+import { command, lookUp } from "../common/api.js";
+import { button, catchFocus, find, input, make, onSubmit, part, write } from "../common/dom.js";
+import { isKnown, suggestNames } from "../common/names.js";
+import { ask, attempt, ignoreRefusal, tell } from "../common/notices.js";
+import { state, watch } from "../common/state.js";
+import { counted, quoted } from "../common/words.js";
 
 /** @typedef {{id: string, time: string | null, robot: string, views: number, not_this: boolean}} Lesson */
 

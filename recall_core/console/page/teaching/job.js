@@ -1,9 +1,9 @@
 // The progress of what the console is doing, whichever page began it.
-import { cancel } from "./api.js";
-import { button, find, part, write } from "./dom.js";
-import { attempt } from "./notices.js";
-import { state, watch } from "./state.js";
-import { quoted } from "./words.js";
+import { cancel } from "../common/api.js";
+import { button, find, part, write } from "../common/dom.js";
+import { attempt } from "../common/notices.js";
+import { state, watch } from "../common/state.js";
+import { quoted } from "../common/words.js";
 
 /** @type {Record<string, (name: string) => [string, string]>} A title and a hint, by stage. */
 const STAGES = {

@@ -10,18 +10,18 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from recall_core.console.access import Access
-from recall_core.console.board import Board
-from recall_core.console.bodies import MAX_COMMAND_BYTES
-from recall_core.console.guard import add_headers, guard
-from recall_core.console.invitation import links
 from recall_core.console.robot import Robot, Watch
-from recall_core.console.routes import Routes
-from recall_core.console.viewers import Viewers
+from recall_core.console.server.access import Access
+from recall_core.console.server.bodies import MAX_COMMAND_BYTES
+from recall_core.console.server.links import links
+from recall_core.console.server.middleware import add_headers, guard
+from recall_core.console.server.routes import Routes
+from recall_core.console.server.viewers import Viewers
+from recall_core.console.state import PageState
 from recall_core.errors import InvalidInputError, one_line
 from recall_core.paths import user_path
 
-PAGE = Path(__file__).with_name("page")
+PAGE = Path(__file__).parents[1] / "page"
 KINDS = {
     ".html": "text/html",
     ".css": "text/css",
@@ -71,8 +71,9 @@ class Server:
     ) -> None:
         self._socket, self._access, self._tls = _listening(*address), access, tls
         self.links = links(access, "https" if tls else "http", *self._socket.getsockname()[:2])
-        self._board = Board(robot, watch, access.view_only)
-        self._files = {f.name: f.read_bytes() for f in PAGE.iterdir() if f.suffix in KINDS}
+        self._state = PageState(robot, watch, access.view_only)
+        files = (file for file in PAGE.rglob("*") if file.suffix in KINDS)
+        self._files = {str(file.relative_to(PAGE)): file.read_bytes() for file in files}
         self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -86,13 +87,13 @@ class Server:
         self._loop.close()
 
     async def _serve(self) -> None:
-        viewers = Viewers(self._board)
-        routes = Routes(self._board, viewers.refresh_soon)
+        viewers = Viewers(self._state)
+        routes = Routes(self._state, viewers.refresh_soon)
         app = web.Application(middlewares=[guard(self._access)], client_max_size=MAX_COMMAND_BYTES)
         app.on_response_prepare.append(add_headers)
         app.add_routes([*routes.table(), web.get("/api/live", viewers.serve)])
         app.router.add_get("/", self._file, name="page")
-        app.router.add_get("/{file}", self._file, name="file")
+        app.router.add_get("/{file:(?!api/).+}", self._file, name="file")
         runner = web.AppRunner(
             app,
             access_log=None,

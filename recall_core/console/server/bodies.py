@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from aiohttp import web
 
-from recall_core.console.board import MAX_UPLOAD_BYTES
 from recall_core.console.jobs import Job
+from recall_core.console.refusals import Refusal
+from recall_core.console.state import MAX_UPLOAD_BYTES
 from recall_core.console.uploads import MAX_PHOTOS
-from recall_core.console.wording import Refusal
 from recall_core.names import clean_name, clean_names
 
 Value = TypeVar("Value")

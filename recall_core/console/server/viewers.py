@@ -7,7 +7,7 @@ from functools import partial
 
 from aiohttp import WSCloseCode, web
 
-from recall_core.console.board import Board
+from recall_core.console.state import PageState
 
 MAX_VIEWERS = 8
 PROTOCOL = "recall"
@@ -20,8 +20,8 @@ _UNSENT = object()
 class _Viewer:
     """It is sent only what is newest when it is ready, so nothing queues up for a slow one."""
 
-    def __init__(self, socket: web.WebSocketResponse, board: Board) -> None:
-        self.socket, self._board = socket, board
+    def __init__(self, socket: web.WebSocketResponse, state: PageState) -> None:
+        self.socket, self._state = socket, state
         self.news = asyncio.Event()
         self._asking = False
         self._sent: dict[str, object] = {}
@@ -44,8 +44,8 @@ class _Viewer:
                 await self._tell()
 
     async def _tell(self) -> None:
-        watch, now = self._board.watch, time.monotonic()
-        sections = self._board.sections | ({"boxes": watch.boxes} if self._asking else {})
+        watch, now = self._state.watch, time.monotonic()
+        sections = self._state.sections | ({"boxes": watch.boxes} if self._asking else {})
         changed = {k: v for k, v in sections.items() if _differs(v, self._sent.get(k, _UNSENT))}
         if changed or now - self._told_at > SIGN_OF_LIFE_SECONDS:
             self._sent, self._told_at = self._sent | sections, now
@@ -60,8 +60,8 @@ def _differs(now: object, sent: object) -> bool:
 
 
 class Viewers:
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, state: PageState) -> None:
+        self._state = state
         self._open: set[_Viewer] = set()
         self._due = asyncio.Event()
 
@@ -74,7 +74,7 @@ class Viewers:
             why = f"{MAX_VIEWERS} pages are open already, which is the limit."
             await socket.close(code=WSCloseCode.TRY_AGAIN_LATER, message=why.encode())
             return socket
-        self._open.add(viewer := _Viewer(socket, self._board))
+        self._open.add(viewer := _Viewer(socket, self._state))
         telling = asyncio.create_task(viewer.keep_told())
         self.refresh_soon()
         try:
@@ -95,8 +95,8 @@ class Viewers:
         try:
             while True:
                 watching = any(viewer.watching for viewer in self._open)
-                self._board.watch.attend(bool(self._open), watching, news)
-                self._board.refresh()
+                self._state.watch.attend(bool(self._open), watching, news)
+                self._state.refresh()
                 self._wake()
                 later = REFRESH_SECONDS if self._open else IDLE_SECONDS
                 timer = loop.call_later(later, self.refresh_soon)
@@ -104,7 +104,7 @@ class Viewers:
                 timer.cancel()
                 self._due.clear()
         finally:
-            self._board.watch.attend(False, False, lambda: None)
+            self._state.watch.attend(False, False, lambda: None)
 
     async def close(self) -> None:
         closing = (viewer.socket.close(code=WSCloseCode.GOING_AWAY) for viewer in self._open)

@@ -1,16 +1,16 @@
 // "Where is it?": marked in the picture, or else when and where it was last seen.
-import { lookUp } from "./api.js";
-import { whereInPicture } from "./boxes.js";
-import { part, place, write } from "./dom.js";
-import { isKnown } from "./names.js";
-import { ignoreRefusal } from "./notices.js";
-import { closePanel, openPanel } from "./panels.js";
-import { state, watch } from "./state.js";
-import { ago, quoted } from "./words.js";
+import { lookUp } from "../common/api.js";
+import { part, place, write } from "../common/dom.js";
+import { isKnown } from "../common/names.js";
+import { ignoreRefusal } from "../common/notices.js";
+import { closePanel, openPanel } from "../common/panels.js";
+import { state, watch } from "../common/state.js";
+import { ago, quoted } from "../common/words.js";
+import { whereInPicture } from "../live/boxes.js";
 
 const ASK_MILLISECONDS = 1000;
 
-/** @type {{seconds: number, place: string, box: import("./state.js").Shares | null}[] | null} */
+/** @type {{seconds: number, place: string, box: import("../common/state.js").Shares | null}[] | null} */
 let sightings = null;
 
 /** @param {string} name */

@@ -1,9 +1,9 @@
 // The slider. It sets the robot's own threshold, so the names in the picture are the real effect.
-import { command } from "./api.js";
-import { input, part, write } from "./dom.js";
-import { attempt } from "./notices.js";
-import { state, watch } from "./state.js";
-import { counted } from "./words.js";
+import { command } from "../common/api.js";
+import { input, part, write } from "../common/dom.js";
+import { attempt } from "../common/notices.js";
+import { state, watch } from "../common/state.js";
+import { counted } from "../common/words.js";
 
 // For so long after a move, the robot's report may still be of an earlier position.
 const SETTLE_MILLISECONDS = 2500;

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from recall_core.arrays import Progress, Rgb
+from recall_core.console.refusals import Refusal
 from recall_core.console.robot import Shares, shares_of
 from recall_core.console.uploads import Given
-from recall_core.console.wording import Refusal
 from recall_core.errors import UnclearObjectError
 from recall_core.geometry.frame import Frame
 from recall_core.media.jpeg import fitted, to_jpeg

@@ -1,12 +1,12 @@
 // The small pictures of what was taken.
-import { make, place } from "./dom.js";
+import { make, place } from "../common/dom.js";
 
 /**
  * @typedef {object} Shot
  * @property {string} image empty for a file that cannot be read
  * @property {string} caption empty for a crop from the camera
  * @property {boolean} taken
- * @property {import("./state.js").Shares | null} box
+ * @property {import("../common/state.js").Shares | null} box
  */
 
 /**

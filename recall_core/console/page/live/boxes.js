@@ -1,9 +1,9 @@
 // A button over each object. It keeps its element while it is tracked, and so keeps the focus.
-import { catchFocus, make, part, place } from "./dom.js";
-import { state, update, watch } from "./state.js";
-import { choose } from "./teach.js";
+import { catchFocus, make, part, place } from "../common/dom.js";
+import { state, update, watch } from "../common/state.js";
+import { choose } from "../teaching/teach.js";
 
-/** @typedef {import("./state.js").Marked} Marked */
+/** @typedef {import("../common/state.js").Marked} Marked */
 
 const SAME_PLACE = 0.5;
 const ROWS = ["top", "middle", "bottom"];
@@ -12,7 +12,7 @@ const COLUMNS = ["left", "centre", "right"];
 /** @type {Map<number, HTMLButtonElement>} */
 const buttons = new Map();
 
-/** @param {import("./state.js").Shares} box */
+/** @param {import("../common/state.js").Shares} box */
 export function whereInPicture([x, y, width, height]) {
   const third = (/** @type {number} */ share) => Math.min(2, Math.floor(3 * share));
   const words = `${ROWS[third(y + height / 2)]} ${COLUMNS[third(x + width / 2)]}`;

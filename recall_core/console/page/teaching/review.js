@@ -1,12 +1,12 @@
 // What waits to be saved: its pictures, and the robot's doubts.
-import { command, lookUp } from "./api.js";
-import { button, catchFocus, make, part, write } from "./dom.js";
-import { ask, attempt, ignoreRefusal, tell } from "./notices.js";
+import { command, lookUp } from "../common/api.js";
+import { button, catchFocus, make, part, write } from "../common/dom.js";
+import { ask, attempt, ignoreRefusal, tell } from "../common/notices.js";
+import { state, watch } from "../common/state.js";
+import { counted, listed, quoted } from "../common/words.js";
 import { shotItem } from "./shots.js";
-import { state, watch } from "./state.js";
-import { counted, listed, quoted } from "./words.js";
 
-/** @typedef {import("./state.js").Draft} Draft */
+/** @typedef {import("../common/state.js").Draft} Draft */
 
 const card = part("review");
 /** @type {Map<string, HTMLElement>} By all that each shows, so that only changed ones are rebuilt. */

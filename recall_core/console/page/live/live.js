@@ -1,7 +1,7 @@
 // The connection: it brings the state and the pictures, and comes back by itself.
-import { openSocket, Refusal, request, takeSecret } from "./api.js";
+import { openSocket, Refusal, request, takeSecret } from "../common/api.js";
+import { update } from "../common/state.js";
 import { draw } from "./picture.js";
-import { update } from "./state.js";
 
 const RETRY_MILLISECONDS = 1000;
 const SILENCE_MILLISECONDS = 8000; // the server speaks every two seconds
@@ -20,7 +20,7 @@ function askForPicture() {
   if (socket?.readyState === WebSocket.OPEN) socket.send(document.hidden ? "rest" : "next");
 }
 
-/** @returns {Promise<import("./state.js").Trouble>} why it ended */
+/** @returns {Promise<import("../common/state.js").Trouble>} why it ended */
 function listen() {
   const own = openSocket();
   socket = own;

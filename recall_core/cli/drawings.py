@@ -18,7 +18,7 @@ from recall_core.sightings import Sighting
 LONGEST_STEM = 50
 
 
-class Pictures:
+class Drawings:
     def __init__(self, folder: Path, sources: Sequence[Path]) -> None:
         """The folder is made now, so that a wrong one shows before the slow part."""
         folder, sources = user_path(folder), list(map(user_path, sources))

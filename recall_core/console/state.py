@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from recall_core.console import troubles, uploads
+from recall_core.console import uploads
 from recall_core.console.changes import Changes
 from recall_core.console.drafts import Drafts
+from recall_core.console.health import is_blind, is_up, troubles
 from recall_core.console.jobs import Jobs
 from recall_core.console.robot import Health, Knowledge, Robot, Watch
 from recall_core.perception.finders.objects.finder import ObjectFinder
@@ -12,7 +13,7 @@ from recall_core.perception.finders.objects.finder import ObjectFinder
 MAX_UPLOAD_BYTES = 200_000_000
 
 
-class Board:
+class PageState:
     def __init__(self, robot: Robot, watch: Watch, view_only: bool) -> None:
         self.robot, self.watch = robot, watch
         self.jobs, self.drafts, self.changes = Jobs(), Drafts(robot), Changes(robot)
@@ -28,7 +29,7 @@ class Board:
 
     @property
     def learner_is_down(self) -> bool:
-        return "learner" in self._health and not troubles.is_up(self._health["learner"])
+        return "learner" in self._health and not is_up(self._health["learner"])
 
     def refresh(self) -> None:
         health = self._health = self.watch.health()
@@ -36,8 +37,8 @@ class Board:
         if knowledge:
             self._follow(knowledge)
         self.sections |= {
-            "troubles": troubles.troubles(health, self.jobs.lately_busy),
-            "blind": troubles.is_blind(health),
+            "troubles": troubles(health, self.jobs.lately_busy),
+            "blind": is_blind(health),
             "job": job and job.shown(),
             "drafts": self.drafts.shown(knowledge) if knowledge else [],
             "lost": self.drafts.lost,

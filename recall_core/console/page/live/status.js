@@ -1,6 +1,6 @@
 // Whether all is well, and if not, what is wrong.
-import { make, part, write } from "./dom.js";
-import { state, watch } from "./state.js";
+import { make, part, write } from "../common/dom.js";
+import { state, watch } from "../common/state.js";
 
 let shown = "";
 /** @type {string | undefined} Undefined until the server has spoken: an old loss is no news. */

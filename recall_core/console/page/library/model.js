@@ -1,9 +1,9 @@
 // The model as a whole: undo, download, merge and erase.
-import { command, request, upload } from "./api.js";
-import { button, input, make } from "./dom.js";
-import { ask, attempt, tell } from "./notices.js";
-import { state, watch } from "./state.js";
-import { counted, listed, quoted } from "./words.js";
+import { command, request, upload } from "../common/api.js";
+import { button, input, make } from "../common/dom.js";
+import { ask, attempt, tell } from "../common/notices.js";
+import { state, watch } from "../common/state.js";
+import { counted, listed, quoted } from "../common/words.js";
 
 /**
  * @typedef {object} Report

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TypedDict
 
+from recall_core.console.refusals import sentence
 from recall_core.console.robot import Health
-from recall_core.console.wording import sentence
 
 SILENT_SECONDS = 4.0  # a node reports once a second
 PARTS = {

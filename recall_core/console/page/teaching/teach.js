@@ -1,17 +1,17 @@
 // An object was tapped: teach it a name, or correct the one that it has.
-import { command } from "./api.js";
-import { button, input, onSubmit, part, write } from "./dom.js";
-import { suggestNames } from "./names.js";
-import { attempt, tell } from "./notices.js";
-import { closePanel, openPanel } from "./panels.js";
+import { command } from "../common/api.js";
+import { button, input, onSubmit, part, write } from "../common/dom.js";
+import { suggestNames } from "../common/names.js";
+import { attempt, tell } from "../common/notices.js";
+import { closePanel, openPanel } from "../common/panels.js";
+import { state, watch } from "../common/state.js";
+import { quoted } from "../common/words.js";
 import { goToReview } from "./review.js";
-import { state, watch } from "./state.js";
-import { quoted } from "./words.js";
 
 const field = input("chosen-name");
 suggestNames(field);
 
-/** @param {import("./state.js").Marked} marked */
+/** @param {import("../common/state.js").Marked} marked */
 export function choose(marked) {
   if (state.panel !== "chosen") field.value = "";
   openPanel({ panel: "chosen", chosen: marked });

@@ -7,7 +7,7 @@ import socket
 import psutil
 import segno
 
-from recall_core.console.access import Access
+from recall_core.console.server.access import Access
 
 
 def links(access: Access, scheme: str, address: str, port: int) -> list[str]:

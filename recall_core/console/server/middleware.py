@@ -5,8 +5,8 @@ from http import HTTPStatus
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 
-from recall_core.console.access import Access
-from recall_core.console.wording import Refusal, explained
+from recall_core.console.refusals import Refusal, explained
+from recall_core.console.server.access import Access
 from recall_core.errors import CanceledError, RecallError
 
 POLICY = (

@@ -1,10 +1,10 @@
 // The list of what the robot knows.
-import { button, catchFocus, input, make, part, write } from "./dom.js";
-import { matching } from "./names.js";
-import { state, watch } from "./state.js";
+import { button, catchFocus, input, make, part, write } from "../common/dom.js";
+import { matching } from "../common/names.js";
+import { state, watch } from "../common/state.js";
+import { counted } from "../common/words.js";
 import { openThing } from "./thing.js";
 import { seek } from "./where.js";
-import { counted } from "./words.js";
 
 const AT_FIRST = 6;
 const MORE = 50;

@@ -1,6 +1,6 @@
 // The live picture.
-import { find, part, write } from "./dom.js";
-import { state, watch } from "./state.js";
+import { find, part, write } from "../common/dom.js";
+import { state, watch } from "../common/state.js";
 
 const canvas = find("picture", HTMLCanvasElement);
 let drawn = false;

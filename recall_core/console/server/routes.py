@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from aiohttp import web
 
-from recall_core.console.board import Board
-from recall_core.console.bodies import Command, file_sizes, read_files
 from recall_core.console.places import whereabouts
-from recall_core.console.wording import NOT_READY, Refusal, quoted
+from recall_core.console.refusals import NOT_READY, Refusal, quoted
+from recall_core.console.server.bodies import Command, file_sizes, read_files
+from recall_core.console.state import PageState
 from recall_core.names import clean_name
 
 Result = TypeVar("Result")
@@ -24,9 +24,9 @@ LISTED_LESSONS = 200
 
 
 class Routes:
-    def __init__(self, board: Board, changed: Callable[[], None]) -> None:
-        self._board, self._changed = board, changed
-        self._robot, self._drafts, self._jobs = board.robot, board.drafts, board.jobs
+    def __init__(self, state: PageState, changed: Callable[[], None]) -> None:
+        self._state, self._changed = state, changed
+        self._robot, self._drafts, self._jobs = state.robot, state.drafts, state.jobs
         self._threads, self._calls = ThreadPoolExecutor(MAX_CALLS, "console"), 0
 
     def table(self) -> list[web.RouteDef]:
@@ -74,7 +74,7 @@ class Routes:
 
     async def _where(self, request: web.Request) -> web.Response:
         return web.json_response(
-            [*map(whereabouts, self._board.watch.last_seen(_name_in(request)))]
+            [*map(whereabouts, self._state.watch.last_seen(_name_in(request)))]
         )
 
     async def _capture(self, command: Command) -> None:
@@ -87,7 +87,7 @@ class Routes:
         self._require_learner()
         with self._jobs.running(name, "sending") as job:
             files = await read_files(request, sizes, job)
-            await self._call(self._drafts.add_photos, name, files, self._board.finds_objects, job)
+            await self._call(self._drafts.add_photos, name, files, self._state.finds_objects, job)
         return web.json_response({})
 
     async def _save(self, command: Command) -> None:
@@ -127,7 +127,7 @@ class Routes:
         await self._change(what, self._robot.remove_lessons, command.name("id"))
 
     async def _undo(self, command: Command) -> None:
-        await self._call(self._board.changes.undo, command.number("version", MAX_VERSION))
+        await self._call(self._state.changes.undo, command.number("version", MAX_VERSION))
 
     async def _threshold(self, command: Command) -> None:
         threshold = command.number("percent", 100) / 100
@@ -148,7 +148,7 @@ class Routes:
 
     async def _change(self, what: str, work: Callable[..., Result], *given: Any) -> Result:
         def noted() -> Result:
-            with self._board.changes.making(what):
+            with self._state.changes.making(what):
                 return work(*given)
 
         return await self._call(noted)
@@ -168,7 +168,7 @@ class Routes:
 
     def _require_learner(self) -> None:
         """At once, where a call would first wait for it to appear."""
-        if self._board.learner_is_down:
+        if self._state.learner_is_down:
             raise Refusal(NOT_READY, HTTPStatus.SERVICE_UNAVAILABLE)
 
 

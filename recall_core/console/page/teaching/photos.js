@@ -1,11 +1,11 @@
 // Teaching from the device's own photos, or from a video.
-import { upload } from "./api.js";
-import { find, input, onSubmit, part, write } from "./dom.js";
-import { suggestNames } from "./names.js";
-import { attempt } from "./notices.js";
-import { closePanel, openPanel } from "./panels.js";
+import { upload } from "../common/api.js";
+import { find, input, onSubmit, part, write } from "../common/dom.js";
+import { suggestNames } from "../common/names.js";
+import { attempt } from "../common/notices.js";
+import { closePanel, openPanel } from "../common/panels.js";
+import { state, watch } from "../common/state.js";
 import { goToReview } from "./review.js";
-import { state, watch } from "./state.js";
 
 const name = input("photos-name");
 suggestNames(name);

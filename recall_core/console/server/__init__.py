@@ -1,0 +1,1 @@
+"""The HTTP side of the console: who gets in, the routes and the WebSocket."""
