@@ -16,7 +16,7 @@ from PIL import Image
 from recall_core import RecallError, terminal
 from recall_core.media.augment import vary
 from recall_core.networks.backbones.folder import copy_backbone
-from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.preprocess import resize
 from recall_core.networks.backbones.record import CROP_SIZE
 
@@ -56,7 +56,7 @@ def measure(backbone: str = "") -> None:
 
 def stand_in(folder: Path) -> str:
     onnx.save(onnx.parser.parse_model(THUMBNAIL), folder / "thumbnail.onnx")
-    copy_backbone(adopt(str(folder / "thumbnail.onnx")), folder / "backbone")
+    copy_backbone(import_backbone(str(folder / "thumbnail.onnx")), folder / "backbone")
     return str(folder / "backbone")
 
 

@@ -25,7 +25,7 @@ from recall_core.errors import (
 if TYPE_CHECKING:
     from recall_core.model.calibration import Calibration
     from recall_core.model.corrections import LessonRecord
-    from recall_core.model.merge_report import MergeReport
+    from recall_core.model.merging.report import MergeReport
     from recall_core.model.predictor import Guess
     from recall_core.recognizer import Recognizer
     from recall_core.sightings import Sighting
@@ -58,7 +58,7 @@ _MODULES = {
     "Guess": "model.predictor",
     "Lesson": "teaching.lesson",
     "LessonRecord": "model.corrections",
-    "MergeReport": "model.merge_report",
+    "MergeReport": "model.merging.report",
     "Preview": "teaching.preview",
     "Recognizer": "recognizer",
     "Sighting": "sightings",

@@ -11,14 +11,14 @@ from recall_core.model import corrections
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
 from recall_core.model.corrections import LessonRecord
 from recall_core.model.judge import DEFAULT_THRESHOLD
-from recall_core.model.merge_report import MergeReport
+from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.predictor import Guess, check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
 from recall_core.names import names_of, warn_of_spellings
 from recall_core.networks.backbones.engine import Engine
-from recall_core.networks.backbones.whereabouts import locate
+from recall_core.networks.backbones.folder import locate
 from recall_core.networks.finder.files import holds_finder
 from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.sightings import USUAL_OBJECTS, Sighting, check_max_objects, sightings_in

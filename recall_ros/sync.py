@@ -15,18 +15,18 @@ from typer import Argument, Exit, Option
 
 from recall_core import terminal
 from recall_core.errors import InvalidInputError, RecallError, StoreError
-from recall_core.model.fleet import check_mergeable, merged
 from recall_core.model.formats.model_file import decode
-from recall_core.model.merge_report import MergeReport, compared
+from recall_core.model.merging.merge import check_mergeable, merged
+from recall_core.model.merging.report import MergeReport, compared
+from recall_core.model.merging.sharing import encode_for_sharing, updates_for_each
 from recall_core.model.model import Model
-from recall_core.model.sharing import news_for_each, travelling
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.paths import user_path
 from recall_ros import srv
 from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.workers import pause, wait_until
 from recall_ros.client.link import Link
-from recall_ros.client.sharing import fetch_model, patiently, send_model
+from recall_ros.client.sharing import fetch_model, retry_while_busy, send_model
 from recall_ros.convert.lessons import report_of
 
 SHARING = (srv.GetModel, srv.TakeModel)
@@ -89,13 +89,13 @@ class Fleet:
             return
         everyone = [*models.items(), *([(str(folder), store.model)] if store else [])]
         _check(everyone)
-        news = news_for_each([model for _, model in everyone])
+        news = updates_for_each([model for _, model in everyone])
         if folder:  # first, so that no robot has changed if it cannot be written
             store = store or ModelStore(folder, _blank(everyone[0][1]))
             _print(str(folder), store.take(list(models.values()), dry_run=self._dry_run))
         for (name, own), others in zip(models.items(), news, strict=False):
             if others:
-                self._send(name, travelling(others), replace=False)
+                self._send(name, encode_for_sharing(others), replace=False)
             else:
                 _print(name, compared(own, own))
 
@@ -103,14 +103,14 @@ class Fleet:
         for name, own in self._models():
             with _refusing(f"{name} cannot take the folder's model"):
                 own.backbone.require(model.backbone)
-        content = travelling(model)
+        content = encode_for_sharing(model)
         for name in list(self.links):
             self._send(name, content, replace=True)
 
     def _models(self) -> Iterator[tuple[str, Model]]:
         for name, link in list(self.links.items()):
             try:
-                content = patiently(partial(fetch_model, link), BUSY_SECONDS)
+                content = retry_while_busy(partial(fetch_model, link), BUSY_SECONDS)
                 yield name, decode(content, "its model")[0]
             except RecallError as error:
                 self._leave_out(name, str(error))
@@ -145,7 +145,7 @@ def _check(models: list[tuple[str, Model]]) -> None:
         with _refusing(f"{name} cannot merge into {first_name}"):
             check_mergeable(first, model)
     with _refusing("these models cannot become one"):
-        travelling(merged(first, [model for _, model in models])[0])  # within the limits
+        encode_for_sharing(merged(first, [model for _, model in models])[0])  # within the limits
 
 
 @contextmanager

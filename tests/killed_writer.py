@@ -12,8 +12,8 @@ from pathlib import Path
 
 from made_up import TINY, model_of, sequence
 
-from recall_core.model.housekeeping import OLDER_FOLDER
 from recall_core.model.model import Model
+from recall_core.model.storage.housekeeping import OLDER_FOLDER
 from recall_core.model.store import ModelStore
 
 CHANGES = {
@@ -42,7 +42,7 @@ def change_and_die(folder, change, number):
 
     def trace(frame, event, _):
         if not frame.f_code.co_filename.endswith(
-            ("atomic.py", "store.py", "writer.py", "housekeeping.py")
+            ("atomic.py", "store.py", "writer_id.py", "housekeeping.py")
         ):
             return None
         if event == "line" and next(lines) == number:

@@ -5,7 +5,7 @@ import numpy as np
 from recall_core.geometry.boxes import Box
 from recall_core.geometry.camera import Intrinsics
 from recall_core.geometry.frame import Frame
-from recall_core.model import fleet
+from recall_core.model.merging import merge
 from recall_core.model.model import Model
 from recall_core.model.views import Views
 from recall_core.networks.backbones.preprocess import resize
@@ -50,4 +50,4 @@ def table_with(*objects):
 
 
 def merged(model, *others):
-    return fleet.merged(model, others)[0]
+    return merge.merged(model, others)[0]

@@ -4,7 +4,7 @@ import onnx
 import onnx.parser
 
 from recall_core.networks.backbones.folder import copy_backbone
-from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.importing import import_backbone
 
 
 def onnx_file(path, graph):
@@ -23,5 +23,5 @@ def squares_file(path, size=32):
 
 
 def exported_squares(folder, size=32):
-    copy_backbone(adopt(squares_file(folder.with_suffix(".onnx"), size)), folder)
+    copy_backbone(import_backbone(squares_file(folder.with_suffix(".onnx"), size)), folder)
     return folder

@@ -23,7 +23,7 @@ from recall_core.errors import InvalidInputError, StoreError, check_choice
 from recall_core.learners.registry import METHODS
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
-from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.record import Tuning
 from recall_core.networks.backbones.resnet50 import RESNET50
 from recall_core.runtime.network import DEVICES
@@ -189,7 +189,7 @@ def _by_features(
 
 
 def _cache(request: Request, name: str) -> FeatureCache:
-    given, precision = adopt(name), request.precision
+    given, precision = import_backbone(name), request.precision
     if request.robot and not precision:
         precision = Engine(given, request.device).precision
     return FeatureCache(given, request.device, precision or "fp32")

@@ -29,7 +29,7 @@ from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.folder import copy_backbone
-from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.finder.files import copy_finder
 from recall_core.recognizer import Recognizer, engine_for
 from recall_core.sightings import USUAL_OBJECTS
@@ -129,7 +129,7 @@ def export(
     finder: Annotated[bool, Option("--finder", help="Add the finder of objects.")] = False,
 ) -> None:
     """Write a backbone folder for a robot without a network."""
-    copy_backbone(adopt(backbone), folder)
+    copy_backbone(import_backbone(backbone), folder)
     if finder:
         copy_finder(folder)
     print(f"exported {backbone}{' and the finder' * finder} to {folder}")

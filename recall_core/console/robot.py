@@ -10,7 +10,7 @@ from recall_core.geometry.boxes import Box
 from recall_core.learners.analytic import ANALYTIC
 from recall_core.learners.recall.learner import VARIANTS
 from recall_core.model.corrections import LessonRecord
-from recall_core.model.merge_report import MergeReport
+from recall_core.model.merging.report import MergeReport
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
 

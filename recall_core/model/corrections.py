@@ -6,9 +6,9 @@ from datetime import datetime, timezone
 
 from recall_core.errors import InvalidInputError, InvalidNameError, UnknownLessonError
 from recall_core.learners.embedding import unembedded
-from recall_core.model.journal.draft import Draft
 from recall_core.model.journal.records import Entry, Journal
 from recall_core.model.journal.statistics import blank
+from recall_core.model.journal.transaction import Transaction
 from recall_core.model.model import Model
 from recall_core.model.views import Views
 from recall_core.names import clean_name
@@ -60,9 +60,9 @@ def without_lessons(model: Model, ids: Iterable[str]) -> Model:
     journal = model.lessons_kept()[0]
     if not (lessons := [_lesson(journal, given).id for given in ids]):
         raise InvalidInputError("give at least one lesson's id")
-    draft = Draft(journal)
-    draft.remove(lessons)
-    return model.edited(draft)
+    change = Transaction(journal)
+    change.remove(lessons)
+    return model.edited(change)
 
 
 def what_was_removed(before: Model, after: Model) -> str:
@@ -78,23 +78,23 @@ def with_lesson_moved(model: Model, lesson_id: str, category: str) -> Model:
     name = model.known(category) if lesson.not_this else clean_name(category)
     if name == journal.name_of(lesson):
         raise InvalidNameError(f"the lesson {lesson.id} already belongs to {name!r}")
-    draft = Draft(journal)
-    draft.move(lesson, name)
-    return model.edited(draft)
+    change = Transaction(journal)
+    change.move(lesson, name)
+    return model.edited(change)
 
 
 def joined(model: Model, name: str, into: str) -> Model:
     journal = model.lessons_kept()[0]
     if (name := model.known(name)) == (into := model.known(into)):
         raise InvalidNameError(f"{name!r} cannot be joined with itself")
-    draft = Draft(journal)
-    draft.rename(name, into)
+    change = Transaction(journal)
+    change.rename(name, into)
     # What told the two apart would now speak against the category's own views.
     apart = (e for e in journal.in_order if e.not_this and journal.name_of(e) in (name, into))
-    draft.remove(
+    change.remove(
         e.id for e in apart if _is_of(model, e, into if journal.name_of(e) == name else name)
     )
-    return model.edited(draft)
+    return model.edited(change)
 
 
 def deniable(model: Model, category: str) -> str:
@@ -107,11 +107,11 @@ def ruled_out(model: Model, views: Views, category: str = "") -> Model:
     """The views are not `category`, or with none given, nothing to be named."""
     name, (journal, learner) = deniable(model, category), model.lessons_kept()
     model.check_views(views, "the look-alike")
-    rows, draft = views.for_learning(), Draft(journal)
+    rows, change = views.for_learning(), Transaction(journal)
     alone = blank(learner).learn({0: rows})
-    draft.add(name, len(views), len(rows), alone.means[0], not_this=True)
-    draft.widen(alone.scatter, alone.freedom)
-    return model.edited(draft)
+    change.add(name, len(views), len(rows), alone.means[0], not_this=True)
+    change.widen(alone.scatter, alone.freedom)
+    return model.edited(change)
 
 
 def _is_of(model: Model, lesson: Entry, category: str) -> bool:

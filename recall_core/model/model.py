@@ -18,9 +18,9 @@ from recall_core.errors import (
 from recall_core.learners.analytic import AnalyticLearner
 from recall_core.learners.base import Learner
 from recall_core.learners.registry import find_method
-from recall_core.model.journal.draft import Draft
 from recall_core.model.journal.records import Author, Journal
 from recall_core.model.journal.statistics import blank, learner_of, vetoes_of
+from recall_core.model.journal.transaction import Transaction
 from recall_core.model.predictor import Predictor, check_features
 from recall_core.model.views import Views
 from recall_core.names import clean_name, clean_names
@@ -73,8 +73,8 @@ class Model:
         learner = learner_of(journal, self.lessons_kept()[1])
         return replace(self, views=views, learner=learner, journal=journal)
 
-    def edited(self, draft: Draft) -> "Model":
-        model = self.following(draft.tidied())
+    def edited(self, change: Transaction) -> "Model":
+        model = self.following(change.tidied())
         return model if model.views else replace(model, calibration=None)
 
     def by(self, author: Author) -> "Model":
@@ -100,12 +100,12 @@ class Model:
             counts, positions = self.adding({name: len(views) for name, views in shown.items()})
             learner = self.learner.learn(dict(zip(positions, features, strict=True)), progress)
             return replace(self, views=counts, learner=learner)
-        draft = Draft(self.journal)
+        change = Transaction(self.journal)
         alone = blank(self.lessons_kept()[1]).learn(dict(enumerate(features)), progress)
         for (name, views), rows, mean in zip(shown.items(), features, alone.means, strict=True):
-            draft.add(name, len(views), len(rows), mean)
-        draft.widen(alone.scatter, alone.freedom)
-        return self.edited(draft)
+            change.add(name, len(views), len(rows), mean)
+        change.widen(alone.scatter, alone.freedom)
+        return self.edited(change)
 
     def check_views(self, views: Views, of: str) -> None:
         if not len(views):
@@ -116,9 +116,9 @@ class Model:
     def without(self, names: Iterable[str]) -> "Model":
         dropped = {self.known(name) for name in clean_names(names)}
         if journal := self.journal:
-            draft = Draft(journal)
-            draft.remove(e.id for e in journal.in_order if journal.name_of(e) in dropped)
-            return self.edited(draft)
+            change = Transaction(journal)
+            change.remove(e.id for e in journal.in_order if journal.name_of(e) in dropped)
+            return self.edited(change)
         kept = {name: count for name, count in self.views.items() if name not in dropped}
         if not kept:
             return self.emptied()
@@ -142,9 +142,9 @@ class Model:
             advice = "; join the two if they are one thing" if self.journal and old != new else ""
             raise InvalidNameError(f"there already is a category {new!r}{advice}")
         if self.journal:
-            draft = Draft(self.journal)
-            draft.rename(old, new)
-            return self.edited(draft)
+            change = Transaction(self.journal)
+            change.rename(old, new)
+            return self.edited(change)
         views = {(new if key == old else key): count for key, count in self.views.items()}
         return replace(self, views=views)
 

@@ -9,7 +9,7 @@ from recall_core.arrays import Floats
 from recall_core.errors import InvalidInputError
 from recall_core.learners.base import Scorer
 from recall_core.model.judge import DEFAULT_THRESHOLD, Judge, winners_scores
-from recall_core.model.vetoes import Objector, Vetoes
+from recall_core.model.vetoes import Vetoes, VetoRule
 from recall_core.networks.backbones.record import BackboneId, Familiarity
 
 LARGEST_FEATURE = 1e12  # far above any network's, and its square cannot overflow
@@ -66,16 +66,16 @@ class Predictor:
         return Judge(self.scorer, self.familiarity)
 
     @cached_property
-    def objector(self) -> Objector | None:
+    def veto_rule(self) -> VetoRule | None:
         assert self.scorer is not None
-        return Objector(self.vetoes, self.scorer) if self.vetoes else None
+        return VetoRule(self.vetoes, self.scorer) if self.vetoes else None
 
     def weigh(self, features: Floats) -> tuple[Floats, Floats, Floats]:
         """The judge's logits and familiarity, and the highest score that the vetoes leave."""
         logits, familiar = self.judge(features)
-        if self.objector is None:
+        if self.veto_rule is None:
             return logits, familiar, np.ones(len(features), np.float32)
-        logits, ceilings = self.objector(features, logits)
+        logits, ceilings = self.veto_rule(features, logits)
         return logits, familiar, ceilings
 
     def predict(self, features: Floats, threshold: float = DEFAULT_THRESHOLD) -> list[Guess]:

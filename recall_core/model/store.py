@@ -20,21 +20,21 @@ from recall_core.errors import (
 )
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.model.calibration import Calibration, calibrated
-from recall_core.model.fleet import merged, replaced
 from recall_core.model.formats.model_file import DamagedError, decode, encode, holds, read_file
-from recall_core.model.history import HistoryFolder
-from recall_core.model.housekeeping import (
+from recall_core.model.journal.records import Author
+from recall_core.model.journal.undo import undone
+from recall_core.model.merging.merge import merged, replaced
+from recall_core.model.merging.report import MergeReport
+from recall_core.model.model import Model
+from recall_core.model.storage.history import HistoryFolder
+from recall_core.model.storage.housekeeping import (
     delete,
     delete_partial_files,
     erase_older_format,
     keep_older_format,
 )
-from recall_core.model.journal.records import Author
-from recall_core.model.journal.undoing import undone
-from recall_core.model.lock import WriterLock
-from recall_core.model.merge_report import MergeReport
-from recall_core.model.model import Model
-from recall_core.model.writer import WriterNote
+from recall_core.model.storage.lock import WriterLock
+from recall_core.model.storage.writer_id import WriterIdFile
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.folder import find_backbone
 from recall_core.networks.backbones.record import Backbone, BackboneId
@@ -61,14 +61,14 @@ class ModelStore:
         """
         self.folder = user_path(folder, StoreError)
         self._path = self.folder / MODEL_FILE
-        self._note, self._robot = WriterNote(self._path), robot or socket.gethostname()
+        self._writer_id, self._robot = WriterIdFile(self._path), robot or socket.gethostname()
         self._past = HistoryFolder(self.folder / "history")
         self._lock, self._thread_lock = WriterLock(self.folder), threading.Lock()
         if self._exists():
             self._load()
         elif any(self._past.files()):  # version 0 is empty; others a new model would push out
             raise StoreError(
-                f"{self._path} is missing; {self._past.way_back()}, "
+                f"{self._path} is missing; {self._past.recovery_advice()}, "
                 "or delete the folder to start anew"
             )
         elif first is None:
@@ -217,7 +217,7 @@ class ModelStore:
                     write_atomically(self._path, self._content)
             raise
         self.model, self.history, self._content = model, history, content
-        self._note.write(model.journal)
+        self._writer_id.write(model.journal)
         delete([path for old, path in self._past.files().items() if old not in history])
         return model
 
@@ -227,9 +227,9 @@ class ModelStore:
         try:
             model, history = decode(content, self._path)
         except DamagedError as error:
-            raise DamagedError(f"{error}; {self._past.way_back()}") from error
+            raise DamagedError(f"{error}; {self._past.recovery_advice()}") from error
         model.backbone.require(backbone or model.backbone)
-        self.model, self._content = model.by(Author(self._note.read(), self._robot)), content
+        self.model, self._content = model.by(Author(self._writer_id.read(), self._robot)), content
         self.history = self._past.present(model.id, history)
 
     def _exists(self) -> bool:

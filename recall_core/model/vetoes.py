@@ -25,7 +25,7 @@ class Vetoes:
         return len(self.against)
 
 
-class Objector:
+class VetoRule:
     """Holds an image's score down where it is nearer to a veto than to its category."""
 
     def __init__(self, vetoes: Vetoes, scorer: Scorer) -> None:
@@ -33,22 +33,24 @@ class Objector:
         self._centre = means.sum(axis=0) / (len(means) + 1)
         self._ruled_out, self._taught = self._directions(vetoes.means), unit(means - self._centre)
         self._apart = 1 - self._taught @ self._ruled_out.T  # categories x vetoes
-        # What is not one category may well be the next most like it, its heir, but hardly a third.
+        # What is not one category may well be the next most like it, but hardly a third.
         others = np.arange(len(self._taught))[:, None] != vetoes.against
         nearest = np.where(others, self._apart, np.inf).argmin(axis=0)
-        self._heirs = np.where((vetoes.against == ALL) | (nearest == vetoes.against), -1, nearest)
+        self._alternatives = np.where(
+            (vetoes.against == ALL) | (nearest == vetoes.against), -1, nearest
+        )
 
     def __call__(self, features: Floats, logits: Floats) -> tuple[Floats, Floats]:
-        """The logits without the winners that yield to an heir, and each image's highest score."""
+        """The logits without the winners that yield to a veto's alternative, and score limits."""
         images = self._directions(embed(features, self._scorer.power))
         away, winners = 1 - images @ self._ruled_out.T, logits.argmax(axis=1)
         leads = self._leads(images, away, winners)
-        leads[self._heirs == winners[:, None]] = np.inf
+        leads[self._alternatives == winners[:, None]] = np.inf
         rest = logits.copy()
         rest[np.arange(len(rest)), winners] = -np.inf
         seconds, lead = rest.argmax(axis=1), leads.min(axis=1)
-        yields = ((leads < 0) & (self._heirs == seconds[:, None])).any(axis=1)
-        # An heir that did not win by itself is spared nothing, or the look-alike would pass as it.
+        yields = ((leads < 0) & (self._alternatives == seconds[:, None])).any(axis=1)
+        # A runner-up faces every veto, or the look-alike would pass as it.
         lead[yields] = self._leads(images[yields], away[yields], seconds[yields]).min(axis=1)
         return np.where(yields[:, None], rest, logits), np.interp(lead, [-FADE, FADE], [0, 1])
 

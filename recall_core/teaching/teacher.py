@@ -11,7 +11,7 @@ from recall_core.errors import BusyError, DoubtfulError, TooFewViewsError, Unsup
 from recall_core.model.calibration import Calibration
 from recall_core.model.corrections import deniable, ruled_out
 from recall_core.model.formats.model_file import decode
-from recall_core.model.merge_report import MergeReport
+from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from recall_core.arrays import Rgb
 from recall_core.errors import BusyError
 from recall_core.model.corrections import LessonRecord
-from recall_core.model.merge_report import MergeReport
+from recall_core.model.merging.report import MergeReport
 from recall_core.names import clean_name
 from recall_ros import srv
 from recall_ros.action import Find

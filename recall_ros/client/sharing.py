@@ -35,12 +35,12 @@ def send_model(
     for offset in range(0, len(content), PIECE_BYTES):
         seconds = REPLY_SECONDS if offset + PIECE_BYTES < len(content) else MAX_TIMEOUT
         piece = {"transfer_id": transfer_id, "offset": offset, "data": piece_of(content, offset)}
-        reply = patiently(partial(send, seconds, **piece), patience)
+        reply = retry_while_busy(partial(send, seconds, **piece), patience)
         transfer_id = reply.transfer_id
     return reply
 
 
-def patiently(attempt: Callable[[], Reply], seconds: float) -> Reply:
+def retry_while_busy(attempt: Callable[[], Reply], seconds: float) -> Reply:
     deadline = time.monotonic() + seconds
     while True:
         try:

@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 from typing import Any, TypeVar
 
 from recall_core.model.corrections import LessonRecord
-from recall_core.model.merge_report import MergeReport
+from recall_core.model.merging.report import MergeReport
 from recall_core.teaching.preview import Preview
 from recall_ros import msg
 

@@ -10,7 +10,8 @@ from rclpy.wait_for_message import wait_for_message
 
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
-from recall_core.networks.backbones.whereabouts import locate, noted_folder
+from recall_core.networks.backbones.folder import locate
+from recall_core.networks.backbones.whereabouts import noted_folder
 from recall_ros.base.node import LATCHED, RecallNode
 from recall_ros.base.settings import FeatureSettings
 from recall_ros.base.workers import check_stopped, wait_until

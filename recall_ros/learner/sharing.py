@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from recall_core.errors import BusyError
-from recall_core.model.sharing import travelling
+from recall_core.model.merging.sharing import encode_for_sharing
 from recall_core.teaching.teacher import Teacher
 from recall_ros import srv
 from recall_ros.base.node import RecallNode
@@ -40,7 +40,7 @@ class SharingServices(Services):
         with self._offering:
             model, offer = self._teacher.store.model, self._offer
             if offer is None or offer.version != model.version:
-                offer = Offer(travelling(model), model.version)
+                offer = Offer(encode_for_sharing(model), model.version)
             self._asked_at, self._offer = time.monotonic(), offer
         offer.fill(request, reply)
 

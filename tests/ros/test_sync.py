@@ -19,8 +19,8 @@ from recall_core import BackboneError, BusyError, StoreError, UnsupportedError
 from recall_core.errors import InvalidInputError
 from recall_core.model.corrections import lessons_of
 from recall_core.model.formats.model_file import decode, encode
-from recall_core.model.journal.draft import Draft
 from recall_core.model.journal.records import Author
+from recall_core.model.journal.transaction import Transaction
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_ros import srv, sync
@@ -63,10 +63,10 @@ def synced(robots, *options):
 
 def large(count=2500):
     """Several pieces, and several pages of lessons."""
-    draft, mean = Draft(BASE.by(Author()).journal), BASE.journal.in_order[0].mean
+    change, mean = Transaction(BASE.by(Author()).journal), BASE.journal.in_order[0].mean
     for _ in range(count):
-        draft.add("cup", 1, 8, mean)
-    return BASE.edited(draft)
+        change.add("cup", 1, 8, mean)
+    return BASE.edited(change)
 
 
 def test_a_forget_and_a_rename_reach_all_and_a_repeat_changes_nothing(fleet, tmp_path):

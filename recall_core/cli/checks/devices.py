@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from recall_core.cli.checks.finding import Finding
-from recall_core.cli.checks.trial import run_apart
+from recall_core.cli.checks.trial import run_isolated
 
 GPUS = ("cuda", "tensorrt")
 ADVICE = {
@@ -16,7 +16,7 @@ ADVICE = {
 
 
 def devices() -> Iterator[Finding]:
-    built_in, failure = run_apart(__name__, "cpu")
+    built_in, failure = run_isolated(__name__, "cpu")
     if failure:
         yield Finding("cpu", "fault", failure, ADVICE["cpu"])
         return
@@ -35,7 +35,7 @@ def _absent(device: str, extra: str) -> Finding:
 
 def _tried(device: str) -> Finding:
     """A failure is only a warning, as `auto` goes on to the next device."""
-    if failure := run_apart(__name__, device).failure:
+    if failure := run_isolated(__name__, device).failure:
         return Finding(device, "warning", failure, ADVICE[device])
     return Finding(device, "ok", "runs a network")
 

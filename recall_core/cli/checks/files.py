@@ -13,8 +13,7 @@ from recall_core.cli.checks.finding import Finding
 from recall_core.errors import BackboneError, RecallError
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
-from recall_core.networks.backbones.folder import find_backbone, find_network, has_int8
-from recall_core.networks.backbones.whereabouts import locate
+from recall_core.networks.backbones.folder import find_backbone, find_network, has_int8, locate
 from recall_core.paths import user_path
 from recall_core.runtime.cache import cache_folder, checksum_file, is_intact
 

@@ -10,7 +10,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from recall_core.cli.checks.finding import Finding
-from recall_core.cli.checks.trial import Trial, run_apart
+from recall_core.cli.checks.trial import Trial, run_isolated
 
 REINSTALL = "repeat the README's pip line"
 NUMPY_1_ROS = r"/opt/ros/(humble|iron|jazzy|kilted)\b"
@@ -26,7 +26,7 @@ def python() -> Finding:
 
 
 def numpy() -> Finding:
-    version, failure = run_apart(__name__, "numpy")
+    version, failure = run_isolated(__name__, "numpy")
     if failure:
         return Finding("NumPy", "fault", failure, "pip install --force-reinstall numpy")
     ros = re.search(NUMPY_1_ROS, os.environ.get("AMENT_PREFIX_PATH", ""))
@@ -37,7 +37,7 @@ def numpy() -> Finding:
 
 
 def opencv() -> Finding:
-    version, failure = run_apart(__name__, "cv2")
+    version, failure = run_isolated(__name__, "cv2")
     wheels, places = _installed(r"opencv(-contrib)?-python(-headless)?"), _places("cv2")
     uninstall = f"pip uninstall -y {' '.join(wheels)}"
     one_wheel = "pip install opencv-python-headless"
@@ -64,7 +64,7 @@ def onnx_runtime() -> Finding:
     anew = f"pip uninstall -y {' '.join(wheels) or 'onnxruntime'}, then {one_extra}"
     if len(wheels) > 1:
         return Finding(name, "fault", f"{' and '.join(wheels)} overwrite each other", anew)
-    version, failure = run_apart(__name__, "onnxruntime")
+    version, failure = run_isolated(__name__, "onnxruntime")
     if failure:
         advice = 'pip install "numpy<2"' if "numpy" in failure.lower() else anew
         return Finding(name, "fault", failure, advice)
@@ -88,7 +88,7 @@ def ours(loadable: bool) -> Finding:
     needed = [re.split(r"[^\w.-]", line)[0] for line in own.requires or () if ";" not in line]
     if lacking := [name for name in needed if "opencv" not in name and not _has(name)]:
         return Finding("recall_core", "fault", f"it lacks {', '.join(lacking)}", REINSTALL)
-    trial = run_apart(__name__, "recall_core.cli.main") if loadable else Trial(None, "")
+    trial = run_isolated(__name__, "recall_core.cli.main") if loadable else Trial(None, "")
     if trial.failure:
         advice = "`pip check` names the libraries that do not go together"
         return Finding("recall_core", "fault", f"it does not load: {trial.failure}", advice)

@@ -30,7 +30,7 @@ class Trial(NamedTuple):
     failure: str  # empty if it worked
 
 
-def run_apart(module: str, *arguments: str) -> Trial:
+def run_isolated(module: str, *arguments: str) -> Trial:
     """Call the function `attempt` of `module`."""
     try:
         done = subprocess.run(

@@ -20,7 +20,7 @@ def conflicts(ours: Journal, theirs: Journal, merged: Journal) -> Iterator[Confl
     yield from _moved_twice(ours, theirs, merged)
 
 
-def tangles(ours: Journal, theirs: Journal) -> Iterator[str]:
+def overlap_warnings(ours: Journal, theirs: Journal) -> Iterator[str]:
     """Older formats kept no lessons, so what two of their models share cannot be told apart."""
     own, other = (
         {model for digest, model in one.ancestors.items() if digest not in rest.ancestors}

@@ -1,6 +1,7 @@
 """A backbone's files: in a folder that the user exported, or in the cache."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -42,6 +43,18 @@ def find_backbone(given: str | Path) -> Backbone:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise BackboneError(f"cannot read {path} ({error!r}); export it again") from error
     return replace(backbone, traits=traits_of(backbone.name), folder=path.parent)
+
+
+def locate(name: str, fingerprint: str, folder: Path | None) -> str | Path:
+    """What `Engine` takes: `folder` while it holds that backbone, or else the name."""
+    with suppress(BackboneError):
+        if folder and find_backbone(folder).id.fingerprint == fingerprint:
+            return folder
+    if folder and name not in BUILT_IN:
+        raise BackboneError(
+            f"the model's backbone {name} is no longer in {folder}; give its folder as the backbone"
+        )
+    return name
 
 
 def has_int8(backbone: Backbone) -> bool:

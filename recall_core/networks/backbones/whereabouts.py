@@ -1,26 +1,10 @@
 """Finding a model's backbone again, in the folder that the model was made on."""
 
 import hashlib
-from contextlib import suppress
 from pathlib import Path
 
 from recall_core.atomic import make_folder
-from recall_core.errors import BackboneError
-from recall_core.networks.backbones.catalogue import BUILT_IN
-from recall_core.networks.backbones.folder import find_backbone
 from recall_core.runtime.cache import cache_folder
-
-
-def locate(name: str, fingerprint: str, folder: Path | None) -> str | Path:
-    """What `Engine` takes: `folder` while it holds that backbone, or else the name."""
-    with suppress(BackboneError):
-        if folder and find_backbone(folder).id.fingerprint == fingerprint:
-            return folder
-    if folder and name not in BUILT_IN:
-        raise BackboneError(
-            f"the model's backbone {name} is no longer in {folder}; give its folder as the backbone"
-        )
-    return name
 
 
 def note_folder(model_id: str, folder: Path | None) -> None:

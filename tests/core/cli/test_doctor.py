@@ -12,7 +12,7 @@ import yaml
 from recall_core import Recognizer
 from recall_core.cli.checks import devices, libraries
 from recall_core.cli.checks.files import DEFAULT_MODELS, files
-from recall_core.cli.checks.trial import Trial, run_apart
+from recall_core.cli.checks.trial import Trial, run_isolated
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.networks.backbones.catalogue import BUILT_IN
@@ -92,7 +92,7 @@ def test_a_library_that_does_not_load_is_a_fault_and_other_commands_point_here(s
 def test_a_crash_is_named(site):
     no_core = "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))"
     (site / "fragile.py").write_text(f"{no_core}; import os; os.kill(os.getpid(), 4)")
-    assert run_apart(libraries.__name__, "fragile").failure == "it crashed: Illegal instruction"
+    assert run_isolated(libraries.__name__, "fragile").failure == "it crashed: Illegal instruction"
 
 
 def test_both_onnx_runtimes_or_none(site, monkeypatch):
@@ -132,7 +132,7 @@ def test_which_opencv_is_used(tmp_path, monkeypatch, trial, copies, wheels, stat
         (folder / ("cv2.py" if number < copies else "other.py")).touch()
     for name in wheels:
         wheel(folders[0], name)
-    monkeypatch.setattr(libraries, "run_apart", lambda *_: trial)
+    monkeypatch.setattr(libraries, "run_isolated", lambda *_: trial)
     monkeypatch.setattr(sys, "path", list(map(str, folders)))
     finding = libraries.opencv()
     assert finding.status == status and advice in finding.advice
@@ -147,7 +147,7 @@ def test_which_opencv_is_used(tmp_path, monkeypatch, trial, copies, wheels, stat
     ],
 )
 def test_numpy_2_beside_a_stock_ros(monkeypatch, version, prefix, status):
-    monkeypatch.setattr(libraries, "run_apart", lambda *_: Trial(version, ""))
+    monkeypatch.setattr(libraries, "run_isolated", lambda *_: Trial(version, ""))
     monkeypatch.setenv("AMENT_PREFIX_PATH", prefix)
     assert libraries.numpy().status == status
 
@@ -160,7 +160,7 @@ def test_a_gpu_that_is_listed_but_does_not_load_is_no_device(site):
         "from recall_core.cli.checks.devices import attempt\n"
         "onnxruntime.get_available_providers = lambda: ['CUDAExecutionProvider']\n"
     )
-    assert "libraries did not load" in run_apart("listed", "cuda").failure
+    assert "libraries did not load" in run_isolated("listed", "cuda").failure
 
 
 def test_the_default_models_are_the_launch_files(tmp_path, model):

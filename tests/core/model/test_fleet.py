@@ -194,7 +194,7 @@ def test_replacing_is_undone_and_loses_no_view_at_the_next_merge(copies, tmp_pat
         a.take([Model.empty("analytic", BackboneId("other", "1" * 64, 48))], instead=True)
 
 
-def test_namesakes_become_one_with_a_warning_if_they_look_different(tmp_path):
+def test_two_of_one_name_become_one_with_a_warning_if_they_look_different(tmp_path):
     a, b = new(tmp_path / "a"), new(tmp_path / "b")
     teach(a, "cup", "bat", "Pen")
     teach(b, "cup", "pen", seed=1)

@@ -13,7 +13,7 @@ from made_up import features, model_of, sequence
 from recall_core import StoreError
 from recall_core.model import corrections
 from recall_core.model.formats import format3, model_file
-from recall_core.model.housekeeping import OLDER_FOLDER
+from recall_core.model.storage.housekeeping import OLDER_FOLDER
 from recall_core.model.store import MODEL_FILE, ModelStore
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

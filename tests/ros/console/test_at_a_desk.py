@@ -17,7 +17,7 @@ from tiny_networks import exported_squares
 
 from recall_core.evaluation.timing import random_model
 from recall_core.model.formats.model_file import decode
-from recall_core.model.sharing import travelling
+from recall_core.model.merging.sharing import encode_for_sharing
 from recall_ros.base.settings import ALL_SETTINGS
 
 pytestmark = pytest.mark.usefixtures("no_console_errors")
@@ -135,7 +135,7 @@ def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone, t
     own, _ = decode(download.value.path().read_bytes(), "the download")
     assert list(own.views) == robot.client.categories
     thousand = random_model(own.backbone, 1000, views=1)
-    (tmp_path / "other").write_bytes(travelling(thousand))
+    (tmp_path / "other").write_bytes(encode_for_sharing(thousand))
     with desk.page.expect_file_chooser() as chooser:
         desk.press("Merge a model in")
     chooser.value.set_files(tmp_path / "other")

@@ -25,12 +25,12 @@ class Int8Writer(TowerWriter):
             self.affine(f"{block}.self_attn.{part}_proj") for part in ("q", "k", "v", "out")
         )
         # Attention takes means of the values, so what is done to them is done to its output.
-        mixing = _Evening(self._ranges[f"{block}.mixed"], [out])
+        mixing = _Equalizer(self._ranges[f"{block}.mixed"], [out])
         layers = [query, key, mixing.before(value)]
-        evening = _Evening(self._ranges[f"{block}.norm1"], layers)
-        normed = self.norm(tokens, evening.before(self.affine(f"{block}.layer_norm1")))
-        rounded = self.graph.quantize(normed, evening.grid)
-        parts = [self._product(rounded, evening, layer) for layer in layers]
+        equalizer = _Equalizer(self._ranges[f"{block}.norm1"], layers)
+        normed = self.norm(tokens, equalizer.before(self.affine(f"{block}.layer_norm1")))
+        rounded = self.graph.quantize(normed, equalizer.grid)
+        parts = [self._product(rounded, equalizer, layer) for layer in layers]
         mixed = self.graph.node("MultiHeadAttention", *parts, num_heads=self.heads, domain=CONTRIB)
         return self._product(self.graph.quantize(mixed, mixing.grid), mixing, out)
 
@@ -38,15 +38,17 @@ class Int8Writer(TowerWriter):
         first, second = (self.affine(f"{block}.mlp.fc{number}") for number in (1, 2))
         hidden_ranges = self._ranges[f"{block}.hidden"]
         exact, rest = np.split(np.argsort(-hidden_ranges[1], kind="stable"), [EXACT_NEURONS])
-        evening = _Evening(self._ranges[f"{block}.norm2"], [first])
-        normed = self.norm(tokens, evening.before(self.affine(f"{block}.layer_norm2")))
+        equalizer = _Equalizer(self._ranges[f"{block}.norm2"], [first])
+        normed = self.norm(tokens, equalizer.before(self.affine(f"{block}.layer_norm2")))
 
-        few = self.linear(normed, evening.after(Affine(first.weights[exact], first.bias[exact])))
+        few = self.linear(normed, equalizer.after(Affine(first.weights[exact], first.bias[exact])))
         few = self.graph.node("MatMul", self.gelu(few), second.weights[:, exact].T)
 
         first = Affine(first.weights[rest], first.bias[rest])
         second = Affine(second.weights[:, rest], second.bias)
-        hidden = self.gelu(self._product(self.graph.quantize(normed, evening.grid), evening, first))
+        hidden = self.gelu(
+            self._product(self.graph.quantize(normed, equalizer.grid), equalizer, first)
+        )
         most = self._product_by_token(hidden, hidden_ranges[:, rest], second.weights)
         return self.graph.node("Add", most, self.graph.node("Add", few, second.bias))
 
@@ -55,26 +57,26 @@ class Int8Writer(TowerWriter):
         node, (low, high, mean) = self.graph.node, ranges
         finest = FINEST_SHARE * np.maximum(high, np.median(high))
         layer = Affine(weights, np.zeros(len(weights)))
-        evening = _Evening(np.stack([low, finest, mean]), [layer], centred=False)
-        grid, evened = evening.grid, node("Mul", hidden, 1 / evening.profile)
+        equalizer = _Equalizer(np.stack([low, finest, mean]), [layer], centred=False)
+        grid, equalized = equalizer.grid, node("Mul", hidden, 1 / equalizer.profile)
         top = np.float32((255 - grid.zero) * grid.step)
-        excess = node("Div", node("Max", node("ReduceMax", evened, np.array([-1])), top), top)
-        rounded = self.graph.quantize(node("Div", evened, excess), grid)
-        return node("Mul", self._product(rounded, evening, layer), excess)
+        excess = node("Div", node("Max", node("ReduceMax", equalized, np.array([-1])), top), top)
+        rounded = self.graph.quantize(node("Div", equalized, excess), grid)
+        return node("Mul", self._product(rounded, equalizer, layer), excess)
 
-    def _product(self, rounded: str, evening: "_Evening", layer: Affine) -> str:
-        weights, bias = evening.after(layer)
+    def _product(self, rounded: str, equalizer: "_Equalizer", layer: Affine) -> str:
+        weights, bias = equalizer.after(layer)
         integers, steps = round_weights(weights[..., None, None], np.zeros(len(bias)))
         integers = integers[..., 0, 0]
         # What rounding the weights adds to the average token is taken off the bias.
-        bias = bias - (integers * steps[:, None] - weights) @ evening.mean
-        scales = np.float32(evening.grid.step), steps.astype(np.float32)
-        zeros = np.uint8(evening.grid.zero), np.zeros(len(bias), np.int8)
+        bias = bias - (integers * steps[:, None] - weights) @ equalizer.mean
+        scales = np.float32(equalizer.grid.step), steps.astype(np.float32)
+        zeros = np.uint8(equalizer.grid.zero), np.zeros(len(bias), np.int8)
         inputs = [rounded, integers.T, *scales, *zeros, bias.astype(np.float32)]
         return self.graph.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
 
 
-class _Evening:
+class _Equalizer:
     """Shifts and scales a tensor's channels towards one range, and has the next layers undo it."""
 
     def __init__(self, ranges: Floats, readers: list[Affine], centred: bool = True) -> None:

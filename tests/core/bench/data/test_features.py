@@ -16,7 +16,7 @@ from recall_core.bench.data.feature_cache import IMAGES_PER_SAVE, FeatureCache
 from recall_core.errors import BackboneError, DatasetError
 from recall_core.media.images import read_image
 from recall_core.networks.backbones.engine import Engine
-from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.preprocess import preprocess
 
 
@@ -32,11 +32,14 @@ def test_only_new_and_changed_images_are_computed(tmp_path, squares):
         read.append(path)
         return read_image(path)
 
-    split, cache = Split(paths, np.zeros(100), counting), FeatureCache(adopt(str(squares)))
+    split, cache = (
+        Split(paths, np.zeros(100), counting),
+        FeatureCache(import_backbone(str(squares))),
+    )
     with pytest.raises(KeyboardInterrupt):
         cache.features(split)
     read, interrupt_at = [], None
-    features = FeatureCache(adopt(str(squares))).features(split)
+    features = FeatureCache(import_backbone(str(squares))).features(split)
     assert read == paths[IMAGES_PER_SAVE:]
     assert np.array_equal(features, cache.engine.extract(map(read_image, paths)))
 
@@ -46,7 +49,7 @@ def test_only_new_and_changed_images_are_computed(tmp_path, squares):
     assert read == [paths[5]]
 
     other = onnx_file(squares, "(float[N, 3, 8, 8] x) => (float[N, 3, 8, 8] y) { y = Relu(x) }")
-    assert FeatureCache(adopt(other)).features(split).shape == (100, 3)
+    assert FeatureCache(import_backbone(other)).features(split).shape == (100, 3)
 
     cache.path.write_text("no longer a database, but some other text")
     with pytest.raises(DatasetError, match="safe to delete"):
@@ -64,7 +67,7 @@ def test_only_new_and_changed_images_are_computed(tmp_path, squares):
     ids=["any size", "one image, channels last", "tokens"],
 )
 def test_an_onnx_files_output_is_pooled(graph, tmp_path, own_cache):
-    engine = Engine(adopt(onnx_file(tmp_path / "net.ONNX", graph)), "cpu")
+    engine = Engine(import_backbone(onnx_file(tmp_path / "net.ONNX", graph)), "cpu")
     images = [bench_data.pattern(number) for number in range(3)]
     means = [preprocess(image, engine.backbone.preprocessing).mean(axis=(1, 2)) for image in images]
     assert engine.extract(images) == pytest.approx(np.array(means), abs=1e-4)
@@ -80,7 +83,7 @@ def test_a_timm_model_gives_timms_features(tmp_path, own_cache, monkeypatch, pho
         "timm.models._builder.get_pretrained_cfg",
         lambda name: dataclasses.replace(published(name), file=f"{tmp_path}/weights.safetensors"),
     )
-    engine = Engine(adopt("timm/test_resnet"), "cpu")
+    engine = Engine(import_backbone("timm/test_resnet"), "cpu")
     image = photos["book"].asked[0]
     assert engine.backbone.preprocessing.mean == network.pretrained_cfg["mean"]
     network.reset_classifier(0)
@@ -99,4 +102,4 @@ def test_what_is_no_backbone_is_named(tmp_path, own_cache):
         flat: "one input, of one image",
     }.items():
         with pytest.raises(BackboneError, match=message):
-            adopt(backbone)
+            import_backbone(backbone)

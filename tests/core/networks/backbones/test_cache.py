@@ -13,7 +13,7 @@ from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.networks.backbones.catalogue import BUILT_IN
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import copy_backbone, find_network
-from recall_core.networks.backbones.foreign import adopt
+from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.resnet50 import RESNET50
 from recall_core.runtime.cache import cached, checksum_file, write_checked
 
@@ -27,10 +27,10 @@ def alter(network):
 
 def test_a_damaged_cache_of_an_onnx_file_is_made_anew(tmp_path, own_cache):
     source = squares_file(tmp_path / "net.onnx")
-    copy_backbone(adopt(source), tmp_path / "before")
+    copy_backbone(import_backbone(source), tmp_path / "before")
     for network in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.onnx"):
         alter(network)
-    copy_backbone(adopt(source), tmp_path / "after")
+    copy_backbone(import_backbone(source), tmp_path / "after")
     before, after = (
         (tmp_path / name / "backbone.onnx").read_bytes() for name in ("before", "after")
     )

@@ -10,12 +10,12 @@ from recall_core.model.journal.union import is_same, union
 from recall_core.model.model import Model
 
 
-def travelling(model: Model) -> bytes:
+def encode_for_sharing(model: Model) -> bytes:
     """As its file, without what holds on this host alone: a backbone's folder, and the history."""
     return encode(replace(model, backbone_folder=None), [])
 
 
-def news_for_each(models: Sequence[Model]) -> Iterator[Model | None]:
+def updates_for_each(models: Sequence[Model]) -> Iterator[Model | None]:
     """For each of these mergeable models, all the others as one; None if it lacks nothing.
 
     Its own part is left out, or the others would seem to have heard of it, and hide a conflict.

@@ -14,7 +14,7 @@ LOOKS_DIFFERENT = 0.65
 ROWS_AT_ONCE = 512
 
 
-def namesakes(merged: Model, sources: Sequence[Journal]) -> Iterator[str]:
+def collision_warnings(merged: Model, sources: Sequence[Journal]) -> Iterator[str]:
     """A warning for each name whose parts look different, or that only letter case sets apart."""
     yield from _unlike(merged, sources)
     spellings = defaultdict(list)
@@ -27,14 +27,14 @@ def namesakes(merged: Model, sources: Sequence[Journal]) -> Iterator[str]:
 
 def _unlike(merged: Model, sources: Sequence[Journal]) -> Iterator[str]:
     journal, learner = merged.lessons_kept()
-    if not (newcomers := list(_newcomers(journal, sources))):
+    if not (new_parts := list(_new_parts(journal, sources))):
         return
-    apart = {lesson.id for _, part in newcomers for lesson in part}
+    apart = {lesson.id for _, part in new_parts for lesson in part}
     rest = {key: lesson for key, lesson in journal.lessons.items() if key not in apart}
     predictor, unlike = merged.following(replace(journal, lessons=rest)).predictor, {}
     positions = {name: position for position, name in enumerate(predictor.names)}
-    for start in range(0, len(newcomers), ROWS_AT_ONCE):
-        names, parts = zip(*newcomers[start : start + ROWS_AT_ONCE], strict=True)
+    for start in range(0, len(new_parts), ROWS_AT_ONCE):
+        names, parts = zip(*new_parts[start : start + ROWS_AT_ONCE], strict=True)
         familiar = predictor.judge(unembedded(pooled(parts)[1], learner.tuning.power))[1]
         for name, part, row in zip(names, parts, familiar, strict=True):
             if row[positions[name]] < LOOKS_DIFFERENT:
@@ -46,7 +46,7 @@ def _unlike(merged: Model, sources: Sequence[Journal]) -> Iterator[str]:
         )
 
 
-def _newcomers(journal: Journal, sources: Sequence[Journal]) -> Iterator[tuple[str, list[Entry]]]:
+def _new_parts(journal: Journal, sources: Sequence[Journal]) -> Iterator[tuple[str, list[Entry]]]:
     """The parts of each name that no source had together with its oldest part."""
     holders = defaultdict(set)
     for number, source in enumerate(sources):

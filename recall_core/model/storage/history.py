@@ -24,7 +24,7 @@ class HistoryFolder:
         newest = takewhile(lambda old: model_id_in(self.path(old)) == model_id, reversed(versions))
         return sorted(newest)
 
-    def way_back(self) -> str:
+    def recovery_advice(self) -> str:
         """Advice for a model whose current file is lost."""
         for version, path in sorted(self.files().items(), reverse=True):
             with suppress(StoreError, LimitError):

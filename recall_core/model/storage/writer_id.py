@@ -10,7 +10,7 @@ from recall_core.model.journal.records import Journal, new_id
 MACHINE_ID = Path("/etc/machine-id")
 
 
-class WriterNote:
+class WriterIdFile:
     """Names the writer of the model's file, for as long as that very file is in place."""
 
     def __init__(self, model_file: Path) -> None:

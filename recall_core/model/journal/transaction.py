@@ -8,7 +8,7 @@ from recall_core.arrays import Floats
 from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp, new_id
 
 
-class Draft:
+class Transaction:
     def __init__(self, journal: Journal, after: int = 0) -> None:
         """Its stamps come after all in `journal`, and `after` that time too."""
         self._journal, self._writer = journal, journal.author.writer

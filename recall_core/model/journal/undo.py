@@ -5,64 +5,68 @@ from dataclasses import replace
 
 import numpy as np
 
-from recall_core.model.journal.draft import Draft
 from recall_core.model.journal.records import Journal, Spread, Stamp
+from recall_core.model.journal.transaction import Transaction
 
 
 def undone(now: Journal, before: Journal) -> Journal:
     """A journal that teaches what `before` did, which is one change older than `now`."""
-    draft = _countered(now, before) if now.contested is None else _sent_back(now, before)
-    return replace(draft.done(), contested=before.contested)
+    change = _countered(now, before) if now.contested is None else _sent_back(now, before)
+    return replace(change.done(), contested=before.contested)
 
 
-def _countered(now: Journal, before: Journal) -> Draft:
-    draft = Draft(now)
-    draft.remove(sorted(now.lessons.keys() - before.lessons.keys()))
+def _countered(now: Journal, before: Journal) -> Transaction:
+    change = Transaction(now)
+    change.remove(sorted(now.lessons.keys() - before.lessons.keys()))
     for old in before.in_order:
         if (new := now.lessons.get(old.id)) is None:
-            draft.bring_back(old)
+            change.bring_back(old)
         elif (new.category, new.taught_as) != (old.category, old.taught_as):
-            draft.place(old)
+            change.place(old)
     for category in sorted(now.names.keys() | before.names.keys()):
         if now.text_of(category) != before.text_of(category):
-            draft.call(category, before.text_of(category))
+            change.call(category, before.text_of(category))
     writers = now.spreads.keys() | before.spreads.keys()
     differing = [w for w in writers if not _is_same(now.spreads.get(w), before.spreads.get(w))]
-    _restore_spreads(draft, differing, now, before)
-    return draft
+    _restore_spreads(change, differing, now, before)
+    return change
 
 
-def _sent_back(now: Journal, before: Journal) -> Draft:
+def _sent_back(now: Journal, before: Journal) -> Transaction:
     """What a merge brought is only dropped: to remove it would take it from the whole fleet.
 
     Two things are said anew, so that they hold at the next merge: our side of each conflict, and
     the undoing of our own changes since.
     """
     me, contested = now.author.writer, now.contested or frozenset()
-    draft = Draft(replace(before, author=now.author), after=max(now.heard.values(), default=0))
+    change = Transaction(
+        replace(before, author=now.author), after=max(now.heard.values(), default=0)
+    )
 
     def is_ours(stamp: Stamp) -> bool:
         return stamp.writer == me and stamp.time > before.heard.get(me, -1)
 
     kept = contested | {key for key, lesson in now.lessons.items() if is_ours(lesson.placed)}
     for key in sorted(kept & before.lessons.keys()):
-        draft.bring_back(before.lessons[key])
+        change.bring_back(before.lessons[key])
     gone = {key for key, stamp in now.removed.items() if is_ours(stamp)} - before.lessons.keys()
-    draft.remove(sorted(gone | contested & before.removed.keys()))
+    change.remove(sorted(gone | contested & before.removed.keys()))
     named = {before.lessons[key].category for key in contested & before.lessons.keys()} - {""}
     for category in sorted(named | {key for key, name in now.names.items() if is_ours(name.stamp)}):
         if category in before.names or not now.text_of(category):
-            draft.call(category, before.text_of(category))
-    _restore_spreads(draft, [w for w, s in now.spreads.items() if is_ours(s.stamp)], now, before)
-    return draft
+            change.call(category, before.text_of(category))
+    _restore_spreads(change, [w for w, s in now.spreads.items() if is_ours(s.stamp)], now, before)
+    return change
 
 
-def _restore_spreads(draft: Draft, writers: Collection[str], now: Journal, before: Journal) -> None:
+def _restore_spreads(
+    change: Transaction, writers: Collection[str], now: Journal, before: Journal
+) -> None:
     for writer in sorted(writers):
         teaches = max(
             each.spreads[writer].teaches for each in (now, before) if writer in each.spreads
         )
-        draft.set_spread(writer, before.spreads.get(writer), teaches)
+        change.set_spread(writer, before.spreads.get(writer), teaches)
 
 
 def _is_same(one: Spread | None, other: Spread | None) -> bool:

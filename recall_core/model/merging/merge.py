@@ -9,12 +9,12 @@ import numpy as np
 
 from recall_core.errors import InvalidInputError, StoreError, UnsupportedError
 from recall_core.learners.analytic import check_power
-from recall_core.model.journal.conflicts import Conflict, conflicts, tangles
+from recall_core.model.journal.conflicts import Conflict, conflicts, overlap_warnings
 from recall_core.model.journal.records import Author
 from recall_core.model.journal.union import is_same, union
-from recall_core.model.merge_report import MergeReport, compared
+from recall_core.model.merging.name_collisions import collision_warnings
+from recall_core.model.merging.report import MergeReport, compared
 from recall_core.model.model import Model, check_size
-from recall_core.model.namesakes import namesakes
 
 
 def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
@@ -31,13 +31,13 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
     for theirs in journals:
         ours, journal = journal, union(journal, theirs)
         found += conflicts(ours, theirs, journal)
-        warnings += tangles(ours, theirs)
+        warnings += overlap_warnings(ours, theirs)
     # Even a conflict that we win is worth a version: it is then named only once.
     if not found and is_same(journal, model.journal):
         return model, compared(model, model)
     contested = frozenset(lesson for conflict in found for lesson in conflict.lessons)
     result = _usable(model.following(replace(journal, contested=contested)))
-    warnings += namesakes(result, [model.journal, *journals])
+    warnings += collision_warnings(result, [model.journal, *journals])
     return result, compared(model, result, [conflict.text for conflict in found], warnings)
 
 

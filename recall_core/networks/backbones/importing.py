@@ -18,7 +18,7 @@ from recall_core.runtime.cache import cache_folder, is_intact
 log = logging.getLogger(__name__)
 
 
-def adopt(backbone: str) -> str | Path:
+def import_backbone(backbone: str) -> str | Path:
     """What `Engine` takes for `backbone`: itself if it can, or else a folder made once."""
     path = user_path(backbone, BackboneError)
     if backbone in BUILT_IN or path.is_dir():

@@ -1,0 +1,1 @@
+"""Several robots' models as one. See docs/fleets.md."""

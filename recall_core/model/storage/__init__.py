@@ -1,0 +1,1 @@
+"""What a model's folder holds beside the current version."""
