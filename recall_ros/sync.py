@@ -81,7 +81,7 @@ class Fleet:
 
         wait_until(all_found, DISCOVERY_SECONDS)
         for name in [name for name, link in links.items() if not link.offers(*SHARING)]:
-            self._leave_out(name, "no learner is running there, or one too old to share its model")
+            self._leave_out(name, "no learner is running there")
 
     def merge(self, folder: Path | None, store: ModelStore | None) -> None:
         models = dict(self._models())

@@ -13,7 +13,6 @@ from pathlib import Path
 from made_up import TINY, model_of, sequence
 
 from recall_core.model.model import Model
-from recall_core.model.storage.housekeeping import OLDER_FOLDER
 from recall_core.model.store import ModelStore
 
 CHANGES = {
@@ -42,7 +41,7 @@ def change_and_die(folder, change, number):
 
     def trace(frame, event, _):
         if not frame.f_code.co_filename.endswith(
-            ("atomic.py", "store.py", "writer_id.py", "housekeeping.py")
+            ("atomic.py", "store.py", "writer_id.py", "cleanup.py")
         ):
             return None
         if event == "line" and next(lines) == number:
@@ -70,8 +69,6 @@ def at_every_step(root):
             assert all((folder / f"history/{old}.safetensors").is_file() for old in after.history)
             CHANGES["teach"](after)
             assert not list(folder.rglob("*.partial"))
-            if source == OLDER:
-                assert "mug" in ModelStore(folder / OLDER_FOLDER).model.views
             if status != -signal.SIGKILL:
                 break
         print(name, status, line, *(f"[{names}]" for names, _ in itertools.groupby(outcomes)))

@@ -12,7 +12,6 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress, unit
-from recall_core.errors import UnsupportedError
 from recall_core.learners.base import Learner, LearningMethod, Scorer
 from recall_core.learners.embedding import embed, power_in, power_tensors
 from recall_core.networks.backbones.record import Tuning
@@ -132,34 +131,22 @@ class AnalyticLearner(Learner):
     def learn(self, sequence: Mapping[int, Floats], progress: Progress = no_progress) -> Self:
         progress("learning", 0, 1)
         groups = [embed(features, self.tuning.power) for features in sequence.values()]
-        means = np.stack([group.mean(axis=0, dtype=np.float64) for group in groups])
-        means = means.astype(np.float32)
-        counts = np.array([len(group) for group in groups], np.int64)
-        residuals = np.concatenate(groups) - means.repeat(counts, axis=0)
-        alone = type(self)(
-            counts, means, _scatter(residuals), len(residuals) - len(groups), self.tuning
-        )
-        learned = self.merge(alone, list(sequence))
-        progress("learning", 1, 1)
-        return learned
-
-    def merge(self, other: Self, positions: Sequence[int]) -> Self:
-        check_power(self, other)
-        added = max(0, max(positions, default=-1) + 1 - len(self.counts))
+        own_means = np.array([group.mean(axis=0, dtype=np.float64) for group in groups], np.float32)
+        sizes, at = np.array([len(group) for group in groups]), np.array(list(sequence))
+        residuals = np.concatenate(groups) - own_means.repeat(sizes, axis=0)
+        added = max(0, max(sequence) + 1 - len(self.counts))
         counts, means = np.pad(self.counts, (0, added)), np.pad(self.means, ((0, added), (0, 0)))
-        at = np.array(positions, np.int64)
-        before = counts[at]
-        share = (other.counts / (before + other.counts))[:, None]
-        shift = other.means - means[at]
+        before, shift = counts[at], own_means - means[at]
+        share = (sizes / (before + sizes))[:, None]
         means[at] += share * shift
-        counts[at] = before + other.counts
-        scatter = self.scatter + other.scatter
-        if (shared := before > 0).any():
+        counts[at] += sizes
+        scatter = self.scatter + _scatter(residuals)
+        if (known := before > 0).any():
             # Two groups of one category also scatter about their common mean.
-            scatter += _scatter((np.sqrt(before[:, None] * share) * shift)[shared])
-        return type(self)(
-            counts, means, scatter, self.freedom + other.freedom + int(shared.sum()), self.tuning
-        )
+            scatter += _scatter((np.sqrt(before[:, None] * share) * shift)[known])
+        freedom = self.freedom + len(residuals) - int((~known).sum())
+        progress("learning", 1, 1)
+        return type(self)(counts, means, scatter, freedom, self.tuning)
 
     def keep(self, positions: Sequence[int]) -> Self:
         return replace(self, counts=self.counts[list(positions)], means=self.means[list(positions)])
@@ -183,11 +170,6 @@ class AnalyticLearner(Learner):
     def restore(self, tensors: Tensors) -> Self:
         freedom, tuning = int(tensors["freedom"][0]), replace(self.tuning, power=power_in(tensors))
         return type(self)(tensors["counts"], tensors["means"], tensors["scatter"], freedom, tuning)
-
-
-def check_power(one: AnalyticLearner, other: AnalyticLearner) -> None:
-    if one.tuning.power != other.tuning.power:
-        raise UnsupportedError("one model is from before its backbone was built in; teach it anew")
 
 
 def _scatter(rows: Floats) -> Floats:

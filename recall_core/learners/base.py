@@ -82,10 +82,6 @@ class Learner(ABC):
         """Forget every category but those at `positions`, which rise."""
 
     @abstractmethod
-    def merge(self, other: Self, positions: Sequence[int]) -> Self:
-        """Add what `other` knows; its categories go to `positions`."""
-
-    @abstractmethod
     def scorer(self) -> Scorer: ...
 
     @abstractmethod

@@ -4,7 +4,7 @@ import numpy as np
 
 from recall_core.arrays import Floats, Tensors, unit
 
-USUAL_POWER = 2 / 3  # of the models that name none
+USUAL_POWER = 2 / 3  # also of the stored models that name none
 
 
 def embed(features: Floats, power: float = USUAL_POWER) -> Floats:
@@ -22,7 +22,7 @@ def unembedded(means: Floats, power: float) -> Floats:
 
 def power_tensors(power: float) -> Tensors:
     """Means depend on the power, so it is stored with them."""
-    return {} if power == USUAL_POWER else {"power": np.array([power], np.float64)}
+    return {"power": np.array([power], np.float64)}
 
 
 def power_in(tensors: Tensors) -> float:

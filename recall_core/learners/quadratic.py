@@ -11,7 +11,6 @@ from scipy.linalg import lapack
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, Indices, Progress, Tensors, no_progress
-from recall_core.errors import UnsupportedError
 from recall_core.learners.analytic import (
     LOGIT_SCALE,
     AnalyticLearner,
@@ -111,9 +110,6 @@ class QuadraticLearner(Learner):
 
     def keep(self, positions: Sequence[int]) -> Self:
         return type(self)(self.shared.keep(positions), tuple(self.axes[at] for at in positions))
-
-    def merge(self, other: Self, positions: Sequence[int]) -> Self:
-        raise UnsupportedError("quadratic models cannot merge; only analytic ones can")
 
     def scorer(self) -> OwnCovariances:
         shared, (axes, ranks) = self.shared.scorer(), self._stacked()

@@ -97,9 +97,10 @@ class Model:
             self.check_views(views, repr(name))
         features = [views.for_learning() for views in shown.values()]
         if self.journal is None:
-            counts, positions = self.adding({name: len(views) for name, views in shown.items()})
-            learner = self.learner.learn(dict(zip(positions, features, strict=True)), progress)
-            return replace(self, views=counts, learner=learner)
+            counts = {**self.views, **{n: self.views.get(n, 0) + len(v) for n, v in shown.items()}}
+            positions = {name: position for position, name in enumerate(counts)}
+            rows_at = {positions[name]: rows for name, rows in zip(shown, features, strict=True)}
+            return replace(self, views=counts, learner=self.learner.learn(rows_at, progress))
         change = Transaction(self.journal)
         alone = blank(self.lessons_kept()[1]).learn(dict(enumerate(features)), progress)
         for (name, views), rows, mean in zip(shown.items(), features, alone.means, strict=True):
@@ -126,10 +127,8 @@ class Model:
         return replace(self, views=kept, learner=self.learner.keep(positions))
 
     def emptied(self) -> "Model":
-        empty = Model.empty(self.method, self.backbone)
-        return replace(
-            empty, id=self.id, version=self.version, backbone_folder=self.backbone_folder
-        )
+        empty = Model.empty(self.method, self.backbone, self.backbone_folder)
+        return replace(empty, id=self.id, version=self.version)
 
     def uncalibrated(self) -> "Model":
         if self.calibration is None:
@@ -147,14 +146,6 @@ class Model:
             return self.edited(change)
         views = {(new if key == old else key): count for key, count in self.views.items()}
         return replace(self, views=views)
-
-    def adding(self, added: Mapping[str, int]) -> tuple[dict[str, int], list[int]]:
-        """All view counts with `added`, and the position of each added name."""
-        counts = dict(self.views)
-        for name, count in added.items():
-            counts[name] = counts.get(name, 0) + count
-        positions = {name: position for position, name in enumerate(counts)}
-        return counts, [positions[name] for name in added]
 
     def known(self, name: str) -> str:
         if (name := clean_name(name)) not in self.views:

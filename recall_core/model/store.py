@@ -11,13 +11,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from recall_core.arrays import Floats
-from recall_core.atomic import write_atomically
-from recall_core.errors import (
-    BusyError,
-    InvalidInputError,
-    NothingToUndoError,
-    StoreError,
-)
+from recall_core.atomic import PARTIAL_SUFFIX, write_atomically
+from recall_core.errors import BusyError, InvalidInputError, NothingToUndoError, StoreError
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.model.calibration import Calibration, calibrated
 from recall_core.model.formats.model_file import DamagedError, decode, encode, holds, read_file
@@ -26,13 +21,8 @@ from recall_core.model.journal.undo import undone
 from recall_core.model.merging.merge import merged, replaced
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
+from recall_core.model.storage.cleanup import delete, delete_old_backup
 from recall_core.model.storage.history import HistoryFolder
-from recall_core.model.storage.housekeeping import (
-    delete,
-    delete_partial_files,
-    erase_older_format,
-    keep_older_format,
-)
 from recall_core.model.storage.lock import WriterLock
 from recall_core.model.storage.writer_id import WriterIdFile
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
@@ -150,7 +140,7 @@ class ModelStore:
     def erase(self) -> Model:
         """Forget everything, the undo history included."""
         with self._newest():
-            erase_older_format(self.folder)  # first, or a crash could leave it for good
+            delete_old_backup(self.folder)  # first, or a crash could leave it for good
             return self._commit(self.model.emptied(), [])
 
     def undo(self, steps: int = 1) -> Model:
@@ -164,7 +154,6 @@ class ModelStore:
             restored = self.model
             for path in map(self._past.path, reversed(self.history[-steps:])):
                 restored = _one_step_back(restored, decode(read_file(path), path)[0])
-            keep_older_format(self._path, self.model, self._content)
             return self._commit(restored, self.history[:-steps])
 
     def _use(self, backbone: Backbone) -> None:
@@ -194,12 +183,12 @@ class ModelStore:
                     raise  # another writer has been here
                 log.warning("%s is damaged, and is written anew from memory", self._path)
                 write_atomically(self._path, self._content)
-            delete_partial_files(self.folder, self._past.folder)  # they may be what fills the disk
+            for folder in (self.folder, self._past.folder):  # these may be what fills the disk
+                delete(list(folder.glob(f".*{PARTIAL_SUFFIX}")))
             self.history = self._past.present(self.model.id, self.history)
             yield
 
     def _advance(self, changed: Model) -> Model:
-        keep_older_format(self._path, self.model, self._content)
         write_atomically(self._past.path(self.model.version), self._content)
         return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
 

@@ -1,7 +1,6 @@
 """Networks on the disk, each beside its checksum: built once, and checked before every use."""
 
 import hashlib
-import logging
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,9 +8,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from recall_core.atomic import make_folder, write_atomically
-from recall_core.errors import BackboneError, RecallError
-
-log = logging.getLogger(__name__)
+from recall_core.errors import BackboneError
 
 
 def cache_folder() -> Path:
@@ -48,14 +45,8 @@ def cached(path: Path, build: Callable[[], bytes], made_from: str = "") -> Path:
     """`path`, built anew if it is absent, damaged, or made from something else."""
     if is_intact(path, made_from):
         return path
-    try:
-        make_folder(path.parent)
-        with FileLock(path.with_name(".lock")):
-            if not is_intact(path, made_from):
-                write_checked(path, build(), made_from)
-    except (OSError, RecallError) as error:
-        # An upgrade must not stop a robot that has such a file, but no means to build it.
-        if not path.is_file() or checksum_file(path).exists():
-            raise
-        log.warning("%s has no checksum, and is used unchecked: %s", path, error)
+    make_folder(path.parent)
+    with FileLock(path.with_name(".lock")):
+        if not is_intact(path, made_from):
+            write_checked(path, build(), made_from)
     return path

@@ -15,7 +15,7 @@ from recall_ros.base.calls import checked
 from recall_ros.base.node import GOALS, RecallNode, conclude
 from recall_ros.base.settings import ClassifierSettings
 from recall_ros.classifier.locator import Locator
-from recall_ros.classifier.model_follower import ModelFollower
+from recall_ros.classifier.model_follower import NO_MODEL, ModelFollower
 from recall_ros.classifier.search import Search
 from recall_ros.classifier.transforms import Transforms
 from recall_ros.convert.errors import CanceledError, NotReadyError
@@ -97,7 +97,7 @@ class FindAction:
                 raise CanceledError("canceled")
             if model is None or model is not self._model.predictor:
                 if (model := self._model.predictor) is None:
-                    raise NotReadyError(self._model.lack)
+                    raise NotReadyError(NO_MODEL)
                 if search.name not in model.names:
                     raise UnknownCategoryError(f"{search.name!r} was forgotten or renamed")
             if search.settle(result, self._locator, self._transforms):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from recall_core.errors import TimedOutError, UnsupportedError
+from recall_core.errors import TimedOutError
 from recall_core.model.formats.transfer import from_bytes
 from recall_core.model.predictor import Predictor
 from recall_ros.base.calls import call
@@ -26,7 +26,6 @@ PAST_THE_END = 2**62
 class ModelFollower:
     def __init__(self, node: RecallNode[Any], fetched: Callable[[Predictor], None]) -> None:
         self.predictor: Predictor | None = None
-        self.lack = NO_MODEL  # why there is none
         self._fetched = fetched
         self._held = self._offered = ""  # checksums: ours, and the learner's when last asked
         self._asked_at = 0.0
@@ -53,7 +52,7 @@ class ModelFollower:
                 self._wait(lambda: self._asked_at > started, min(ASK_SECONDS, timeout / 2))
             current = self._wait(self._is_current, started + timeout - time.monotonic())
             if self.predictor is None:
-                raise NotReadyError(self.lack)
+                raise NotReadyError(NO_MODEL)
             if not current:
                 raise TimedOutError(f"the learner's newest model did not come within {timeout:g} s")
             return self.predictor
@@ -84,18 +83,13 @@ class ModelFollower:
                 self._asked_at = started
                 self._changed.notify_all()
         if self._held != self._offered:
-            self._take(*download(self._piece))
+            content, sha256 = download(self._piece)
+            self.predictor = from_bytes(content)
+            self._fetched(self.predictor)
+            self._held = self._offered = sha256
         with self._changed:
             self._followed = announced
             self._changed.notify_all()
-
-    def _take(self, content: bytes, sha256: str) -> None:
-        try:
-            self.predictor = from_bytes(content)
-            self._fetched(self.predictor)
-        except UnsupportedError as error:  # the old one would name what has been forgotten
-            self.predictor, self.lack = None, str(error)
-        self._held = self._offered = sha256
 
     def _piece(self, offset: int) -> GetModel.Response:
         return call(self._learner, GetModel.Request(offset=offset), PIECE_SECONDS)

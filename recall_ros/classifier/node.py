@@ -21,7 +21,7 @@ from recall_ros.base.workers import wait_until
 from recall_ros.classifier.find_action import FindAction
 from recall_ros.classifier.locator import Locator
 from recall_ros.classifier.markers import MarkerOutput
-from recall_ros.classifier.model_follower import ModelFollower
+from recall_ros.classifier.model_follower import NO_MODEL, ModelFollower
 from recall_ros.classifier.objects_topic import ObjectsOutput
 from recall_ros.classifier.threshold_follower import ThresholdFollower
 from recall_ros.classifier.transforms import Transforms
@@ -76,7 +76,7 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
                 "find_goals": len(self._find.searches),
                 "remembered_objects": self._objects.count,
             },
-            warnings=[] if predictor else [self._model.lack],
+            warnings=[] if predictor else [NO_MODEL],
         )
 
     def _on_model(self, predictor: Predictor) -> None:

@@ -16,7 +16,6 @@ from recall_core.errors import RecallError, TooFewViewsError
 from recall_core.media.images import checked_images
 from recall_core.names import names_of
 from recall_core.networks.backbones.preprocess import resize
-from recall_core.networks.backbones.record import CROP_SIZE
 from recall_ros import srv
 from recall_ros.action import Capture, Find, Teach
 from recall_ros.base.background_node import BackgroundNode
@@ -153,7 +152,7 @@ class Connection:
                     raise TooFewViewsError(f"there is no photo of {name!r}")
             yield upload
         finally:
-            if upload and self._link.offers(srv.ClearUpload):  # an older learner lets it expire
+            if upload:
                 with suppress(RecallError):
                     self._link.call(srv.ClearUpload, DISCOVERY_SECONDS, upload_id=upload)
 
@@ -177,6 +176,6 @@ class Connection:
         photos = checked_images(images)
         with self._informed:
             if not self._informed.wait_for(lambda: self._crop_size, DISCOVERY_SECONDS):
-                self._crop_size = CROP_SIZE  # an older feature node does not tell
+                raise NotReadyError(f"no feature node is ready in {self._node.get_namespace()}")
         shrunk = (from_rgb(resize(image, self._crop_size)) for image in photos)
         return iter(lambda: list(islice(shrunk, IMAGES_PER_CALL)), [])

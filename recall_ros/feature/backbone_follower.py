@@ -1,5 +1,6 @@
 """The feature node's engine: of the backbone that it was given, or else of the learner's model."""
 
+import json
 import math
 import threading
 from dataclasses import asdict
@@ -7,16 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from rclpy.wait_for_message import wait_for_message
+from std_msgs.msg import String
 
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import locate
-from recall_core.networks.backbones.whereabouts import noted_folder
 from recall_ros.base.node import LATCHED, RecallNode
 from recall_ros.base.settings import FeatureSettings
 from recall_ros.base.workers import check_stopped, wait_until
-from recall_ros.msg import BackboneInfo, ModelInfo
+from recall_ros.msg import BackboneInfo
 
+TOPIC = "model_backbone"  # from the learner: its name, fingerprint and exported folder, as JSON
 # Long enough for a learner that starts with us, so that no backbone is loaded in vain.
 LEARNER_SECONDS = 3.0
 
@@ -25,24 +27,20 @@ class BackboneFollower:
     def __init__(self, node: RecallNode[FeatureSettings]) -> None:
         self._node = node
         self.loaded: Engine | None = None
-        self._announced: ModelInfo | None = None
-        self._followed: ModelInfo | None = None  # even if its backbone could not be loaded
+        self._announced: String | None = None
+        self._followed: String | None = None  # even if its backbone could not be loaded
         self._changed = threading.Condition()
         self._loader = node.worker(self._follow)
         self._info = node.create_publisher(BackboneInfo, "backbone_info", LATCHED)
-        node.create_subscription(ModelInfo, "model_info", self._on_model_info, LATCHED)
+        node.create_subscription(String, TOPIC, self._on_announcement, LATCHED)
 
     def load(self) -> None:
         given = self._node.settings.backbone
         if not given and self._announced is None:
             _, self._announced = wait_for_message(
-                ModelInfo,
-                self._node,
-                "model_info",
-                qos_profile=LATCHED,
-                time_to_wait=LEARNER_SECONDS,
+                String, self._node, TOPIC, qos_profile=LATCHED, time_to_wait=LEARNER_SECONDS
             )
-        self._start(given or _backbone_of(self._announced) or DEFAULT_BACKBONE)
+        self._start(given or _backbone_of(self._announced))
 
     def unload(self) -> None:
         self.loaded = None
@@ -61,19 +59,20 @@ class BackboneFollower:
     def _has_followed(self) -> bool:
         return self._followed is self._announced
 
-    def _on_model_info(self, info: ModelInfo) -> None:
-        self._announced = info
+    def _on_announcement(self, told: String) -> None:
+        self._announced = told
         self.catch_up()
 
-    def _follow(self, info: ModelInfo) -> None:
-        running = self.loaded.id.name if self.loaded else ""
+    def _follow(self, told: String) -> None:
         try:
-            if not self._node.settings.backbone and info.backbone not in ("", running):
-                self._start(_backbone_of(info))
+            _, fingerprint, _ = json.loads(told.data)
+            is_running = self.loaded and self.loaded.id.fingerprint == fingerprint
+            if not self._node.settings.backbone and not is_running:
+                self._start(_backbone_of(told))
         finally:
             check_stopped()
             with self._changed:
-                self._followed = info
+                self._followed = told
                 self._changed.notify_all()
 
     def _start(self, backbone: str | Path) -> None:
@@ -84,5 +83,9 @@ class BackboneFollower:
         self._info.publish(BackboneInfo(**asdict(engine.id), image_size=size))
 
 
-def _backbone_of(info: ModelInfo | None) -> str | Path:
-    return locate(info.backbone, info.fingerprint, noted_folder(info.model_id)) if info else ""
+def _backbone_of(told: String | None) -> str | Path:
+    """The learner's folder counts only if this host has that very backbone there."""
+    if told is None:
+        return DEFAULT_BACKBONE
+    name, fingerprint, folder = json.loads(told.data)
+    return locate(name, fingerprint, Path(folder) if folder else None)

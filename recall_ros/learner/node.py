@@ -1,12 +1,14 @@
 """Features in, a model out. The only node that writes a model."""
 
+import json
 import socket
 from contextlib import ExitStack
+
+from std_msgs.msg import String
 
 from recall_core.errors import InvalidInputError, InvalidNameError, StoreError, UnsupportedError
 from recall_core.model.store import ModelStore
 from recall_core.names import MAX_NAME_LENGTH, clean_name
-from recall_core.networks.backbones.whereabouts import note_folder
 from recall_core.teaching.teacher import Teacher
 from recall_ros import srv
 from recall_ros.base.diagnostics import Report
@@ -32,6 +34,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
     def __init__(self) -> None:
         super().__init__("learner_node", LearnerSettings())
         self._info = self.create_publisher(ModelInfo, "model_info", LATCHED)
+        self._backbone = self.create_publisher(String, "model_backbone", LATCHED)
         self._teaching = TeachingServices(self, lambda: self._teacher)
         self._correcting = CorrectingServices(self, lambda: self._teacher)
         self._sharing = SharingServices(self, lambda: self._teacher)
@@ -54,10 +57,6 @@ class LearnerNode(RecallNode[LearnerSettings]):
             undo.enter_context(store.reserved())
         except StoreError as error:
             self.warn(f"{error}; what is known is still served")
-        try:
-            note_folder(store.model.id, store.model.backbone_folder)
-        except OSError as error:
-            self.warn(f"the feature node must be given the backbone's folder: {error}")
         self._offer = ModelOffer(store.model.predictor)
         self._teacher = Teacher(store, self._announce, check_stopped)
         undo.callback(self._teacher.drop_views)
@@ -65,6 +64,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
 
     def start(self, undo: ExitStack) -> None:
         self._threshold.start()
+        self._announce_backbone()
         self._announce()
         store = self._teacher.store
         self.get_logger().info(
@@ -89,6 +89,12 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self._sharing.expire()
         if dropped := self._teacher.expire(self.settings.staging_lifetime):
             self.get_logger().info(f"{dropped} staged view(s) expired")
+
+    def _announce_backbone(self) -> None:
+        """For the feature node. It stays the same for as long as this node is configured."""
+        model = self._teacher.store.model
+        told = model.backbone.name, model.backbone.fingerprint, str(model.backbone_folder or "")
+        self._backbone.publish(String(data=json.dumps(told)))
 
     def _announce(self) -> None:
         store, model = self._teacher.store, self._teacher.store.model

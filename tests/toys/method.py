@@ -24,12 +24,8 @@ class Means(Learner, Scorer):
         return cls(np.zeros((0, dimension), np.float32), hyperparameters.scale)
 
     def learn(self, sequence, progress=no_progress):
-        sums = np.stack([embed(rows).sum(axis=0) for rows in sequence.values()])
-        return self.merge(replace(self, sums=sums), list(sequence))
-
-    def merge(self, other, positions):
-        sums = np.pad(self.sums, ((0, max(0, max(positions) + 1 - len(self.sums))), (0, 0)))
-        sums[positions] += other.sums
+        sums = np.pad(self.sums, ((0, max(0, max(sequence) + 1 - len(self.sums))), (0, 0)))
+        sums[list(sequence)] += [embed(rows).sum(axis=0) for rows in sequence.values()]
         return replace(self, sums=sums)
 
     def keep(self, positions):

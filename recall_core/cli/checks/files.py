@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
-from safetensors import safe_open
 
 from recall_core.cli.checks.finding import Finding
-from recall_core.errors import BackboneError, RecallError
+from recall_core.errors import RecallError
+from recall_core.model.formats.model_file import format_of
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.networks.backbones.folder import find_backbone, find_network, has_int8, locate
 from recall_core.paths import user_path
-from recall_core.runtime.cache import cache_folder, checksum_file, is_intact
+from recall_core.runtime.cache import cache_folder, is_intact
 
 DEFAULT_MODELS = {  # as in config/recall.yaml and config/find.yaml
     "model": "~/.local/share/recall_ros/model",
@@ -33,7 +33,7 @@ def files(model: Path | None) -> Iterator[Finding]:
         return
     found = sorted(cache.glob("*/*/*.onnx")) if os.access(cache, os.R_OK | os.X_OK) else []
     networks = {path: _state(path) for path in found}
-    intact = [path for path, state in networks.items() if state in ("intact", "unchecked")]
+    intact = [path for path, state in networks.items() if state == "intact"]
     folders = DEFAULT_MODELS if model is None else {"model": str(model)}
     models = [
         finding
@@ -64,8 +64,6 @@ def _cache(check: str, folder: Path, variable: str, has_network: bool) -> Findin
 
 def _state(network: Path) -> str:
     try:
-        if not checksum_file(network).exists():
-            return "unchecked"
         return "intact" if is_intact(network) else "damaged"
     except OSError:
         return "unreadable"
@@ -109,12 +107,11 @@ def _model(check: str, given: str, cached: list[Path], required: bool) -> Iterat
                 advice = "launch with another model_dir:="
                 yield Finding(check, "warning", f"{given} cannot be written", advice)
             return
-        model = ModelStore(folder).model
-        with safe_open(folder / MODEL_FILE, "numpy") as file:
-            number = file.metadata()["format"]
+        store = ModelStore(folder)
     except (RecallError, OSError) as error:
         yield _fault(check, error, "give a model's folder that you may read")
         return
+    model, number = store.model, format_of(store.content)
     found = f"{given}: {len(model.views)} categories, {model.method}, format {number}"
     if _is_writable(folder):
         yield Finding(check, "ok", found)
@@ -130,8 +127,7 @@ def _backbone(model: Model, cached: list[Path]) -> Finding:
         own.require(backbone.id)
         if backbone.folder:
             for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
-                if not (path := find_network(backbone, precision)).is_file():
-                    raise BackboneError(f"{path} is missing; export it again")
+                find_network(backbone, precision)
             return Finding(check, "ok", f"{own.name}, in {backbone.folder}")
     except (RecallError, OSError) as error:
         return _fault(check, error, "give its exported folder as the backbone")

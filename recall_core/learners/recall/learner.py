@@ -111,9 +111,6 @@ class RecallLearner(Learner):
         )
         return replace(self, heads=heads, means=self.means[kept])
 
-    def merge(self, other: Self, positions: Sequence[int]) -> Self:
-        raise UnsupportedError(f"{self.variant.name} models cannot merge; only analytic ones can")
-
     def scorer(self) -> HeadScorer:
         scale = REGRESSION_LOGIT_SCALE if self.variant.regression else 1.0
         return HeadScorer(self.heads, self.means, scale, self.power)

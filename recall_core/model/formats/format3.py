@@ -1,7 +1,6 @@
 """Format 3: an `analytic` model as its journal. docs/models.md describes it."""
 
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from recall_core.learners.embedding import power_in, power_tensors
 from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp
 from recall_core.model.model import Model
 from recall_core.names import clean_name
-from recall_core.networks.backbones.record import BackboneId
 
 LATEST = 2**62  # microseconds: some 146,000 years, with room to count on
 LAST_SECOND = 253_402_214_400  # of the year 9999, where dates end
@@ -21,8 +19,6 @@ def write(model: Model) -> tuple[dict[str, Any], Tensors]:
     journal, learner = model.lessons_kept()
     lessons, spreads = journal.in_order, dict(sorted(journal.spreads.items()))
     fields: dict[str, Any] = {
-        "backbone": asdict(model.backbone),
-        "calibration": model.calibration,
         "lessons": [
             [
                 e.id,
@@ -44,8 +40,6 @@ def write(model: Model) -> tuple[dict[str, Any], Tensors]:
         "ancestors": journal.ancestors,
         "contested": None if journal.contested is None else sorted(journal.contested),
     }
-    if model.backbone_folder:
-        fields["backbone_folder"] = str(model.backbone_folder)
     means = np.array([lesson.mean for lesson in lessons], np.float32)
     # Counts are tensors, so that more views never make the file longer.
     return fields, {
@@ -58,9 +52,9 @@ def write(model: Model) -> tuple[dict[str, Any], Tensors]:
     }
 
 
-def read(fields: dict[str, Any], tensors: Tensors) -> Model:
+def read(empty: Model, fields: dict[str, Any], tensors: Tensors) -> Model:
     """It may come from another robot, and would spread through a fleet. So all is checked."""
-    backbone, contested = BackboneId(**fields["backbone"]), fields["contested"]
+    backbone, contested = empty.backbone, fields["contested"]
     _require(tensors["means"].shape == (len(fields["lessons"]), backbone.dimension))
     journal = Journal(
         {lesson.id: lesson for lesson in _lessons(fields["lessons"], tensors)},
@@ -72,13 +66,10 @@ def read(fields: dict[str, Any], tensors: Tensors) -> Model:
         None if contested is None else frozenset(map(_id, contested)),
     )
     _require(journal.lessons.keys().isdisjoint(journal.removed))
-    _require(0 < power_in(tensors) < 10 and 0 < (fields["calibration"] or 0.5) < 1)
-    folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
-    empty = Model.empty(fields["method"], backbone, folder)
+    _require(0 < power_in(tensors) < 10 and 0 < (empty.calibration or 0.5) < 1)
     learner = empty.lessons_kept()[1]
     tuning = replace(learner.tuning, power=power_in(tensors))
-    kept = {"id": fields["id"], "version": fields["version"], "calibration": fields["calibration"]}
-    return replace(empty, learner=replace(learner, tuning=tuning), **kept).following(journal)
+    return replace(empty, learner=replace(learner, tuning=tuning)).following(journal)
 
 
 def _lessons(rows: list[Any], tensors: Tensors) -> list[Entry]:

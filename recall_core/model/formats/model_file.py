@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,12 @@ from safetensors import SafetensorError, safe_open
 from recall_core.arrays import Tensors
 from recall_core.errors import InvalidNameError, LimitError, StoreError
 from recall_core.learners.registry import METHODS
-from recall_core.model.formats import format1, format2, format3
+from recall_core.model.formats import format2, format3
 from recall_core.model.model import Model
+from recall_core.networks.backbones.record import BackboneId
 
-# A released format keeps its reader for ever.
-READERS: dict[int, Callable[[dict[str, Any], Tensors], Model]] = {
-    1: format1.read,
-    2: format2.read,
-    3: format3.read,
-}
-JOURNAL_FORMAT = 3
+# A released format keeps its reader for ever. Each fills an empty model with what was learned.
+READERS = {1: format2.read, 2: format2.read, 3: format3.read}
 MAX_MODEL_BYTES = 2 * 10**9
 PIECE_BYTES = 2**16
 UNREADABLE = (SafetensorError, KeyError, ValueError, TypeError, RecursionError)
@@ -54,13 +50,19 @@ def holds(path: Path, content: bytes) -> bool:
 
 
 def encode(model: Model, history: list[int]) -> bytes:
-    # The oldest format that holds it, so that older releases open as many models as they can.
-    number, write = (2, format2.write) if format2.is_needed(model) else (1, format1.write)
-    if model.journal is not None:
-        number, write = JOURNAL_FORMAT, format3.write
+    number, write = (2, format2.write) if model.journal is None else (3, format3.write)
     fields, tensors = write(model)
-    shared = {"id": model.id, "version": model.version, "method": model.method}
-    description = json.dumps({**shared, **fields, "history": history})
+    shared = {
+        "id": model.id,
+        "version": model.version,
+        "method": model.method,
+        "backbone": asdict(model.backbone),
+        "calibration": model.calibration,
+        "history": history,
+    }
+    if model.backbone_folder:
+        shared["backbone_folder"] = str(model.backbone_folder)
+    description = json.dumps(shared | fields)
     metadata = {
         "format": str(number),
         "model": description,
@@ -90,13 +92,20 @@ def decode(content: bytes, path: Path | str) -> tuple[Model, list[int]]:
         fields = json.loads(metadata["model"])
         if (method := fields["method"]) not in METHODS:
             raise StoreError(f"{path} uses the method {method}, which needs a newer recall_ros")
-        return read(fields, tensors), fields["history"]
+        return read(_empty_model(fields), fields, tensors), fields["history"]
     except (*UNREADABLE, AttributeError, IndexError, InvalidNameError) as error:
         raise DamagedError(f"{path} is damaged (its parts do not fit together)") from error
 
 
 def format_of(content: bytes) -> int:
     return int(_metadata(content)["format"])
+
+
+def _empty_model(fields: dict[str, Any]) -> Model:
+    folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
+    empty = Model.empty(fields["method"], BackboneId(**fields["backbone"]), folder)
+    calibration = fields.get("calibration")  # format 1 has none
+    return replace(empty, id=fields["id"], version=fields["version"], calibration=calibration)
 
 
 def _metadata(content: bytes) -> dict[str, str]:

@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
-from itertools import combinations
 
 import numpy as np
 
 from recall_core.errors import InvalidInputError, StoreError, UnsupportedError
-from recall_core.learners.analytic import check_power
 from recall_core.model.journal.conflicts import Conflict, conflicts, overlap_warnings
 from recall_core.model.journal.records import Author
 from recall_core.model.journal.union import is_same, union
 from recall_core.model.merging.name_collisions import collision_warnings
 from recall_core.model.merging.report import MergeReport, compared
-from recall_core.model.model import Model, check_size
+from recall_core.model.model import Model
 
 
 def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
@@ -23,9 +20,8 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
         raise InvalidInputError("give at least one model to merge")
     for other in others:
         check_mergeable(model, other)
-    if model.journal is None:
-        return (result := _added_up(model, others)), compared(model, result)
-    journal, journals = model.journal, [other.lessons_kept()[0] for other in others]
+    own, *journals = (each.lessons_kept()[0] for each in (model, *others))
+    journal = own
     found: list[Conflict] = []
     warnings: list[str] = []
     for theirs in journals:
@@ -33,11 +29,11 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
         found += conflicts(ours, theirs, journal)
         warnings += overlap_warnings(ours, theirs)
     # Even a conflict that we win is worth a version: it is then named only once.
-    if not found and is_same(journal, model.journal):
+    if not found and is_same(journal, own):
         return model, compared(model, model)
     contested = frozenset(lesson for conflict in found for lesson in conflict.lessons)
     result = _usable(model.following(replace(journal, contested=contested)))
-    warnings += collision_warnings(result, [model.journal, *journals])
+    warnings += collision_warnings(result, [own, *journals])
     return result, compared(model, result, [conflict.text for conflict in found], warnings)
 
 
@@ -55,13 +51,13 @@ def replaced(model: Model, other: Model) -> tuple[Model, MergeReport]:
 
 def check_mergeable(model: Model, other: Model) -> None:
     model.backbone.require(other.backbone)
-    if other.method != model.method:
+    if other.method != model.method or model.journal is None:
         raise UnsupportedError(
             f"a model of {other.method} cannot merge into one of {model.method}; "
             "only analytic models merge"
         )
-    if model.journal is not None:
-        check_power(model.lessons_kept()[1], other.lessons_kept()[1])
+    if model.lessons_kept()[1].tuning.power != other.lessons_kept()[1].tuning.power:
+        raise UnsupportedError("one model is from before its backbone was built in; teach it anew")
 
 
 def _usable(model: Model) -> Model:
@@ -70,24 +66,3 @@ def _usable(model: Model) -> Model:
     except (ValueError, IndexError, np.linalg.LinAlgError) as error:
         raise StoreError("the other model's weights cannot be used") from error
     return model
-
-
-def _added_up(model: Model, others: Sequence[Model]) -> Model:
-    """For a method that keeps no lessons, and so cannot tell what it has already."""
-    if any(_is_copy(*pair) for pair in combinations((model, *others), 2)):
-        raise InvalidInputError("the same model is given twice, and would count twice")
-
-    def add(ours: Model, theirs: Model) -> Model:
-        counts, positions = ours.adding(theirs.views)
-        check_size(len(counts))
-        return replace(ours, views=counts, learner=ours.learner.merge(theirs.learner, positions))
-
-    return reduce(add, others, model)
-
-
-def _is_copy(one: Model, other: Model) -> bool:
-    """Copies that were taught apart keep one id, and may even reach one version."""
-    if (one.id, one.version, one.views) != (other.id, other.version, other.views):
-        return False
-    theirs = other.learner.tensors()
-    return all(np.array_equal(t, theirs.get(n, ())) for n, t in one.learner.tensors().items())

@@ -50,9 +50,10 @@ def locate(name: str, fingerprint: str, folder: Path | None) -> str | Path:
     with suppress(BackboneError):
         if folder and find_backbone(folder).id.fingerprint == fingerprint:
             return folder
-    if folder and name not in BUILT_IN:
+    if name not in BUILT_IN:
+        where = f"no longer in {folder}" if folder else "not built in"
         raise BackboneError(
-            f"the model's backbone {name} is no longer in {folder}; give its folder as the backbone"
+            f"the model's backbone {name} is {where}; give its folder as the backbone"
         )
     return name
 
@@ -78,9 +79,8 @@ def find_network(backbone: Backbone, precision: str = "fp32") -> Path:
         if origin := backbone.origin:
             ranges = digest(origin.int8_ranges) if int8 and origin.int8_ranges else ""
             return cached(path, partial(_build, backbone, origin, int8), ranges)
-        # Folders from before there were checksums have none.
-        if checksum_file(path).exists() and not is_intact(path):
-            raise BackboneError(f"{path} is damaged or missing; export it again")
+        if not is_intact(path):
+            raise BackboneError(f"{path} is damaged, missing or has no checksum; export it again")
     except OSError as error:
         raise BackboneError(f"cannot use the backbone in {path.parent}: {error}") from error
     return path

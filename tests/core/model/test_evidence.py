@@ -1,5 +1,7 @@
 """The fitted rule, on made-up features. tests/core/test_accuracy.py has it on photos."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -47,17 +49,15 @@ def test_scores_are_shares_whatever_the_order_and_the_scale(order, noise, scale)
     np.testing.assert_allclose(other, first, atol=1e-3)
 
 
-def test_the_rule_travels_to_the_classifier_with_the_model():
-    predictor, rows = model_of(range(3)).predictor, views(0) + views(9)
+def test_the_classifiers_copy_has_the_same_rule_and_calibration():
+    predictor, rows = replace(model_of(range(3)), calibration=0.7).predictor, views(0) + views(9)
     received = transfer.from_bytes(transfer.to_bytes(predictor))
     assert received.familiarity == SIGLIP2_BASE.traits.familiarity
     assert received.predict(rows) == predictor.predict(rows)
 
 
 @pytest.mark.parametrize("method", ["analytic", "recall"])
-def test_a_stored_model_keeps_its_power_in_a_format_that_older_releases_refuse(method):
+def test_a_stored_model_keeps_its_power(method):
     model, rows = model_of(range(2), method), views(0) + views(9)
-    content = model_file.encode(model, [])
-    assert model_file.format_of(content) == (3 if method == "analytic" else 2)
-    opened = model_file.decode(content, None)[0].predictor
+    opened = model_file.decode(model_file.encode(model, []), None)[0].predictor
     assert (opened.scorer.power, opened.predict(rows)) == (1, model.predictor.predict(rows))

@@ -13,7 +13,6 @@ from made_up import features, model_of, sequence
 from recall_core import StoreError
 from recall_core.model import corrections
 from recall_core.model.formats import format3, model_file
-from recall_core.model.storage.housekeeping import OLDER_FOLDER
 from recall_core.model.store import MODEL_FILE, ModelStore
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -49,14 +48,18 @@ def test_an_older_model_has_a_lesson_for_each_category_and_keeps_its_labels(numb
     assert model_file.format_of(reopened.content) == 3
     assert reopened.model.predictor.predict(queries) == guesses
     assert corrections.lessons_of(reopened.model) == lessons
-    assert (store.folder / OLDER_FOLDER / MODEL_FILE).read_bytes() == files[
-        store.folder / MODEL_FILE
-    ]
+    assert [path.name for path in store.folder.iterdir() if path.is_dir()] == ["history"]
     assert not reopened.undo(4).views
-    reopened.erase()
-    assert [path.name for path, content in files_in(store.folder).items() if content] == [
-        MODEL_FILE
-    ]
+
+
+def test_forgetting_all_takes_the_copy_that_an_earlier_release_kept(tmp_path):
+    store = copy_of(3, tmp_path / "model")
+    kept = copy_of(1, store.folder / "before-format-3").folder
+    store.change(lambda model: model.without(["cup"]))
+    assert "mug" in ModelStore(kept).model.views
+    store.erase()
+    left = [path for path, content in files_in(store.folder).items() if content]
+    assert left == [store.folder / MODEL_FILE]
 
 
 def test_copies_of_an_older_model_merge_without_counting_twice(tmp_path):

@@ -9,7 +9,6 @@ from made_up import TINY, features, sequence
 from recall_core import BackboneError, BusyError, InvalidInputError, StoreError
 from recall_core.errors import InvalidNameError
 from recall_core.model import store as model_store
-from recall_core.model.formats.transfer import FIRST_METHODS
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 
@@ -32,7 +31,9 @@ def store(tmp_path):
     return store
 
 
-@pytest.mark.parametrize("method", FIRST_METHODS)
+@pytest.mark.parametrize(
+    "method", ["analytic", "recall", "recall-var", "recall-reg", "recall-var-reg"]
+)
 def test_format_1_still_opens_and_goes_on_learning(method, tmp_path):
     store = ModelStore(shutil.copytree(FIXTURES / "format-1" / method, tmp_path / "model"))
     queries = safetensors.numpy.load_file(FIXTURES / "format-1" / "queries.safetensors")
@@ -55,7 +56,8 @@ def test_erasing_leaves_no_name_and_no_weight_behind(store):
     store.erase()
     [left] = [path for path in store.folder.rglob("*") if path.is_file() and path.stat().st_size]
     assert b"secret" not in left.read_bytes()
-    assert not any(tensor.any() for tensor in safetensors.numpy.load_file(left).values())
+    tensors = safetensors.numpy.load_file(left)
+    assert [name for name, tensor in tensors.items() if tensor.any()] == ["power"]  # the backbone's
 
 
 def test_the_file_is_synced_before_it_is_renamed_and_the_folder_after(store, monkeypatch):

@@ -1,11 +1,9 @@
 """The rule behind "not this". benchmarks/corrections.py measures it on all of Grocery."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import safetensors.numpy
 from corrections import around_vetoes
 from features import load
 from hypothesis import given
@@ -104,13 +102,10 @@ def test_calibrating_does_not_pay_for_what_is_ruled_out_already():
     assert all(known(model, shown["a"]))
 
 
-def test_vetoes_reach_the_classifier_in_a_form_that_older_ones_refuse():
+def test_vetoes_reach_the_classifier():
     predictor = ruled_out(model_of("abc"), Views.of(twin("a")), "a").predictor
     content, rows = transfer.to_bytes(predictor), twin("a", 0.2)
     assert transfer.from_bytes(content).predict(rows) == predictor.predict(rows)
-    sent = safetensors.numpy.load(content)
-    assert json.loads(sent["header"].tobytes())[3]["fingerprint"] == transfer.UNUSABLE.fingerprint
-    assert json.loads(sent["extended"].tobytes())[0] == 3
 
 
 @pytest.mark.weights

@@ -10,6 +10,7 @@ from filelock import FileLock
 from PIL import Image
 from probe import until
 from rclpy.qos import QoSProfile
+from std_msgs.msg import String
 
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.catalogue import BUILT_IN
@@ -17,7 +18,7 @@ from recall_core.networks.backbones.folder import find_network
 from recall_ros import srv
 from recall_ros.base.node import LATCHED
 from recall_ros.base.settings import NODE_SETTINGS
-from recall_ros.msg import ErrorCode, ModelInfo
+from recall_ros.msg import ErrorCode
 
 
 def threads(robot, node):
@@ -46,8 +47,8 @@ def test_a_backbone_that_is_still_loading_does_not_undo_the_unload(running, tmp_
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with running(["feature"]) as robot:
         with FileLock(cache / slow.name / ".lock"):  # as while another process exports it
-            learner = robot.probe.publisher(ModelInfo, "model_info", LATCHED)
-            learner.publish(ModelInfo(backbone="dinov2-small"))
+            learner = robot.probe.publisher(String, "model_backbone", LATCHED)
+            learner.publish(String(data='["dinov2-small", "", ""]'))
             robot.status("feature")
             robot.status("feature")
             robot.move("feature", "deactivate", "cleanup")

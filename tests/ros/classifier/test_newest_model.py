@@ -60,13 +60,6 @@ def test_a_late_announcement_does_not_bring_an_older_answer(learner):
     assert (reply.model_version, reply.labels[0].name) == (2, "tray")
 
 
-def test_a_model_of_a_later_release_ends_the_labels(learner):
-    learner.offer = ModelOffer(replace(learner.model.predictor, method="of the future"))
-    reply = learner.classify("book")
-    assert (reply.error_code, list(reply.labels)) == (ErrorCode.NOT_READY, [])
-    assert "needs a newer recall_ros" in reply.message
-
-
 def test_without_the_learner_it_answers_only_while_it_knows_of_no_newer_model(learner):
     learner.answers = False
     learner.announce()  # as when views are staged

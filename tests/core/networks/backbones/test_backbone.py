@@ -16,6 +16,7 @@ from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.preprocess import preprocess
 from recall_core.networks.backbones.record import Backbone, Familiarity
 from recall_core.networks.backbones.resnet50 import RESNET50, RESNET50_STAGES
+from recall_core.runtime.cache import write_checked
 
 
 def test_the_fingerprint_of_resnet50_never_changes():
@@ -73,7 +74,7 @@ def test_unknown_choices_are_named(tmp_path):
     with pytest.raises(BackboneError, match="no user's home"):
         Engine("~nosuchuser/exported")
     (tmp_path / "backbone.json").write_text(RESNET50.to_json())
-    (tmp_path / "backbone.onnx").write_text("cut short")
+    write_checked(tmp_path / "backbone.onnx", b"no network")
     with pytest.raises(BackboneError, match="cannot load"):
         Engine(tmp_path, "cpu")
 

@@ -15,7 +15,7 @@ from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import copy_backbone, find_network
 from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.resnet50 import RESNET50
-from recall_core.runtime.cache import cached, checksum_file, write_checked
+from recall_core.runtime.cache import cached, checksum_file
 
 
 def alter(network):
@@ -58,17 +58,19 @@ def test_a_cached_file_is_built_once_and_again_if_it_is_damaged_or_its_source_ch
     assert content("new") == 3
 
 
-def test_where_nothing_can_be_built_only_a_file_from_before_checksums_is_used(tmp_path, caplog):
+def test_a_cached_file_without_a_checksum_is_not_used_even_if_none_can_be_built(tmp_path):
     def build():
         raise BackboneError("cannot download it")
 
-    (path := tmp_path / "network").write_bytes(b"old")
-    assert cached(path, build) == path
-    assert "unchecked" in caplog.text
-    write_checked(path, b"new")
-    path.write_bytes(b"damaged")
+    (tmp_path / "network").write_bytes(b"unchecked")
     with pytest.raises(BackboneError, match="cannot download"):
-        cached(path, build)
+        cached(tmp_path / "network", build)
+
+
+def test_an_export_without_a_checksum_must_be_exported_again(exported):
+    checksum_file(exported / "backbone.onnx").unlink()
+    with pytest.raises(BackboneError, match="no checksum; export it again"):
+        Engine(exported)
 
 
 def test_other_ranges_give_another_int8_network_and_other_cached_features(
