@@ -23,11 +23,11 @@ def to_rgb(message: Image | CompressedImage) -> Rgb:
     return picture_of(_raw(message))
 
 
-def is_depth(message: Any) -> bool:
-    """Depth and colour share their types, and differ in their encoding. mono16 may be either."""
+def is_depth(message: Any, on_depth_topic: bool = False) -> bool:
+    """Depth and colour differ in their encoding. Only its topic tells which mono16 is."""
     compressed = isinstance(message, CompressedImage)
     encoding = original_encoding(message) if compressed else getattr(message, "encoding", "")
-    return encoding.lower() in DEPTH_UNITS.keys() - {"mono16"}
+    return encoding.lower() in DEPTH_UNITS and (on_depth_topic or encoding.lower() != "mono16")
 
 
 def to_metres(message: Image | CompressedImage) -> Floats:

@@ -17,9 +17,9 @@ from recall_ros.convert.raw import Raw, layout_of
 from recall_ros.convert.rvl import decode_rvl
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 PNG, ZSTD = b"\x89PNG", b"\x28\xb5\x2f\xfd"
 _DEPTH_HEADER = struct.Struct("<iff")  # a constant, and the two terms of the inverse depth

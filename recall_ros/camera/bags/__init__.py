@@ -1,4 +1,4 @@
-"""Replay a bag, whole or as a crash left it, without writing anything anywhere."""
+"""Replay a bag, without writing anything anywhere."""
 
 from recall_ros.camera.bags.files import is_bag
 from recall_ros.camera.bags.replay import Event, Replay

@@ -1,32 +1,37 @@
-"""What the formats share: a recorded message, and bytes that may end anywhere."""
+"""The messages in one file of a bag, read by rosbags.
 
-import bz2
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from io import BufferedIOBase, BytesIO
+Its reader of whole folders is not used, as that unpacks compressed files into a temporary folder.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import lz4.frame
+from rosbags import rosbag1
+from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
+from rosbags.typesys import Stores, get_typestore
 
-from recall_core.errors import InvalidInputError, LimitError
-from recall_ros.base.workers import check_stopped
+from recall_core.errors import InvalidInputError, LimitError, one_line
+from recall_ros.camera.bags.files import NAME
+from recall_ros.convert.transports import ZSTD, zstd
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_RECORD_BYTES = 1 << 30
-PIECE_BYTES = 1 << 20
-
-_UNPACKERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["", "none"], lambda stream: stream),
-    "bz2": bz2.open,
-    "lz4": lz4.frame.open,
-    "zstd": zstd.open,
+REPAIRS = {
+    "mcap": "mcap recover {} -o repaired.mcap",
+    "db3": "sqlite3 {} .recover | sqlite3 repaired.db3",
+    "bag": "rosbag reindex {}",
 }
+
+Wanted = Callable[[str, str], bool]  # by topic and type
+# A file's connections, and what gives the messages of some of them.
+Opened = tuple[list[Any], Callable[[list[Any]], Iterator[tuple[Any, int, bytes]]]]
+
+_typestore = cache(get_typestore)
 
 
 class Record(NamedTuple):
@@ -36,48 +41,83 @@ class Record(NamedTuple):
     data: bytes
     ros1: bool
 
+    def cdr(self) -> bytes:
+        """The message as ROS 2 serializes it."""
+        if self.ros1:
+            # The camera's messages differ from ROS 2's only in names, and in the header's `seq`.
+            types = _typestore(Stores.ROS2_HUMBLE)
+            # RealSense's own recorder appends a field to each image.
+            size, _ = types.get_msgdef(self.type).getsize_ros1_to_cdr(self.data, 0, None, 0, types)
+            return bytes(types.ros1_to_cdr(self.data[:size], self.type))
+        if self.data.startswith(ZSTD):  # compressed by message; CDR starts with 0
+            return zstd.ZstdDecompressor().decompress(self.data, MAX_RECORD_BYTES)
+        return self.data
 
-def absolute(topic: str) -> str:
+
+def read(
+    path: Path, wanted: Wanted, warn: Callable[[str], None], sample: bool = False
+) -> Iterator[Record]:
+    """Up to the first that cannot be read. A `sample` has only each topic's first message."""
+    name, typed = NAME.fullmatch(path.name), shlex.quote(str(path))
+    assert name
+    form = name["format"].lower()
+    try:
+        if name["compressed"]:
+            raise InvalidInputError(f"it is compressed as a whole; run `zstd -d {typed}`")
+        if (log := Path(f"{path.resolve()}-wal")).is_file() and log.stat().st_size:
+            warn(f"the messages in {log} are left out; run `sqlite3 {typed} VACUUM`")
+        with {"mcap": _mcap, "db3": _sqlite, "bag": _ros1}[form](path) as (connections, messages):
+            chosen = [each for each in connections if wanted(_topic(each), each.msgtype)]
+            # Given no connection, rosbags reads all.
+            for group in [[each] for each in chosen] if sample else filter(None, [chosen]):
+                for connection, time, data in islice(messages(group), 1 if sample else None):
+                    yield Record(_topic(connection), connection.msgtype, time, data, form == "bag")
+    except InvalidInputError as error:
+        warn(f"cannot read {path}: {error}")
+    except Exception as error:  # each format and decompressor has its own
+        cause = one_line(error.__cause__ or error).rstrip(".")
+        repair = REPAIRS[form].format(typed)
+        warn(f"cannot read {path}: {cause}; if it is cut off or damaged, run `{repair}`")
+
+
+def _topic(connection: Any) -> str:
     """ROS 1 records a topic as it was typed."""
-    return "/" + topic.lstrip("/")
+    return f"/{connection.topic.lstrip('/')}"
 
 
-def ros2_type(name: str) -> str:
-    return name.replace("/", "/msg/") if name.count("/") == 1 else name
+@contextmanager
+def _mcap(path: Path) -> Iterator[Opened]:
+    reader = McapReader(path)
+    reader.open()
+    with closing(reader):
+        _check_chunks([chunk.uncompressed_size for chunk in reader.chunks])
+        # Each part of the summary is optional, and rosbags finds no message where one is missing.
+        if not any("/" in each.msgtype for each in reader.connections):
+            reader.connections.clear()
+            reader.meta_scan()
+        indexed = any(chunk.channel_count for chunk in reader.chunks)
+        yield reader.connections, reader.messages if indexed else reader.messages_scan
 
 
-def unpacking(stream: BufferedIOBase, compression: str) -> BufferedIOBase:
-    if compression not in _UNPACKERS:
-        raise InvalidInputError(f"its compression, {compression!r}, is not bz2, lz4 or zstd")
-    unpacked: BufferedIOBase = _UNPACKERS[compression](stream)
-    return unpacked
+@contextmanager
+def _sqlite(path: Path) -> Iterator[Opened]:
+    with path.open("rb") as file:
+        # rosbags puts the path into a URI unescaped, where ? # and % mean something else.
+        reader = Sqlite3Reader(Path(f"/proc/self/fd/{file.fileno()}"))
+        reader.open()
+        with closing(reader):
+            assert reader.dbconn
+            reader.dbconn.pragma("temp_store", "memory")  # or sorting may put images on the disk
+            yield reader.connections, reader.messages
 
 
-def up_to(stream: BufferedIOBase, size: int) -> bytes:
-    """Fewer bytes where the stream ends. A damaged `size` takes no more memory than they do."""
-    read = BytesIO()
-    with suppress(EOFError):  # a compressed stream that was cut off
-        while (left := size - read.tell()) and (piece := stream.read1(min(left, PIECE_BYTES))):
-            read.write(piece)
-            check_stopped()
-    return read.getvalue()
+@contextmanager
+def _ros1(path: Path) -> Iterator[Opened]:
+    with rosbag1.Reader(path) as reader:
+        _check_chunks([chunk.datasize for chunk in reader.chunks.values()])
+        yield reader.connections, reader.messages
 
 
-def record_size(size: int) -> int:
-    if size > MAX_RECORD_BYTES:
-        raise LimitError(f"a chunk or a message may have {MAX_RECORD_BYTES >> 30} GiB")
-    return size
-
-
-def exactly(stream: BufferedIOBase, size: int) -> bytes:
-    if len(data := up_to(stream, record_size(size))) < size:
-        raise EOFError
-    return data
-
-
-def number(stream: BufferedIOBase, size: int) -> int:
-    return int.from_bytes(exactly(stream, size), "little")
-
-
-def prefixed(stream: BufferedIOBase) -> bytes:
-    return exactly(stream, number(stream, 4))
+def _check_chunks(sizes: list[int]) -> None:
+    if max(sizes, default=0) > MAX_RECORD_BYTES:
+        raise LimitError(f"a chunk may have {MAX_RECORD_BYTES >> 30} GiB")

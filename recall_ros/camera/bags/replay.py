@@ -1,29 +1,24 @@
 """A bag's messages as the camera node's inputs, over and over."""
 
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import CompressedImage
 
 from recall_core.errors import InvalidInputError
 from recall_ros.base.workers import check_stopped
-from recall_ros.camera.bags import ros1
 from recall_ros.camera.bags.choosing import Stream, choose
-from recall_ros.camera.bags.files import Wanted, bag_files, read
-from recall_ros.camera.bags.records import MAX_RECORD_BYTES, ZSTD_MAGIC, Record, unpacking, up_to
+from recall_ros.camera.bags.files import bag_files
+from recall_ros.camera.bags.records import Record, Wanted, read
 from recall_ros.convert.images import is_depth
 from recall_ros.convert.messages import type_name
-from recall_ros.convert.transports import original_encoding
 
 # The input's kind, its message, and the seconds to wait before handing it on.
 Event = tuple[str, Any, float]
 
 LOOP_PAUSE = 0.1
 LONGEST_PAUSE = 5.0  # a recorder's clock may jump by years when it is first set
-SURVEYED_BYTES = 256 << 20
 
 
 class Replay(Iterator[Event]):
@@ -42,10 +37,10 @@ class Replay(Iterator[Event]):
         self._warn = warn
         if not self._files:
             raise InvalidInputError(f"the bag {path} has no .mcap, .db3 or .bag file")
-        fitting = self._survey(topics, named)
+        fitting = self._survey(topics["depth"])
         if not fitting["image"]:
-            causes = [f"the bag {path} holds no colour images", *self._problems[:1]]
-            raise InvalidInputError(": ".join(causes))
+            empty = f"the bag {path} holds no colour images"
+            raise InvalidInputError(self._problems[0] if self._problems else empty)
         chosen = choose(fitting, topics, named, self._warn_once)
         self.image_topic = chosen["image"]
         self._events = self._loop({topic: kind for kind, topic in chosen.items()})
@@ -56,21 +51,15 @@ class Replay(Iterator[Event]):
     def close(self) -> None:
         self._events.close()
 
-    def _survey(
-        self, topics: Mapping[str, list[str]], named: Collection[str]
-    ) -> dict[str, list[Stream]]:
-        """The topics that each input could take. Without an index, that means reading on."""
+    def _survey(self, depth_topics: list[str]) -> dict[str, list[Stream]]:
+        """The topics that each input could take."""
         fitting: dict[str, list[Stream]] = {kind: [] for kind in self._kinds}
-        seen, repeated = set[str](), 0
+        seen = set[str]()
         for record in self._records(lambda _, kind: kind in self._types, sample=True):
-            if record.topic in seen:
-                repeated += len(record.data)
-                missing = any(seen.isdisjoint(topics[kind]) for kind in named)
-                if repeated > SURVEYED_BYTES and fitting["image"] and not missing:
-                    break
-            elif (message := self._message(record)) is not None:
+            if record.topic not in seen and (message := self._message(record)) is not None:
                 seen.add(record.topic)
-                depth = is_depth(message) or _is_grey_depth(message, record.topic, topics["depth"])
+                on_depth_topic = "depth" in record.topic.lower() or record.topic in depth_topics
+                depth = is_depth(message, on_depth_topic)
                 stream = Stream(record.topic, message.header.frame_id.lstrip("/"))
                 for kind, allowed in self._kinds.items():
                     if type(message) in allowed and depth == (kind == "depth"):
@@ -93,16 +82,14 @@ class Replay(Iterator[Event]):
 
     def _records(self, wanted: Wanted, sample: bool = False) -> Iterator[Record]:
         for file in self._files:
-            yield from read(file, wanted, self._warn_once, sample)
+            for record in read(file, wanted, self._warn_once, sample):
+                check_stopped()
+                yield record
 
     def _message(self, record: Record) -> Any:
         try:
-            data = ros1.to_cdr(record) if record.ros1 else record.data
-            if data.startswith(ZSTD_MAGIC):  # compressed by message; CDR starts with 0
-                data = up_to(unpacking(BytesIO(data), "zstd"), MAX_RECORD_BYTES)
-            return deserialize_message(data, self._types[record.type])
+            return deserialize_message(record.cdr(), self._types[record.type])
         except Exception:  # each library has its own
-            check_stopped()
             self._warn_once(f"messages on {record.topic} are no valid {record.type}, and left out")
             return None
 
@@ -110,10 +97,3 @@ class Replay(Iterator[Event]):
         if problem not in self._problems:
             self._problems.append(problem)
             self._warn(problem)
-
-
-def _is_grey_depth(message: Any, topic: str, depth_topics: list[str]) -> bool:
-    """Some drivers send depth as mono16, which only its topic tells from a grey picture."""
-    compressed = isinstance(message, CompressedImage)
-    encoding = original_encoding(message) if compressed else getattr(message, "encoding", "")
-    return encoding.lower() == "mono16" and ("depth" in topic.lower() or topic in depth_topics)

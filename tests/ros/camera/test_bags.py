@@ -1,12 +1,14 @@
 """Bags as recorders, crashes and repair tools leave them. A frame's stamp is its number."""
 
 import random
+import re
 import shutil
 import sqlite3
 import struct
 import tempfile
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 
 import mcap.writer
 import numpy as np
@@ -18,11 +20,11 @@ from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from recall_core import InvalidInputError
-from recall_ros.camera.bags import Replay, database, is_bag
-from recall_ros.camera.bags.records import zstd
+from recall_ros.camera.bags import Replay, is_bag, records
 from recall_ros.camera.intake import INPUT_KINDS, TRANSPORTS
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.convert.messages import type_name
+from recall_ros.convert.transports import zstd
 
 ALL = list(range(12))
 MCAP, SQLITE = rosbag2.StoragePlugin.MCAP, rosbag2.StoragePlugin.SQLITE3
@@ -117,7 +119,7 @@ def played(path):
     return numbers[: len(numbers) // 2], warnings
 
 
-@pytest.mark.parametrize("mode", ["NONE", "FILE", "MESSAGE"])
+@pytest.mark.parametrize("mode", ["NONE", "MESSAGE"])
 @pytest.mark.parametrize("storage", [MCAP, SQLITE])
 def test_a_bag_plays_whatever_became_of_its_metadata(tmp_path, monkeypatch, storage, mode):
     file = write_ros2(bag := tmp_path / "a bag", frames(), storage, mode)
@@ -140,7 +142,7 @@ def test_split_files_play_in_order_and_once_each(tmp_path):
     (tmp_path / "run_12.mcap").touch()
     numbers, [warning] = played(tmp_path)
     assert numbers == ALL
-    assert "run_12.mcap is cut off" in warning
+    assert f"`mcap recover {tmp_path}/run_12.mcap" in warning
 
 
 @pytest.mark.parametrize(
@@ -156,13 +158,35 @@ def test_split_files_play_in_order_and_once_each(tmp_path):
     ids=str,
 )
 def test_an_mcap_file_needs_no_part_of_its_summary(tmp_path, options):
+    assert played(write_mcap(tmp_path / "a.mcap", **options)) == (ALL, [])
+
+
+def test_messages_play_by_time_or_without_an_index_as_they_were_written(tmp_path):
     shuffled = random.Random(0).sample(ALL, len(ALL))
-    assert played(write_mcap(tmp_path / "a.mcap", shuffled, **options)) == (ALL, [])
+    assert played(write_mcap(tmp_path / "a.mcap", shuffled)) == (ALL, [])
+    assert played(write_mcap(tmp_path / "b.mcap", shuffled, use_chunking=False)) == (shuffled, [])
 
 
-def packed(path):
-    (copy := path.with_name(f"{path.name}.zstd")).write_bytes(zstd.compress(path.read_bytes()))
-    return copy
+@pytest.mark.parametrize("storage", [MCAP, SQLITE])
+def test_a_compressed_file_is_left_to_the_user_to_unpack(tmp_path, monkeypatch, storage):
+    file = write_ros2(bag := tmp_path / "a bag", frames(), storage, "FILE")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "nowhere"))
+    with pytest.raises(InvalidInputError, match=re.escape(f"`zstd -d '{file}'`")):
+        played(bag)
+    file.with_suffix("").write_bytes(zstd.decompress(file.read_bytes()))
+    assert played(bag) == (ALL, [])
+
+
+def test_a_database_that_must_be_sorted_is_not_sorted_on_the_disk(tmp_path):
+    large = from_rgb(np.zeros((1000, 1000, 3), np.uint8))
+    file = write_ros2(tmp_path / "bag", [("/image", time, large) for time in range(6)], SQLITE)
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("DROP INDEX timestamp_idx")
+    before = set(Path("/proc/self/fd").iterdir())
+    with replay(file, []) as bag:
+        next(bag)
+        opened = {str(each.resolve()) for each in set(Path("/proc/self/fd").iterdir()) - before}
+    assert not [name for name in opened if name.endswith("(deleted)")]  # as SQLite's own are
 
 
 WRITERS = {
@@ -170,9 +194,7 @@ WRITERS = {
     "mcap with zstd": lambda at: write_mcap(at / "a.mcap"),
     "mcap with lz4": lambda at: write_mcap(at / "a.mcap", compression=PACKING.LZ4),
     "mcap without chunks": lambda at: write_mcap(at / "a.mcap", use_chunking=False),
-    "mcap.zstd": lambda at: packed(write_ros2(at / "bag", frames())),
     "db3": lambda at: write_ros2(at / "bag", frames(), SQLITE),
-    "db3.zstd": lambda at: packed(write_ros2(at / "bag", frames(), SQLITE)),
     "bag": lambda at: write_ros1(at / "a.bag"),
     "bag with bz2": lambda at: write_ros1(at / "a.bag", "BZ2"),
     "bag with lz4": lambda at: write_ros1(at / "a.bag", "LZ4"),
@@ -180,57 +202,45 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("form", WRITERS)
-def test_a_file_that_is_cut_off_anywhere_plays_what_is_there(tmp_path, form):
+def test_a_file_that_is_cut_off_names_the_tool_that_repairs_it(tmp_path, form):
     file = WRITERS[form](tmp_path)
-    whole, draw = file.read_bytes(), random.Random(form)
+    whole = file.read_bytes()
     assert played(file) == (ALL, [])
-    for share in (0.75, *(draw.uniform(0.45, 0.95) for _ in range(5))):
-        file.write_bytes(whole[: int(share * len(whole))])
-        numbers, [warning] = played(file)
-        assert numbers == ALL[: len(numbers)]
-        assert len(numbers) >= share * len(ALL) - 5  # a compressed block is lost whole
-        assert f"{file} is cut off" in warning
-    for size in (0, 5, 20, 200):
+    tool = {".mcap": "mcap recover", ".db3": "sqlite3", ".bag": "rosbag reindex"}[file.suffix]
+    for size in (0, 5, 20, 200, len(whole) // 2, len(whole) * 9 // 10):
         file.write_bytes(whole[:size])
-        with pytest.raises(InvalidInputError, match=r"no colour images.*(cut off|not MCAP)"):
+        with pytest.raises(InvalidInputError, match=f"cut off or damaged, run `{tool} {file}"):
             played(file)
 
 
-def test_a_damaged_chunk_is_left_out(tmp_path):
+def test_a_file_plays_up_to_a_damaged_chunk(tmp_path):
     file = write_mcap(tmp_path / "a.mcap", compression=PACKING.NONE)
     file.write_bytes(file.read_bytes().replace(picture(5).tobytes()[:50], bytes(50)))
-    numbers, [_] = played(file)
-    assert numbers == [0, 1, 2, 3, 8, 9, 10, 11]
+    numbers, [warning] = played(file)
+    assert numbers == [0, 1, 2, 3]
+    assert "mcap recover" in warning
 
 
-@pytest.mark.parametrize("kept", ["*", "*[3l]"], ids=["with -shm", "without"])
-def test_messages_in_a_write_ahead_log_are_played(tmp_path, kept):
+def test_a_write_ahead_log_is_named_with_the_command_that_takes_it_in(tmp_path):
     file = write_ros2(tmp_path / "bag", frames(ALL[:2]), SQLITE)
     with closing(sqlite3.connect(file, isolation_level=None)) as recorder:
         recorder.execute("PRAGMA journal_mode=WAL")
         for _, time, message in frames(ALL[2:]):
             row = time, serialize_message(message)
             recorder.execute("INSERT INTO messages VALUES (NULL, 1, ?, ?)", row)
-        (killed := tmp_path / "killed").mkdir()
-        for each in file.parent.glob(kept):
-            shutil.copy(each, killed)
-    assert played(killed) == played(file) == (ALL, [])
+        killed = shutil.copytree(file.parent, tmp_path / "killed") / file.name
+    numbers, [warning] = played(killed)
+    assert numbers == ALL[:2]
+    with closing(sqlite3.connect(killed, isolation_level=None)) as tool:
+        tool.execute(re.search(f"`sqlite3 {killed} (.*)`", warning)[1])
+    assert played(killed) == (ALL, [])
 
 
-def test_a_database_that_is_all_in_its_log_is_played(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "a.db3", isolation_level=None)) as recorder:
-        recorder.executescript(f"""PRAGMA journal_mode=WAL;
-            ATTACH '{write_ros2(tmp_path / "bag", frames(), SQLITE)}' AS old;
-            CREATE TABLE topics AS SELECT * FROM old.topics;
-            CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id, timestamp, data);
-            INSERT INTO messages SELECT * FROM old.messages""")
-        assert played(tmp_path / "a.db3") == (ALL, [])
-
-
-def test_a_compressed_database_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(InvalidInputError, match="zstd -d"):
-        played(WRITERS["db3.zstd"](tmp_path))
+@pytest.mark.parametrize("form", ["mcap with zstd", "bag"])
+def test_a_chunk_past_the_limit_is_refused(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 1000)
+    with pytest.raises(InvalidInputError, match="a chunk may have"):
+        played(WRITERS[form](tmp_path))
 
 
 def test_ros_1_messages_become_ros_2s(tmp_path):
@@ -242,15 +252,22 @@ def test_ros_1_messages_become_ros_2s(tmp_path):
     assert [*info.d, *info.k, *info.r, *info.p] == list(range(35))
 
 
-@pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
-def test_the_open_chunk_of_a_killed_ros_1_recorder_is_played(tmp_path, compression):
-    content = bytearray(write_ros1(tmp_path / "a.bag", compression).read_bytes())
-    index, size = content.index(b"index_pos=") + 10, content.rindex(b"size=") + 5
-    end = size + 8 + int.from_bytes(content[size + 4 : size + 8], "little")
-    content[index : index + 8] = content[size : size + 8] = bytes(8)
-    (file := tmp_path / "b.bag.active").write_bytes(content[:end])
-    numbers, [_] = played(file)
-    assert numbers == ALL
+def test_the_file_of_a_killed_ros_1_recorder_names_the_tool_that_repairs_it(tmp_path):
+    content = bytearray(write_ros1(file := tmp_path / "a.bag.active").read_bytes())
+    index = content.index(b"index_pos=") + 10
+    content[index : index + 8] = bytes(8)
+    file.write_bytes(content)
+    with pytest.raises(InvalidInputError, match="rosbag reindex"):
+        played(tmp_path)
+
+
+def test_a_bag_with_two_cameras_asks_which(tmp_path):
+    left, right = (from_rgb(picture(number)) for number in (0, 1))
+    file = write_ros2(tmp_path / "bag", [("/left", 1, left), ("/right", 2, right)])
+    with pytest.raises(InvalidInputError, match=r"set image_topic .*/left, /right"):
+        replay(file, [])
+    with replay(file, [], image="/right") as bag:
+        assert next(bag)[1] == right
 
 
 def test_a_folder_of_photos_with_a_stray_bag_is_no_bag(tmp_path):

@@ -8,17 +8,14 @@ from ros_images import camera_info, millimetres
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from recall_core import InvalidInputError
-from recall_ros.camera.bags import Replay
-from recall_ros.camera.intake import INPUT_KINDS
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.convert.messages import type_name
 from recall_ros.msg import CropArray
 
 
-def record(path, messages, storage=StoragePlugin.MCAP):
+def record(path, messages):
     types = get_typestore(Stores.ROS2_JAZZY)
-    with Writer(path, version=8, storage_plugin=storage) as writer:
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
         for topic, message in messages.items():
             connection = writer.add_connection(topic, type_name(type(message)), typestore=types)
             for second in (7, 8):
@@ -36,8 +33,7 @@ def test_a_folder_is_a_camera(running, photos, tmp_path):
     assert crops[-1].header.stamp != crops[-2].header.stamp
 
 
-@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path, storage):
+def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path):
     frame, _ = table_with((photos["book"].asked[0], 10, 1.0))
     topics = {
         "/eye/depth/image": millimetres(frame.depth),
@@ -45,7 +41,7 @@ def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path, 
         "/eye/color/image": from_rgb(frame.image),
         "/eye/color/camera_info": camera_info(frame.camera),
     }
-    bag = record(tmp_path / "bag", topics, storage)
+    bag = record(tmp_path / "bag", topics)
     (bag / "metadata.yaml").unlink()
     with running(["camera"], source=bag, crop_mode="tabletop") as robot:
         crops = robot.probe.record(CropArray, "crops")
@@ -54,22 +50,10 @@ def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path, 
     assert crops[-1].crops[0].region.position.z == pytest.approx(1.0)
 
 
-def test_a_bag_with_two_cameras_asks_which(photos, tmp_path):
-    views = {"/left": photos["book"].asked[0], "/right": photos["tray"].asked[0]}
-    bag = record(tmp_path / "bag", {topic: from_rgb(view) for topic, view in views.items()})
-    topics = {kind: [f"/recall/{kind}"] for kind in INPUT_KINDS}
-    with pytest.raises(InvalidInputError, match=r"set image_topic .*/left, /right"):
-        Replay(bag, topics, INPUT_KINDS)
-    _, message, _ = next(
-        Replay(next(bag.glob("*.mcap")), topics | {"image": ["/right"]}, INPUT_KINDS)
-    )
-    assert (to_rgb(message) == views["/right"]).all()
-
-
 def test_a_network_camera_is_waited_for_and_its_password_kept(running):
     with MjpegCamera() as camera, running(["camera"], source=camera.url()) as robot:
         crops = robot.probe.record(CropArray, "crops")
-        robot.status("camera", "admin:***@127.0.0.1")
+        assert not shows_password(robot.status("camera", "cannot be reached").input)
         camera.switch_on()
         until(lambda: crops, "the first connection")
         camera.dropping = True
