@@ -10,7 +10,7 @@ from recall_core.errors import InvalidInputError, TimedOutError
 from recall_core.media import network_camera
 from recall_core.media.network_camera import address
 from recall_core.media.sources import open_frames
-from recall_core.urls import without_password
+from recall_core.urls import HIDDEN, without_password
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_any_password_reaches_the_camera_and_no_log():
         parts = ("Xq", "Zj", "Kv", "12", "é", *"@:/#?&+ .[")
         password = "".join(draw.choices(parts, k=draw.randint(1, 8)))
         url = f"RTSP://admin:{password}@127.0.0.1:8554/a?channel=1"
-        assert without_password(url) == "RTSP://admin:***@127.0.0.1:8554/a?channel=1"
+        assert without_password(url) in ("rtsp://127.0.0.1:8554", HIDDEN)
         if "@[" not in password:  # which may begin an IPv6 address
             parsed = address(url)
             assert (unquote(parsed.password), parsed.port, parsed.path) == (password, 8554, "/a")
@@ -106,11 +106,16 @@ def test_any_password_reaches_the_camera_and_no_log():
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("http://cam/v?user=a&pwd=b&c&fps=3", "http://cam/v?user=***&pwd=***&fps=3"),
-        ("http://cam/v?channel=1&Access_Token=b#c", "http://cam/v?channel=1&Access_Token=***"),
-        ("http://cam:80/v?password=b@c", "http://cam:***"),
-        ("http://token@cam/?action=stream", "http://***@cam/?action=stream"),
-        ("rtsp://cam/channel=1_password=b.sdp", "rtsp://cam/channel=***"),
+        ("http://cam/v?user=a&pwd=b&c&fps=3", "http://cam"),
+        (" RTSP://me:p@ss@[::1]:554/1", "rtsp://[::1]:554"),
+        ("http://token@cam/?action=stream", "http://cam"),
+        ("rtsp://cam/channel=1_password=b.sdp", "rtsp://cam"),
+        ("http://cam:80/v?password=b@c", HIDDEN),
+        ("rtsp://me:12/34@cam/", HIDDEN),
+        ("rtsp://me:secret", HIDDEN),
+        ("rtsp://cam&pwd=b", HIDDEN),
+        ("rtsp//me:secret@cam", HIDDEN),
+        ("'rtsp://me:secret@cam'", HIDDEN),
         ("/data/a=b/me@home:1.mp4", "/data/a=b/me@home:1.mp4"),
         ("", ""),
     ],
