@@ -26,7 +26,7 @@ ARGUMENTS = {
     "namespace": ("recall", "The namespace of the nodes, topics and services"),
     "nodes": (",".join(arguments.NODES), "Which nodes to start on this host"),
     "console": ("false", "Also start the web page for teaching, and log its address"),
-    "params_file": (str(DEFAULTS), "A parameter file; it need not list every parameter"),
+    "params_file": (str(DEFAULTS), "A file of some parameters; the default one explains each"),
     "preset": ("", "find: objects anywhere in the image. params_file and arguments go over it"),
     "respawn": ("true", "Start a node again when it ends"),
     "end_on_fault": ("true", "End the launch at a fault that no restart can cure"),
@@ -47,8 +47,7 @@ def start_nodes(context: LaunchContext) -> list[Any]:
     given = _arguments_in_use(context)
     files = arguments.parameter_files(given["params_file"], given["preset"], DEFAULTS)
     respawn, end_on_fault, console = (
-        arguments.Argument(name, bool, "").parsed(given[name])
-        for name in ("respawn", "end_on_fault", "console")
+        arguments.parsed(name, given[name], bool) for name in ("respawn", "end_on_fault", "console")
     )
     actions = []
     for name in arguments.chosen_nodes(given["nodes"], bool(console)):
@@ -75,7 +74,7 @@ def start_nodes(context: LaunchContext) -> list[Any]:
 
 
 def _arguments_in_use(context: LaunchContext) -> dict[str, str]:
-    seen, passed = context.launch_configurations, passed_arguments(context)
+    seen, passed = context.launch_configurations, passed_arguments(context, START)
     for warning in arguments.strangers(seen, passed.direct, [*ARGUMENTS]):
         log.warning(warning)
     given, said = {}, []
@@ -103,9 +102,12 @@ def _end_if_fatal(context: LaunchContext, node: str, output: Any) -> OpaqueFunct
     return OpaqueFunction(function=fail)
 
 
+START = OpaqueFunction(function=start_nodes)
+
+
 def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=start_nodes)])
+    return LaunchDescription([*declared, START])

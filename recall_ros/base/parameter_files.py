@@ -2,76 +2,68 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from recall_core.paths import in_memory
 from recall_ros.base.settings import ALL_SETTINGS
 
-OPTION = "--params-file"
 NODES = [f"{name}_node" for name in ALL_SETTINGS]
 
+Section = tuple[str, dict[str, Any]]  # its head, and its values as text
 
-def in_any_namespace(arguments: list[str]) -> list[str]:
-    """ROS takes a plain `learner_node:` for the root namespace's. People mean theirs."""
-    rest = (_widened(word) if last == OPTION else word for last, word in pairwise(arguments))
-    return [*arguments[:1], *rest]
+
+def plain_values(arguments: list[str], node: str) -> dict[str, Any]:
+    """What sections with a plain head give `node`, a full name, and nothing later overrides.
+
+    ROS takes a plain `learner_node:` for the root namespace's. People mean theirs.
+    """
+    values: dict[str, Any] = {}
+    for option, word in pairwise(arguments):
+        if option in ("-p", "--param"):
+            values.pop(word.partition(":=")[0], None)
+        for head, given in _sections_of(word) if option == "--params-file" else []:
+            if _matches(head, node):
+                values = {name: text for name, text in values.items() if name not in given}
+            elif head == node.rpartition("/")[2]:
+                values |= given
+    return values
 
 
 def idle_sections(arguments: list[str], node: str) -> Iterator[str]:
-    """A warning for each section that seems meant for `node`, a full name, but is not its."""
+    """A warning for each section that seems meant for `node`, but is not its."""
     own = node.rpartition("/")[2]
-    for file in (word for last, word in pairwise(arguments) if last == OPTION):
-        sections = list(_sections(_tree(file)))
-        for name in (section.rpartition("/")[2] for section in sections):
+    for file in (word for option, word in pairwise(arguments) if option == "--params-file"):
+        heads = [head for head, _ in _sections_of(file)]
+        for name in (head.rpartition("/")[2] for head in heads):
             if name not in NODES and (close := get_close_matches(name.lower(), NODES, 1, 0.85)):
                 yield f"{name!r} has no effect; did you mean {close[0]}?"
-        named = [section for section in sections if section.rpartition("/")[2] == own]
-        if named and not any(section == own or _matches(section, node) for section in named):
+        named = [head for head in heads if head.rpartition("/")[2] == own]
+        if named and not any(head == own or _matches(head, node) for head in named):
             yield f"{named[0]!r} in {file} has no effect on {node}; head the section /**/{own}"
 
 
-def _widened(file: str) -> str:
-    tree = _tree(file)
-    plain = [key for key, _ in _entries(tree) if key.value in NODES]
-    if not plain:
-        return file
-    # Only the heads are replaced, since ROS and PyYAML read some values differently.
-    text = _text(file)
-    for key in reversed(plain):
-        text = f'{text[: key.start_mark.index]}"/**/{key.value}"{text[key.end_mark.index :]}'
-    return str(in_memory(text.encode()))
+def _sections_of(file: str) -> list[Section]:
+    """From YAML's tree, as a dict would lose the first of two sections with one head."""
+    try:
+        return list(_sections(yaml.compose(Path(file).read_bytes(), yaml.BaseLoader)))
+    except (OSError, yaml.YAMLError):  # ROS has read it, and takes a little more than PyYAML
+        return []
 
 
-def _text(file: str) -> str:
-    return Path(file).read_text("utf-8-sig")
-
-
-def _tree(file: str) -> yaml.Node | None:
-    with suppress(OSError, ValueError, yaml.YAMLError):  # ROS names what is wrong with it
-        tree: yaml.Node | None = yaml.compose(_text(file), yaml.BaseLoader)
-        return tree
-    return None
-
-
-def _entries(tree: yaml.Node | None) -> list[tuple[yaml.Node, yaml.Node]]:
-    return list(tree.value) if isinstance(tree, yaml.MappingNode) else []
-
-
-def _sections(tree: yaml.Node | None, above: str = "") -> Iterator[str]:
+def _sections(tree: yaml.Node | None, above: str = "") -> Iterator[Section]:
     """Namespaces may be nested keys."""
-    for key, below in _entries(tree):
-        if key.value == "ros__parameters":
-            yield above
-        else:
+    for key, below in tree.value if isinstance(tree, yaml.MappingNode) else []:
+        if key.value != "ros__parameters":
             yield from _sections(below, f"{above}/{key.value}" if above else str(key.value))
+        elif isinstance(below, yaml.MappingNode):
+            yield above, yaml.BaseLoader("").construct_document(below)
 
 
-def _matches(section: str, node: str) -> bool:
+def _matches(head: str, node: str) -> bool:
     wildcards = {"**": r"(/\w+)*", "*": r"/\w+"}
-    parts = (wildcards.get(part, f"/{re.escape(part)}") for part in section.split("/") if part)
+    parts = (wildcards.get(part, f"/{re.escape(part)}") for part in head.split("/") if part)
     return re.fullmatch("".join(parts), node) is not None

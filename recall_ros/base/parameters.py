@@ -11,11 +11,13 @@ from rcl_interfaces.msg import (
     ParameterDescriptor,
     SetParametersResult,
 )
+from rclpy.parameter import Parameter
 
 from recall_core.errors import InvalidInputError, check_choice
 from recall_core.urls import without_password
-from recall_ros.base.parameter_files import idle_sections
+from recall_ros.base.parameter_files import idle_sections, plain_values
 from recall_ros.base.settings import ALL_SETTINGS, NodeSettings
+from recall_ros.launching.arguments import parsed
 
 Settings = TypeVar("Settings", bound=NodeSettings)
 
@@ -26,13 +28,17 @@ class Parameters(Generic[Settings]):
         self._configured = configured
         self._fields = {field.name: field for field in fields(defaults)}
         node.add_on_set_parameters_callback(self._on_set)
-        for field in self._fields.values():
-            if given := node._parameter_overrides.get(field.name):
-                self._accepted(field, given.value)  # rclpy's own refusal is hard to read
-            node.declare_parameter(field.name, field.default, _descriptor(field))
+        plain = plain_values(sys.argv, node.get_fully_qualified_name())
+        given = {name: each.value for name, each in node._parameter_overrides.items()} | plain
+        for name, field in self._fields.items():
+            # Checked first, as rclpy's own refusal is hard to read.
+            value = self._accepted(field, given.get(name, field.default))
+            node.declare_parameter(name, value, _descriptor(field), ignore_override=True)
+        if (name := "use_sim_time") in plain:  # which rclpy has declared
+            node.set_parameters([Parameter(name, value=_as_type(name, plain[name], bool))])
         # A file's `/**` section reaches every node, so the other nodes' names are no mistake.
         ours = {field.name for kind in ALL_SETTINGS.values() for field in fields(kind)}
-        for name in node._parameter_overrides:
+        for name in given:
             if name not in ours and not node.has_parameter(name):
                 node.get_logger().warning(f"there is no parameter {name!r}; it has no effect")
         for warning in idle_sections(sys.argv, node.get_fully_qualified_name()):
@@ -75,6 +81,11 @@ class Parameters(Generic[Settings]):
 
 def _as_type(name: str, value: Any, kind: Any) -> Any:
     """People type 1 for 1.0, 20.0 for 20, and a webcam's number without quotes."""
+    if isinstance(value, str):
+        try:
+            return parsed(name, value, kind)
+        except ValueError as error:
+            raise InvalidInputError(str(error)) from None
     whole = type(value) is int or (type(value) is float and value.is_integer())
     if type(value) is kind or (whole and kind is not bool):
         return kind(value)

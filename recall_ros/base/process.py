@@ -17,7 +17,6 @@ from recall_core.errors import BusyError, DownloadError, InvalidInputError, Time
 from recall_ros.base import shared_memory
 from recall_ros.base.ending import Ending
 from recall_ros.base.node import RecallNode
-from recall_ros.base.parameter_files import in_any_namespace
 from recall_ros.launching.faults import fatal_line
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -77,7 +76,7 @@ def _spin(node: RecallNode[Any], ending: Ending) -> None:
 
 def _start_ros() -> None:
     try:
-        rclpy.init(args=in_any_namespace(sys.argv), signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except Exception as error:  # a parameter file or an argument that cannot be parsed
         raise InvalidInputError(str(error)) from None
 

@@ -12,8 +12,8 @@ import yaml
 
 NODES = ("camera", "feature", "learner", "classifier")
 ALL_NODES = (*NODES, "console")
-TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
-TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+TRUTHS = {"true": True, "yes": True, "y": True, "on": True, "1": True}
+TRUTHS |= {"false": False, "no": False, "n": False, "off": False, "0": False}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number, such as 0.5"}
 
 Value = bool | int | float | str
@@ -21,32 +21,34 @@ Value = bool | int | float | str
 
 @dataclass(frozen=True)
 class Argument:
-    name: str
     kind: type
-    description: str
-    nodes: list[str] = field(default_factory=list)
+    defaults: dict[str, Value] = field(default_factory=dict)  # by node
 
-    def parsed(self, text: str) -> Value:
-        try:
-            if self.kind is bool:
-                return TRUTHS[text.strip().lower()]
-            if self.kind is int and not float(text).is_integer():
-                raise ValueError(text)
-            return text if self.kind is str else self.kind(float(text))
-        except (KeyError, ValueError):
-            raise ValueError(f"{self.name} must be {KINDS[self.kind]}, not {text!r}") from None
+    @property
+    def description(self) -> str:
+        nodes = ", ".join(f"{node}_node" for node in self.defaults)
+        defaults = " or ".join(dict.fromkeys(map(repr, self.defaults.values())))
+        return f"A parameter of {nodes}; by default {defaults}"
+
+
+def parsed(name: str, text: str, kind: type) -> Value:
+    try:
+        if kind is bool:
+            return TRUTHS[text.strip().lower()]
+        if kind is int and not float(text).is_integer():
+            raise ValueError(text)
+        return text if kind is str else kind(float(text))
+    except (KeyError, ValueError):
+        raise ValueError(f"{name} must be {KINDS[kind]}, not {text!r}") from None
 
 
 def parameter_arguments(defaults: Path) -> dict[str, Argument]:
-    """From the shipped parameter file, which has each one's default under a comment."""
-    text = defaults.read_text("utf-8")
-    comments = {name: said for said, name in reversed(re.findall(r"# (.+)\n +(\w+):", text))}
-    sections = yaml.safe_load(text)
-    clock = Argument("use_sim_time", bool, "Take the time from /clock", [*ALL_NODES])
-    table = {clock.name: clock}
+    """From the shipped parameter file, which has each one's default."""
+    sections, table = yaml.safe_load(defaults.read_bytes()), dict[str, Argument]()
     for node in ALL_NODES:
-        for name, default in sections[f"/**/{node}_node"]["ros__parameters"].items():
-            table.setdefault(name, Argument(name, type(default), comments[name])).nodes.append(node)
+        parameters = {"use_sim_time": False, **sections[f"/**/{node}_node"]["ros__parameters"]}
+        for name, default in parameters.items():
+            table.setdefault(name, Argument(type(default))).defaults[node] = default
     return table
 
 
@@ -59,9 +61,9 @@ def overrides(
             if (Path(given["backbone"]).expanduser() / "finder.onnx").is_file():
                 given = {**given, "finder": given["backbone"]}
     return {
-        name: argument.parsed(given[name])
+        name: parsed(name, given[name], argument.kind)
         for name, argument in table.items()
-        if node in argument.nodes and given[name]
+        if node in argument.defaults and given[name]
     }
 
 
@@ -96,5 +98,6 @@ def strangers(names: Iterable[str], passed: Collection[str], ours: list[str]) ->
 
 
 def shown(name: str, text: str) -> str:
-    """As a log may have it. The camera node logs the rest of a URL, less its password."""
-    return f"{name}:={re.sub(r'(?s)://.*', '://...', text)!r}"
+    """As a log may have it: without what follows a URL's scheme, or a user's name."""
+    harmless = re.sub(r"(?s)(://|:(?=.*@)).*", r"\1...", text)
+    return f"{name}:={harmless!r}"

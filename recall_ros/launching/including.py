@@ -1,9 +1,8 @@
 """Which launch configurations are meant for a file that may be included by others."""
 
-import inspect
 from dataclasses import dataclass
 
-from launch import LaunchContext, LaunchDescription
+from launch import LaunchContext, LaunchDescription, LaunchDescriptionEntity
 from launch.actions import (
     DeclareLaunchArgument,
     GroupAction,
@@ -19,15 +18,16 @@ class Passed:
     meant: set[str]  # those, and the ones from farther out that no file on the way declares
 
 
-def passed_arguments(context: LaunchContext) -> Passed:
-    """Call from an OpaqueFunction. launch keeps no record of who set a configuration, but it
-    visits its entities recursively, so the enclosing ones are on the stack.
+def passed_arguments(context: LaunchContext, action: LaunchDescriptionEntity) -> Passed:
+    """For the file that `action` is in. launch keeps no record of who set a configuration, so
+    this goes by the descriptions around it. They do not show an include that a function returns,
+    and then all is meant, as is usual in ROS.
     """
+    root = getattr(context.locals.event, "launch_description", LaunchDescription())
     direct: set[str] | None = None
     meant: set[str] = set()
     declared: set[str] = set()
-    for frame in reversed(inspect.stack(0)):
-        entity = frame.frame.f_locals.get("entity")
+    for entity in _path_to(action, root):
         if isinstance(entity, LaunchDescription):
             declared |= {e.name for e in entity.entities if isinstance(e, DeclareLaunchArgument)}
         elif isinstance(entity, GroupAction) and _isolates_one_include(entity):
@@ -41,6 +41,19 @@ def passed_arguments(context: LaunchContext) -> Passed:
     if direct is None:
         return Passed(set(), set(context.launch_configurations))
     return Passed(direct, meant)
+
+
+def _path_to(
+    action: LaunchDescriptionEntity, entity: LaunchDescriptionEntity
+) -> list[LaunchDescriptionEntity]:
+    """The entities from this one down to `action`; empty if that is not below it."""
+    if entity is action:
+        return [entity]
+    conditional = (each for _, some in entity.describe_conditional_sub_entities() for each in some)
+    for below in (*entity.describe_sub_entities(), *conditional):
+        if path := _path_to(action, below):
+            return [entity, *path]
+    return []
 
 
 def _isolates_one_include(group: GroupAction) -> bool:

@@ -84,12 +84,38 @@ def test_an_including_file_gives_what_it_means_for_us_and_keeps_its_own(tmp_path
     assert "preset:='outdoor' is another launch file's" in said
 
 
-def test_the_isolated_example_keeps_its_own_arguments(tmp_path):
-    example = Path(__file__).parents[2] / "examples" / "isolated.launch.py"
-    how = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | {"HOME": str(tmp_path)}}
-    with subprocess.Popen([*LAUNCH, example], **how) as launch:
+FROM_A_FUNCTION = """
+from ament_index_python.packages import get_package_share_path
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+
+def include(context):
+    file = get_package_share_path("recall_ros") / "launch" / "recall.launch.py"
+    ours = {"nodes": "classifier", "find_timeout": context.launch_configurations["find_timeout"]}
+    return [IncludeLaunchDescription(str(file), launch_arguments=ours.items())]
+
+def generate_launch_description():
+    timeout = DeclareLaunchArgument("find_timeout", default_value="3")
+    return LaunchDescription([timeout, OpaqueFunction(function=include)])
+"""
+
+
+def arguments_in_use(file, home):
+    how = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | {"HOME": str(home)}}
+    with subprocess.Popen([*LAUNCH, file], **how) as launch:
         said = next(line for line in launch.stdout if " using " in line)
         launch.send_signal(signal.SIGINT)
+    return said
+
+
+def test_an_include_that_a_function_returns_gets_what_it_is_passed(tmp_path):
+    (file := tmp_path / "robot.launch.py").write_text(FROM_A_FUNCTION)
+    assert "find_timeout:='3'" in arguments_in_use(file, tmp_path)
+
+
+def test_the_isolated_example_keeps_its_own_arguments(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "isolated.launch.py"
+    said = arguments_in_use(example, tmp_path)
     assert "namespace:='recall' preset:='find'" in said
     assert "device" not in said
 

@@ -22,9 +22,9 @@ def overrides(node, **given):
 def test_every_parameter_is_an_argument_of_the_nodes_that_have_it():
     for node, settings in ALL_SETTINGS.items():
         own = {field.name: type(field.default) for field in fields(settings)}
-        offered = {name: each.kind for name, each in TABLE.items() if node in each.nodes}
+        offered = {name: each.kind for name, each in TABLE.items() if node in each.defaults}
         assert offered == own | {"use_sim_time": bool}
-    assert TABLE["known_threshold"].description == "The lowest score that counts as known"
+    assert "camera_node, feature_node; by default 0.5 or 1.0" in TABLE["cpu_share"].description
 
 
 def test_values_get_their_parameters_type():
@@ -70,6 +70,7 @@ def test_only_a_misspelled_or_directly_passed_stranger_is_named():
 
 def test_no_part_of_a_url_is_logged():
     assert arguments.shown("source", "rtsp://me:secret@camera/1") == "source:='rtsp://...'"
+    assert arguments.shown("source", "me:secret@camera/1") == "source:='me:...'"
 
 
 def test_a_fatal_line_is_told_from_the_log():
