@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from recall_core.arrays import Progress, Rgb, no_progress
-from recall_core.errors import DoubtfulError, check_choice
+from recall_core.errors import check_choice
 from recall_core.media.images import checked_images
 from recall_core.model import corrections
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
@@ -16,19 +16,18 @@ from recall_core.model.model import Model
 from recall_core.model.predictor import Guess, check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
-from recall_core.names import names_of, warn_of_spellings
+from recall_core.names import names_of
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import locate
 from recall_core.networks.finder.files import holds_finder
 from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.sightings import USUAL_OBJECTS, Sighting, check_max_objects, sightings_in
-from recall_core.teaching.lesson import Lesson, describe_lessons
-from recall_core.teaching.photos import views_of
-from recall_core.teaching.preview import Preview, preview
-from recall_core.teaching.showing import shown_object
-from recall_core.teaching.teacher import doubts_of
-
-CROPS = ("none", ObjectFinder.name)
+from recall_core.teaching.inputs import Photo
+from recall_core.teaching.lesson import Lesson
+from recall_core.teaching.photos import CROPS, WHOLE, crops_of, views_of
+from recall_core.teaching.preview import Preview
+from recall_core.teaching.showing import local_networks
+from recall_core.teaching.teacher import Teacher
 
 
 def engine_for(
@@ -139,12 +138,8 @@ class Recognizer:
         >>> [lesson.name for lesson in recognizer.teach({"spoons": photos["spoons"]})]
         ['spoons']
         """
-        sequence = self._sequence(images, crop, progress)
-        if careful and (doubts := doubts_of(self._store.model, sequence)):
-            raise DoubtfulError(f"{doubts} Nothing was learned.")
-        warn_of_spellings(sequence, self._store.model.views)
-        model = self._store.change(lambda model: model.taught(sequence, progress))
-        return describe_lessons(model.predictor, sequence)
+        teacher = self._teacher(self._sequence(images, crop, progress))
+        return teacher.learn(images, progress=progress, careful=careful).lessons
 
     def preview(self, images: Mapping[str, Iterable[Rgb]], *, crop: str = "none") -> list[Preview]:
         """What speaks against teaching these, for each name. Nothing changes.
@@ -157,7 +152,7 @@ class Recognizer:
         >>> preview.most_like, preview.doubtful
         ('book', True)
         """
-        return preview(self._store.model, self._sequence(images, crop, no_progress))
+        return self._teacher(self._sequence(images, crop, no_progress)).preview()
 
     def not_this(
         self, images: Iterable[Rgb], name: str = "", *, crop: str = "none"
@@ -173,10 +168,8 @@ class Recognizer:
         >>> record.category, record.not_this
         ('book', True)
         """
-        name = corrections.deniable(self._store.model, name)
-        views = self._views("the look-alike", images, crop, no_progress)
-        model = self._store.change(lambda model: corrections.ruled_out(model, views, name))
-        return corrections.lessons_of(model)[-1]
+        views = partial(self._views, "the look-alike", images, crop)
+        return Teacher(self._store).rule_out(name, lambda _, progress: views(progress)).lesson
 
     def lessons(self, name: str = "") -> list[LessonRecord]:
         """What was taught when, the oldest first.
@@ -275,10 +268,9 @@ class Recognizer:
         >>> report.untaught_known
         0.0
         """
-        names = names_of(images)
-        check_request(self._store.model, names, false_alarms)
-        shown = dict(zip(names, map(self._engine.extract, images.values()), strict=True))
-        return self._store.calibrate(shown, false_alarms)
+        check_request(self._store.model, names := names_of(images), false_alarms)
+        views = map(Views.of, map(self._engine.extract, images.values()))
+        return self._teacher(dict(zip(names, views, strict=True))).calibrate("", false_alarms)[1]
 
     def reset_calibration(self) -> None:
         """Go back to the backbone's own rule for `known`.
@@ -348,18 +340,21 @@ class Recognizer:
         """
         return self._store.take([ModelStore(folder).model for folder in folders], dry_run=dry_run)
 
+    def _teacher(self, sequence: Mapping[str, Views]) -> Teacher:
+        """One for this call alone, with the views staged."""
+        teacher = Teacher(self._store)
+        for name, views in sequence.items():
+            teacher.staging.add(name, views)
+        return teacher
+
     def _sequence(
         self, images: Mapping[str, Iterable[Rgb]], crop: str, progress: Progress
     ) -> dict[str, Views]:
         named = zip(self._store.model.teachable(names_of(images)), images.values(), strict=True)
-        sequence = {name: self._views(name, shown, crop, progress) for name, shown in named}
-        for name, views in sequence.items():
-            self._store.model.check_views(views, repr(name))
-        return sequence
+        return {name: self._views(name, shown, crop, progress) for name, shown in named}
 
-    def _views(self, name: str, shown: Iterable[Rgb], crop: str, progress: Progress) -> Views:
+    def _views(self, name: str, images: Iterable[Rgb], crop: str, progress: Progress) -> Views:
         check_choice("crop", crop, CROPS)
-        if crop == ObjectFinder.name:
-            taken = shown_object(name, shown, self._finder(), self._engine, progress)
-            shown = [each.crop for each in taken]
-        return views_of(shown, self._engine)
+        networks = None if crop == WHOLE else local_networks(self._finder(), self._engine)
+        photos = (Photo(name, image) for image in checked_images(images))
+        return views_of(crops_of(name, photos, networks, progress), self._engine)

@@ -37,9 +37,9 @@ class LocalRobot:
     def caught_up(self):
         return self.knowledge
 
-    def add_views(self, name, images):
+    def add_photos(self, name, images, job):
         rows = np.array([1.0 + resize(image, 4).ravel() for image in images], np.float32)
-        return self.teacher.stage(name, len(rows), lambda *_: Views.of(rows))[1]
+        self.teacher.stage(name, len(rows), lambda *_: Views.of(rows))
 
     def clear_views(self, *names):
         self.teacher.clear(names)

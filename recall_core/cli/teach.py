@@ -1,11 +1,14 @@
 """`recall teach` and `recall not-this`."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from recall_core.arrays import Rgb
 from recall_core.cli.drawings import Drawings
 from recall_core.cli.options import (
     BackboneOption,
@@ -16,16 +19,21 @@ from recall_core.cli.options import (
     PrecisionOption,
     StartOption,
 )
-from recall_core.cli.shots import boxed, sources_at, views_by_name
 from recall_core.errors import InvalidInputError, check_choice
+from recall_core.geometry.boxes import Box
 from recall_core.learners.registry import METHODS
 from recall_core.media.coco import coco_file_at, read_coco
+from recall_core.media.drawing import Tag
 from recall_core.media.videos import is_video
 from recall_core.model.corrections import deniable
 from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.engine import Engine
 from recall_core.perception.finders.objects.finder import ObjectFinder
-from recall_core.recognizer import CROPS, Recognizer, engine_for, finder_for
-from recall_core.terminal import progress_bars
+from recall_core.recognizer import Recognizer, engine_for, finder_for
+from recall_core.teaching.inputs import Input, Photo, inputs_at, marked_inputs
+from recall_core.teaching.photos import CROPS, WHOLE, crops_of
+from recall_core.teaching.showing import local_networks
+from recall_core.terminal import Bars, progress_bars
 
 CropOption = Annotated[
     str, Option(help="none, or objects to cut out the object that is shown or in common.")
@@ -40,7 +48,7 @@ def teach(
     ],
     model: ModelOption,
     name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,
-    crop: CropOption = "none",
+    crop: CropOption = WHOLE,
     start: StartOption = 0.0,
     end: EndOption = None,
     images: ImagesOption = None,
@@ -63,19 +71,20 @@ def teach(
     # With a name, a folder is photos of that one thing, whatever else lies in it.
     coco = None if name is not None and folder.is_dir() else coco_file_at(folder)
     _check_range(start, end, folder, not coco and is_video(folder))
-    sources = boxed(read_coco(coco, images), name) if coco else sources_at(folder, name, start, end)
+    if coco:
+        inputs, crop = marked_inputs(read_coco(coco, images), name), WHOLE
+    else:
+        inputs = inputs_at(folder, name, start, end)
     store = ModelStore.open(model, backbone, method)
-    store.model.teachable(sources)
+    store.model.teachable(inputs)
     drawings = Drawings(out, [folder]) if out else None
     # Be refused now, not after the slow part.
     with nullcontext() if preview else store.reserved(), progress_bars() as bars:
         engine = engine_for(store, backbone, device, precision)
-        finding = crop == ObjectFinder.name and not coco
-        finder = finder_for(engine, device, precision) if finding else None
-        views = views_by_name(sources, engine, finder, bars, drawings)
-        robot = Recognizer(store, engine)
+        finder = None if crop == WHOLE else finder_for(engine, device, precision)
+        crops, robot = _crops(inputs, finder, engine, bars, drawings), Recognizer(store, engine)
         said = (
-            robot.preview(views) if preview else robot.teach(views, careful=careful, progress=bars)
+            robot.preview(crops) if preview else robot.teach(crops, careful=careful, progress=bars)
         )
     for line in said:
         print(line)
@@ -87,7 +96,7 @@ def not_this(
     name: Annotated[
         str, Option(help="The category that it is not. Default: it is nothing to be named.")
     ] = "",
-    crop: CropOption = "none",
+    crop: CropOption = WHOLE,
     start: StartOption = 0.0,
     end: EndOption = None,
     out: OutOption = None,
@@ -98,15 +107,35 @@ def not_this(
     """Show a look-alike, so that it stops passing as known."""
     check_choice("--crop", crop, CROPS)
     _check_range(start, end, path, is_video(path))
-    sources, store = sources_at(path, "look-alike", start, end), ModelStore(model)
+    inputs, store = inputs_at(path, "look-alike", start, end), ModelStore(model)
     deniable(store.model, name)
     drawings = Drawings(out, [path]) if out else None
     with store.reserved(), progress_bars() as bars:
         engine = engine_for(store, backbone, device, precision)
-        finder = finder_for(engine, device, precision) if crop == ObjectFinder.name else None
-        [views] = views_by_name(sources, engine, finder, bars, drawings).values()
-        lesson = Recognizer(store, engine).not_this(views, name)
+        finder = None if crop == WHOLE else finder_for(engine, device, precision)
+        [crops] = _crops(inputs, finder, engine, bars, drawings).values()
+        lesson = Recognizer(store, engine).not_this(crops, name)
     print(lesson)
+
+
+def _crops(
+    inputs: dict[str, Input],
+    finder: ObjectFinder | None,
+    engine: Engine,
+    bars: Bars,
+    drawings: Drawings | None,
+) -> dict[str, Iterator[Rgb]]:
+    def draw(name: str, photo: Photo) -> None:
+        if drawings:
+            boxes = photo.boxes or [Box.whole(photo.image)]
+            tags = [Tag(box, 1, name, 1.0, True, name) for box in boxes]
+            drawings.draw(f"{name}-{photo.title}", "taken", photo.image, tags)
+
+    networks = local_networks(finder, engine) if finder else None
+    return {
+        name: crops_of(name, read(bars.count), networks, bars, partial(draw, name))
+        for name, read in inputs.items()
+    }
 
 
 def _check_range(start: float, end: float | None, path: Path, is_a_video: bool) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from recall_core.console import thumbnails
 from recall_core.console.jobs import Job
 from recall_core.console.refusals import Refusal, quoted, requoted
 from recall_core.console.robot import Knowledge, Robot
-from recall_core.console.thumbnails import Shot
-from recall_core.console.uploads import pictures_in
-from recall_core.errors import TooFewViewsError
+from recall_core.console.thumbnails import Shot, Thumbnails, shot_of
+from recall_core.console.uploads import photos_in
+from recall_core.errors import TooFewViewsError, UnclearObjectError
+from recall_core.teaching.photos import crops_of
 
 MAX_SHOTS = 200  # of one name; older ones count as unseen
 GONE = "The pictures of {} were not saved: they waited too long, or the robot was reset."
@@ -60,16 +60,21 @@ class Drafts:
 
     def capture(self, name: str, track_id: int, job: Job) -> None:
         self._check_teachable(name)
-        self._add(name, thumbnails.of_crops(self._robot.capture(name, track_id, job)))
+        self._add(name, list(map(shot_of, self._robot.capture(name, track_id, job))))
 
     def add_photos(self, name: str, files: Sequence[bytes], finding: bool, job: Job) -> None:
         self._check_teachable(name)
-        given = pictures_in(files, job.progress)
-        networks = self._robot.networks(job) if finding else None
-        crops, taken = thumbnails.of_photos(name, given, networks, job.progress)
-        job.progress("studying")
-        self._robot.add_views(name, crops)
-        self._add(name, taken)
+        thumbnails, networks = Thumbnails(), self._robot.networks(job) if finding else None
+        photos = map(thumbnails.add, photos_in(files, job.progress, thumbnails.add_unreadable))
+        crops = crops_of(name, photos, networks, job.progress, thumbnails.mark_taken)
+        try:
+            self._robot.add_photos(name, crops, job)
+        except UnclearObjectError:
+            raise Refusal(
+                "The robot cannot tell which object these pictures are about. "
+                "Take them closer, with the object in the middle."
+            ) from None
+        self._add(name, list(thumbnails.shots.values()))
 
     def save(self, names: list[str], job: Job) -> None:
         if self._robot.caught_up().in_sequences and len(names) < 2:

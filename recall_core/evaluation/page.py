@@ -1,19 +1,15 @@
 """An evaluation as one HTML page that needs no other file."""
 
-import base64
-import io
 from pathlib import Path
-
-from PIL import Image
 
 from recall_core.atomic import make_folder
 from recall_core.errors import StoreError
 from recall_core.evaluation.scores import SHARES, Answer, Evaluation
 from recall_core.media.images import read_images
+from recall_core.media.jpeg import thumbnail_url
 
 PAGE_FILE = "evaluation.html"
 PICTURES, CONFUSIONS = 24, 30  # of each kind
-THUMBNAIL = (224, 224)
 
 
 def prepare_page(out: Path) -> Path:
@@ -53,10 +49,5 @@ def write_page(result: Evaluation, path: Path) -> None:
 
 def _pictured(mistakes: list[Answer]) -> list[tuple[Answer, str]]:
     """The worst, each with its thumbnail. The photos are read again, as none was kept."""
-    worst, pictured = {answer.path: answer for answer in mistakes[:PICTURES]}, []
-    for path, image in read_images(worst):
-        picture, encoded = Image.fromarray(image), io.BytesIO()
-        picture.thumbnail(THUMBNAIL)
-        picture.save(encoded, "JPEG", quality=85)
-        pictured.append((worst[path], base64.b64encode(encoded.getvalue()).decode()))
-    return pictured
+    worst = {answer.path: answer for answer in mistakes[:PICTURES]}
+    return [(worst[path], thumbnail_url(image)) for path, image in read_images(worst)]

@@ -2,19 +2,20 @@
 
 import io
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pi_heif import register_heif_opener
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
 from recall_core.errors import InvalidInputError, LimitError
 from recall_core.media.tones import eight_bit
 
-MAX_PIXELS = 128_000_000
+MAX_PIXELS, MAX_GIF_FRAMES = 128_000_000, 1000
 JPEG_END = b"\xff\xd9"
 UNREADABLE = "the image is corrupt or in an unsupported format"
 # Pillow knows more, such as PostScript, for which it would start another program.
@@ -30,13 +31,29 @@ def check_pixels(width: int, height: int) -> None:
 
 def decode_pixels(encoded: bytes | memoryview) -> NDArray[Any]:
     """Upright: 8-bit sRGB with or without alpha, or else one channel with the values as stored."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        with _opened(encoded) as image:
+            return _pixels(image, encoded)
+
+
+def gif_frames(encoded: bytes) -> Iterator[NDArray[np.uint8]]:
+    """As RGBA."""
+    with _opened(encoded) as gif:
+        if getattr(gif, "n_frames", 1) > MAX_GIF_FRAMES:
+            raise LimitError(f"a GIF may have {MAX_GIF_FRAMES} frames")
+        for frame in ImageSequence.Iterator(gif):
+            check_pixels(*frame.size)  # a later one may be larger
+            yield np.array(frame.convert("RGBA"))
+
+
+@contextmanager
+def _opened(encoded: bytes | memoryview) -> Iterator[Image.Image]:
     try:
         Image.init()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            image = Image.open(io.BytesIO(encoded), formats=[f for f in FORMATS if f in Image.OPEN])
-            check_pixels(*image.size)  # a small file can unfold to gigabytes
-            return _pixels(image, encoded)
+        image = Image.open(io.BytesIO(encoded), formats=[f for f in FORMATS if f in Image.OPEN])
+        check_pixels(*image.size)  # a small file can unfold to gigabytes
+        yield image
     except InvalidInputError:
         raise
     except Image.DecompressionBombError as error:

@@ -2,17 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError, LimitError
-from recall_core.media.decoding import check_pixels as check_pixels
-from recall_core.media.decoding import decode_pixels
+from recall_core.media.decoding import check_pixels, decode_pixels, gif_frames
 from recall_core.media.tones import eight_bit, on_grey
 from recall_core.names import clean_name
 
@@ -54,15 +52,28 @@ def decode_image(encoded: bytes | memoryview) -> Rgb:
     return on_grey(eight_bit(decode_pixels(encoded)))
 
 
-def from_bgr(bgr: NDArray[Any]) -> Rgb:
-    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+def decode_stills(encoded: bytes) -> Iterable[Rgb]:
+    """The image, or every frame of a GIF."""
+    is_gif = encoded.startswith(b"GIF")
+    return map(on_grey, gif_frames(encoded)) if is_gif else [decode_image(encoded)]
 
 
 def read_image(path: Path) -> Rgb:
+    with _content(path) as encoded:
+        return decode_image(encoded)
+
+
+def read_stills(path: Path) -> Iterator[Rgb]:
+    with _content(path) as encoded:
+        yield from decode_stills(encoded)
+
+
+@contextmanager
+def _content(path: Path) -> Iterator[bytes]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LimitError(f"an image file may have {MAX_FILE_BYTES} bytes")
-        return decode_image(path.read_bytes())
+        yield path.read_bytes()
     except (OSError, InvalidInputError) as error:
         raise InvalidInputError(f"cannot read {path}: {error}") from error
 

@@ -1,11 +1,13 @@
 """Images made small, to be sent or looked at."""
 
+import base64
+
 import cv2
 import numpy as np
 
 from recall_core.arrays import Rgb
 
-FOR_LOOKING, FOR_A_NETWORK = 75, 95  # qualities
+QUALITY, THUMBNAIL_SIDE = 75, 256
 
 
 def fitted(image: Rgb, longest_side: int) -> Rgb:
@@ -16,6 +18,12 @@ def fitted(image: Rgb, longest_side: int) -> Rgb:
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def to_jpeg(image: Rgb, quality: int = FOR_LOOKING) -> bytes:
+def to_jpeg(image: Rgb) -> bytes:
     bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+
+
+def thumbnail_url(image: Rgb) -> str:
+    """A data URL, for a web page."""
+    jpeg = to_jpeg(fitted(image, THUMBNAIL_SIDE))
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

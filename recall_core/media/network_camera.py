@@ -1,24 +1,21 @@
 """The newest frame of a camera that has a URL."""
 
 import re
-import socket
+import ssl
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from typing import Any
 from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 
-import cv2
+import av
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError, TimedOutError
-from recall_core.media.images import from_bgr
-from recall_core.media.videos import frame_rate
+from recall_core.media.videos import decoded, frame_rate, upright, video_stream
 from recall_core.urls import without_password
 
-PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
+SCHEMES = ("http", "https", "rtsp", "rtsps")
 OPEN_SECONDS = 10.0  # H.264 starts at a key frame, and those can be seconds apart
 READ_SECONDS = 5.0
 POLL_SECONDS = 0.1
@@ -31,8 +28,8 @@ def address(url: str) -> SplitResult:
     """As FFmpeg needs it: with the scheme in lower case, and the password escaped."""
     scheme, _, rest = url.strip().partition("://")
     refusal = f"cannot use {without_password(url)}"
-    if scheme.lower() not in PORTS:
-        raise InvalidInputError(f"{refusal}: a camera's URL starts with one of {', '.join(PORTS)}")
+    if scheme.lower() not in SCHEMES:
+        raise InvalidInputError(f"{refusal}: a camera's URL starts with {' or '.join(SCHEMES)}")
     # A password may hold @ and /, and so may a path. The host is the part that is most like one.
     signs = re.finditer("@", re.split(r"\?\w+=", rest)[0])
     starts = [0, *(sign.end() for sign in signs)]
@@ -61,7 +58,7 @@ class NetworkCamera:
     def __init__(self, url: str, snapshot_rate: float) -> None:
         self._address, self._name = address(url), without_password(url)
         self._snapshot_interval = 1 / snapshot_rate
-        self._newest: deque[Any] = deque(maxlen=1)
+        self._newest: deque[av.VideoFrame] = deque(maxlen=1)
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._problem = ""
 
@@ -77,7 +74,7 @@ class NetworkCamera:
                     if not self._newest:
                         raise TimedOutError(f"the camera {self._name} {self._problem}")
                     frame = self._newest.pop()
-                yield from_bgr(frame)
+                yield upright(frame)
         finally:
             self._closed.set()
 
@@ -88,42 +85,29 @@ class NetworkCamera:
             while (count := self._read()) == 1:
                 if self._closed.wait(self._snapshot_interval):
                     return
-            if not count and not self._closed.is_set():
-                problem = self._why_silent()
-        except cv2.error:
-            problem = "sent what cannot be decoded"
+            if not count:
+                problem = "sent what cannot be decoded"
+        except av.FFmpegError as error:  # its whole text would show the password
+            cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
+            certificate = "its certificate, " if self._address.scheme.endswith("s") else ""
+            advice = f"check the address, {certificate}the user and the password"
+            problem = f"gives no picture ({cause}): {advice}"
         finally:
             self._problem = problem
 
     def _read(self) -> int:
-        options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, int(OPEN_SECONDS * 1000)]
-        options += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, int(READ_SECONDS * 1000)]
-        if hasattr(cv2, "CAP_PROP_N_THREADS"):  # each of the decoder's threads holds back a frame
-            options += [cv2.CAP_PROP_N_THREADS, 2]
-        capture, count = cv2.VideoCapture(self._address.geturl(), cv2.CAP_FFMPEG, options), 0
-        # A video file comes as fast as it is read.
-        interval = 1 / frame_rate(capture) if capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1 else 0
-        interval *= self._address.scheme.startswith("http")
-        try:
-            while not self._closed.wait(interval):
-                asked, (given, frame) = time.monotonic(), capture.read()
-                # After a time-out the decoder hands out the old frames that it still holds.
-                if not given or (count and time.monotonic() - asked >= READ_SECONDS):
-                    break
+        options = {"rtsp_flags": "prefer_tcp", "tls_verify": "1"}
+        if trusted := ssl.get_default_verify_paths().cafile:  # which follows SSL_CERT_FILE
+            options["ca_file"] = trusted
+        url, count = self._address.geturl(), 0
+        with video_stream(url, options, (OPEN_SECONDS, READ_SECONDS)) as stream:
+            # A video file comes as fast as it is read.
+            is_file = self._address.scheme.startswith("http") and stream.container.duration
+            for frame in decoded(stream):
                 count += 1
                 with self._changed:
                     self._newest.append(frame)
                     self._changed.notify()
-        finally:
-            capture.release()
+                if self._closed.wait(1 / frame_rate(stream) if is_file else 0):
+                    break
         return count
-
-    def _why_silent(self) -> str:
-        """OpenCV does not tell."""
-        place = self._address.hostname, self._address.port or PORTS[self._address.scheme]
-        try:
-            socket.create_connection(place, READ_SECONDS).close()
-        except OSError as error:
-            return f"cannot be reached: {error.strerror or 'no answer'}"
-        certificate = "its certificate, " if self._address.scheme.endswith("s") else ""
-        return f"gives no picture: check {certificate}the path, the user and the password"

@@ -1,17 +1,17 @@
 """Frames from a webcam, a network camera, a video or a folder of images."""
 
-import os
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError
-from recall_core.media.images import IMAGE_SUFFIXES, find_images, from_bgr, read_images
+from recall_core.media.images import IMAGE_SUFFIXES, find_images, read_images
 from recall_core.media.network_camera import NetworkCamera
-from recall_core.media.videos import frame_rate
+from recall_core.media.videos import Video
 from recall_core.paths import user_path
 from recall_core.urls import is_url, without_password
 
@@ -28,7 +28,6 @@ def open_frames(source: str, rate: float, check: Callable[[], None] = lambda: No
 
     `check` is called while a network camera is awaited, and may raise to end that.
     """
-    _silence_opencv()
     if is_url(source):
         return ((image, 0.0) for image in NetworkCamera(source, rate).frames(check))
     path = user_path(source)
@@ -37,18 +36,11 @@ def open_frames(source: str, rate: float, check: Callable[[], None] = lambda: No
     if not path.exists():
         raise InvalidInputError(f"the source {without_password(source)} does not exist")
     if path.is_file() and path.suffix.lower() not in IMAGE_SUFFIXES:
-        return _video(_open_video(path), path)
+        return _video(Video(path))
     files = find_images(path) if path.is_dir() else [path]
     if not files:
         raise InvalidInputError(f"the source {source} holds no images")
     return _images(files, 1 / rate)
-
-
-def _silence_opencv() -> None:
-    """It and FFmpeg print URLs with their passwords, and complain at each attempt to connect."""
-    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"  # is read once, so a video must set it too
-    logs: Any = getattr(cv2.utils, "logging", cv2)  # where it is depends on the version
-    logs.setLogLevel(0)
 
 
 def _is_unplugged(path: Path) -> bool:
@@ -56,6 +48,8 @@ def _is_unplugged(path: Path) -> bool:
 
 
 def _open_webcam(device: int | str) -> cv2.VideoCapture:
+    logs: Any = getattr(cv2.utils, "logging", cv2)  # where it is depends on the version
+    logs.setLogLevel(0)  # or it would complain at each attempt
     capture = cv2.VideoCapture(device)
     if not capture.isOpened():
         raise NoWebcamError(
@@ -64,35 +58,18 @@ def _open_webcam(device: int | str) -> cv2.VideoCapture:
     return capture
 
 
-def _open_video(path: Path) -> cv2.VideoCapture:
-    capture = cv2.VideoCapture(str(path.absolute()))  # which is never taken for an address
-    if not capture.isOpened():
-        raise InvalidInputError(f"cannot open the video {path}")
-    return capture
-
-
-def _read(capture: cv2.VideoCapture, interval: float) -> Frames:
+def _webcam(capture: cv2.VideoCapture) -> Frames:
     try:
-        while (frame := capture.read())[0]:
-            yield from_bgr(frame[1]), interval
+        while (frame := capture.read())[0]:  # which waits for the next one
+            yield np.asarray(cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB), np.uint8), 0.0
     finally:
         capture.release()
-
-
-def _webcam(capture: cv2.VideoCapture) -> Frames:
-    yield from _read(capture, 0.0)  # reading waits for the next frame
     raise InvalidInputError("the webcam stopped giving frames")
 
 
-def _video(capture: cv2.VideoCapture, path: Path) -> Frames:
-    interval = 1 / frame_rate(capture)
+def _video(video: Video) -> Frames:
     while True:
-        frames = _read(capture, interval)
-        if (first := next(frames, None)) is None:
-            raise InvalidInputError(f"the video {path} has no frames")
-        yield first
-        yield from frames
-        capture = _open_video(path)
+        yield from ((image, 1 / video.rate) for _, image in video.frames(0))
 
 
 def _images(files: list[Path], interval: float) -> Frames:

@@ -1,93 +1,144 @@
-"""The frames of a video file or a GIF, once through."""
+"""The one way to read a video: from a file, from an upload's bytes, or from a camera's URL."""
 
+import io
 import math
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import IO, Any, TypeVar
 
-import cv2
+import av
 import numpy as np
-from PIL import Image, ImageSequence
 
-from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError, LimitError
-from recall_core.media.images import VIDEO_SUFFIXES, check_pixels, from_bgr, read_image
-from recall_core.media.tones import on_grey
+from recall_core.arrays import Progress, Rgb, no_progress
+from recall_core.errors import InvalidInputError
+from recall_core.media.decoding import check_pixels
+from recall_core.media.images import VIDEO_SUFFIXES
 
-FALLBACK_RATE = 30.0
-MAX_GIF_FRAMES = 1000
+Stamped = TypeVar("Stamped", bound="av.Packet[Any] | av.VideoFrame")
+
+FALLBACK_RATE, HIGHEST_RATE = 30.0, 1000.0
+SHORTEST_GAP = 0.25  # seconds between two frames of a sample
+# FFmpeg also knows playlists, which would have it open other files and addresses.
+NOTHING_ELSE = {"protocol_whitelist": "none"}
+# An upload may be a stranger's, so it reaches only the parsers of what phones record.
+ONLY_FROM_PHONES = NOTHING_ELSE | {"format_whitelist": "mov,matroska,avi"}
 
 
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()
 
 
-def frame_rate(capture: cv2.VideoCapture) -> float:
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    return rate if 0 < rate < 1000 else FALLBACK_RATE
+@contextmanager
+def video_stream(
+    source: IO[bytes] | str, options: dict[str, str], timeout: tuple[float, float] | None = None
+) -> Iterator[av.VideoStream]:
+    """`timeout` is the seconds to open, and to read a frame. Raises FFmpeg's own errors."""
+    with av.open(
+        source, "r", container_options=options, timeout=timeout, metadata_errors="replace"
+    ) as container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            raise av.InvalidDataError(0, "there is no picture in it")
+        stream.thread_type, stream.thread_count = "AUTO", 2  # each thread holds back a frame
+        yield stream
+
+
+def frame_rate(stream: av.VideoStream) -> float:
+    rate = float(stream.average_rate or stream.guessed_rate or 0)
+    return rate if 0 < rate < HIGHEST_RATE else FALLBACK_RATE
+
+
+def decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """A damaged frame is left out."""
+    for packet in _packets(stream):
+        with suppress(av.FFmpegError):
+            yield from stream.decode(packet)
+
+
+def upright(frame: av.VideoFrame) -> Rgb:
+    check_pixels(frame.width, frame.height)
+    image = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+    return np.ascontiguousarray(image, np.uint8)
 
 
 class Video:
-    def __init__(self, path: Path, start: float = 0.0, end: float | None = None) -> None:
+    def __init__(self, source: Path | bytes, start: float = 0.0, end: float | None = None) -> None:
         """From `start` to `end`, in seconds. What cannot be played is refused now."""
-        self.path, self.start, self.end = path, start, math.inf if end is None else end
+        self._source, self.start, self.end = source, start, math.inf if end is None else end
+        self._name = source if isinstance(source, Path) else "the video"
         if not 0 <= start < self.end:
             raise InvalidInputError(
                 f"a time range runs forward from 0, not from {start:g} to {self.end:g}"
             )
-        capture = self._opened()
-        frames = capture.get(cv2.CAP_PROP_FRAME_COUNT)
-        self._length = frames / frame_rate(capture) if frames > 0 else math.inf
-        capture.release()
-        if start >= self._length:
+        with self._opened() as stream:
+            self.rate = frame_rate(stream)
+        if start and self.seconds <= 0:
             raise InvalidInputError(
-                f"{path} is {self._length:.1f} s long, so it has nothing from {start:g} s"
+                f"{self._name} is {start + self.seconds:.1f} s long, "
+                f"so it has nothing from {start:g} s"
             )
 
-    @property
+    @cached_property
     def seconds(self) -> float:
-        """Of the range; infinite where the file does not tell."""
-        return min(self.end, self._length) - self.start
-
-    def frames(self, every: float) -> Iterator[tuple[float, Rgb]]:
-        """Each with its time, and `every` seconds or more after the last."""
-        capture, due, given = self._opened(), self.start, False
-        try:
-            for number in count():
-                if not capture.grab():
+        """Of the range. It is measured, as what a browser has recorded does not tell its length."""
+        length = 0.0
+        with self._opened() as stream:
+            for seconds, _ in self._timed(stream, (p for p in _packets(stream) if p.size)):
+                if (length := max(length, seconds + 1 / self.rate)) >= self.end:
                     break
-                # A phone's frames come unevenly, and a raw stream's have no times.
-                seconds = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or number / frame_rate(capture)
+        return min(length, self.end) - self.start
+
+    def frames(
+        self, gap: float, reached: Callable[[float], None] = lambda _: None
+    ) -> Iterator[tuple[float, Rgb]]:
+        """One every `gap` seconds, with its time. `reached` hears the time of the others too."""
+        due, given = self.start, False
+        with self._opened() as stream:
+            for seconds, frame in self._timed(stream, decoded(stream)):
                 if seconds > self.end:
                     break
-                if seconds >= due - 1e-6 and (frame := capture.retrieve())[0]:
-                    due, given = max(due + every, seconds), True
-                    yield seconds, from_bgr(frame[1])
-        finally:
-            capture.release()
+                reached(seconds)
+                if seconds >= due - 1e-6:
+                    due, given = max(due + gap, seconds), True
+                    yield seconds, upright(frame)
         if not given:
-            raise InvalidInputError(f"no frame of {self.path} can be read in that time range")
+            raise InvalidInputError(f"no frame of {self._name} can be read in that time range")
 
-    def _opened(self) -> cv2.VideoCapture:
-        # An absolute path is never taken for an address.
-        capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
-        if not capture.isOpened():
-            raise InvalidInputError(f"{self.path} is corrupt, or in a format that cannot be played")
-        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # a phone that was held upright
-        return capture
+    def sample(self, most: int, progress: Progress = no_progress) -> Iterator[tuple[float, Rgb]]:
+        """Up to `most` frames, evenly spread."""
+        gap, end = max(self.seconds / (most - 1), SHORTEST_GAP), self.start + self.seconds
+        return self.frames(gap, lambda now: progress("reading", math.ceil(now), math.ceil(end)))
+
+    def _timed(
+        self, stream: av.VideoStream, items: Iterable[Stamped]
+    ) -> Iterator[tuple[float, Stamped]]:
+        """A phone's frames come unevenly, a raw stream's have no times, and some stand still."""
+        first, tick = stream.start_time or 0, stream.time_base or 0
+        for number, item in enumerate(items):
+            seconds = number / self.rate if item.pts is None else float((item.pts - first) * tick)
+            yield max(seconds, number / HIGHEST_RATE), item
+
+    @contextmanager
+    def _opened(self) -> Iterator[av.VideoStream]:
+        source = self._source
+        options = NOTHING_ELSE if isinstance(source, Path) else ONLY_FROM_PHONES
+        try:
+            with (
+                source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file,
+                video_stream(file, options) as stream,
+            ):
+                yield stream
+        except PermissionError as error:
+            raise InvalidInputError(f"cannot read {self._name}: {error.strerror}") from error
+        except (av.FFmpegError, OSError) as error:
+            raise InvalidInputError(
+                f"{self._name} is corrupt, or in a format that cannot be played"
+            ) from error
 
 
-def read_stills(path: Path) -> Iterator[Rgb]:
-    """An image, or every frame of a GIF."""
-    if path.suffix.lower() != ".gif":
-        yield read_image(path)
-        return
-    try:
-        with Image.open(path) as gif:
-            check_pixels(*gif.size)
-            if getattr(gif, "n_frames", 1) > MAX_GIF_FRAMES:
-                raise LimitError(f"a GIF may have {MAX_GIF_FRAMES} frames")
-            for frame in ImageSequence.Iterator(gif):
-                yield on_grey(np.asarray(frame.convert("RGBA")))
-    except (OSError, ValueError, Image.DecompressionBombError, InvalidInputError) as error:
-        raise InvalidInputError(f"cannot read {path}: {error}") from error
+def _packets(stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
+    """Up to where the file is cut off, or the connection fails."""
+    with suppress(av.FFmpegError):
+        yield from stream.container.demux(stream)

@@ -1,13 +1,35 @@
-"""Views from images that are at hand."""
+"""From photos to views, the same on every route."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
-from recall_core.arrays import Rgb
+from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.media.augment import variations
+from recall_core.media.crops import cut_out
 from recall_core.media.images import checked_images
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.networks.backbones.engine import Engine
+from recall_core.teaching.inputs import Photo
+from recall_core.teaching.showing import Networks, shown_object
+
+WHOLE = "none"
+CROPS = (WHOLE, "objects")
+
+
+def crops_of(
+    name: str,
+    photos: Iterable[Photo],
+    networks: Networks | None,
+    progress: Progress = no_progress,
+    taken: Callable[[Photo], None] = lambda _: None,
+) -> Iterator[Rgb]:
+    """Each photo whole, or its boxes. With `networks`, the object that the photos show.
+
+    `taken` hears of each photo that is used, with the boxes that are.
+    """
+    for photo in shown_object(name, photos, networks, progress) if networks else photos:
+        taken(photo)
+        yield from [cut_out(photo.image, box) for box in photo.boxes] or [photo.image]
 
 
 def views_of(images: Iterable[Rgb], engine: Engine) -> Views:

@@ -10,18 +10,17 @@ import numpy as np
 
 from recall_core.arrays import Floats, Mask, Progress, Rgb, no_progress, unit
 from recall_core.errors import UnclearObjectError
-from recall_core.geometry.boxes import Box, box_at, corners_of
+from recall_core.geometry.boxes import Box, corners_of
 from recall_core.geometry.frame import Frame
 from recall_core.media.crops import cut_out
-from recall_core.media.images import checked_images
 from recall_core.media.jpeg import fitted
 from recall_core.networks.backbones.engine import Engine
 from recall_core.perception.camera.change import moved, shares_moved, small_grey
 from recall_core.perception.finders.base import Proposal
 from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.teaching.choosing import Shown, movement, prominence
+from recall_core.teaching.inputs import MAX_PICTURES, Photo
 
-MAX_PICTURES = 48
 LONGEST_SIDE = 1280
 MOVED_IN = 0.3  # of the pictures, for them to show a thing in motion
 # How many of a picture's objects are described, and down to what share of the best one's weight.
@@ -29,12 +28,6 @@ OPTIONS, OPTION_SHARE = 5, 0.1
 MOVING_OPTIONS, MOVING_SHARE = 2, 0.4
 LIKENESS_SPAN = 0.3  # below the cosine of one object's frames, things have nothing in common
 LEAST_LIKENESS = 0.35
-
-
-class Taken(NamedTuple):
-    number: int  # of the picture
-    box: Box
-    crop: Rgb
 
 
 class Networks(NamedTuple):
@@ -45,31 +38,17 @@ class Networks(NamedTuple):
     same_object: float  # the backbone's cosine between two frames of one object
 
 
-class _Picture(NamedTuple):
-    number: int
-    image: Rgb
-    shrunk_by: float
-
-
 @dataclass(frozen=True)
 class _Options:
-    picture: _Picture
+    picture: Photo
     boxes: list[Box]
     weights: Floats  # up to 1
     directions: Floats
 
 
-def shown_object(
-    name: str,
-    images: Iterable[Rgb],
-    finder: ObjectFinder,
-    engine: Engine,
-    progress: Progress = no_progress,
-) -> list[Taken]:
-    """At most one crop per picture; those that do not seem to show the object give none."""
+def local_networks(finder: ObjectFinder, engine: Engine) -> Networks:
     same_object = engine.backbone.traits.likeness.same_object
-    networks = Networks(partial(large_objects, finder), engine.extract, same_object)
-    return shown_to(networks, name, images, progress)
+    return Networks(partial(large_objects, finder), engine.extract, same_object)
 
 
 def large_objects(finder: ObjectFinder, image: Rgb) -> list[Proposal]:
@@ -78,10 +57,11 @@ def large_objects(finder: ObjectFinder, image: Rgb) -> list[Proposal]:
     return finder.proposals(frame, closer=False) or finder.proposals(frame)
 
 
-def shown_to(
-    networks: Networks, name: str, images: Iterable[Rgb], progress: Progress
-) -> list[Taken]:
-    pictures, seen = _thinned(images), []
+def shown_object(
+    name: str, photos: Iterable[Photo], networks: Networks, progress: Progress = no_progress
+) -> list[Photo]:
+    """The photos that seem to show the object, shrunk, and each with its box."""
+    pictures, seen = _thinned(photos), []
     for done, motion in enumerate(_motions(pictures)):
         progress("finding", done, len(pictures))
         seen.append(_objects(pictures[done].image, networks, motion))
@@ -103,23 +83,22 @@ def shown_to(
             f"the pictures of {name!r} seem to have no object in common (at most {len(chosen)} of "
             f"{len(pictures)} do); show it larger, or crop them and teach those"
         )
-    return [_taken(picture, box) for picture, box in chosen]
+    return [picture._replace(boxes=[box]) for picture, box in chosen]
 
 
-def _thinned(images: Iterable[Rgb]) -> list[_Picture]:
+def _thinned(photos: Iterable[Photo]) -> list[Photo]:
     """Evenly spread over a stream of any length."""
-    kept: list[_Picture] = []
+    kept: list[Photo] = []
     stride = 1
-    for number, image in enumerate(checked_images(images)):
+    for number, photo in enumerate(photos):
         if number % stride == 0:
-            factor = max(1, max(image.shape) / LONGEST_SIDE)
-            kept.append(_Picture(number, fitted(image, LONGEST_SIDE), factor))
+            kept.append(Photo(photo.title, fitted(photo.image, LONGEST_SIDE)))
         if len(kept) > MAX_PICTURES:
             kept, stride = kept[::2], 2 * stride
     return kept
 
 
-def _motions(pictures: list[_Picture]) -> list[Mask | None]:
+def _motions(pictures: list[Photo]) -> list[Mask | None]:
     """What differs from both neighbours: the place that an object has left differs from one."""
     greys = [small_grey(picture.image) for picture in pictures]
     gaps = [None, *map(moved, greys, greys[1:]), None]
@@ -138,7 +117,7 @@ def _objects(image: Rgb, networks: Networks, motion: Mask | None) -> list[Shown]
 
 
 def _options(
-    picture: _Picture, shown: list[Shown], weights: Floats, in_motion: bool, networks: Networks
+    picture: Photo, shown: list[Shown], weights: Floats, in_motion: bool, networks: Networks
 ) -> _Options:
     count, share = (MOVING_OPTIONS, MOVING_SHARE) if in_motion else (OPTIONS, OPTION_SHARE)
     weights = weights / weights.max()
@@ -148,7 +127,7 @@ def _options(
     return _Options(picture, boxes, weights[rows], unit(features))
 
 
-def _in_common(options: list[_Options], same_object: float) -> list[tuple[_Picture, Box]]:
+def _in_common(options: list[_Options], same_object: float) -> list[tuple[Photo, Box]]:
     """The option that most pictures have a weighty likeness of, as each of them shows it."""
 
     def likeness(each: _Options, direction: Floats) -> Floats:
@@ -168,8 +147,3 @@ def _in_common(options: list[_Options], same_object: float) -> list[tuple[_Pictu
         for each, row in zip(options, rows, strict=True)
         if likeness(each, anchor)[row] >= LEAST_LIKENESS
     ]
-
-
-def _taken(picture: _Picture, box: Box) -> Taken:
-    given = box_at(corners_of([box])[0] * picture.shrunk_by)
-    return Taken(picture.number, given, cut_out(picture.image, box))

@@ -1,25 +1,33 @@
-"""Everything that changes a running robot's model, one call at a time."""
+"""The one teacher, behind the learner, the console, the command line and `Recognizer`."""
 
 import threading
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NamedTuple
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import BusyError, DoubtfulError, TooFewViewsError, UnsupportedError
+from recall_core.errors import (
+    BusyError,
+    DoubtfulError,
+    InvalidInputError,
+    LimitError,
+    UnsupportedError,
+)
 from recall_core.model.calibration import Calibration
-from recall_core.model.corrections import deniable, ruled_out
+from recall_core.model.corrections import LessonRecord, deniable, ruled_out, some_lessons
 from recall_core.model.formats.model_file import decode
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
 from recall_core.names import clean_name, warn_of_spellings
+from recall_core.teaching.draft import Draft
 from recall_core.teaching.lesson import Lesson, describe_lessons
 from recall_core.teaching.preview import Preview, preview
-from recall_core.teaching.staging import Staging
-from recall_core.teaching.uploads import Uploads
+
+MAX_DRAFT_VIEWS, MAX_UPLOADS = 20_000, 3
 
 # Gets the views, given a sample of those that their name has already.
 Gather = Callable[[Views | None, Progress], Views]
@@ -43,8 +51,18 @@ class Taught:
         )
 
 
+class RuledOut(NamedTuple):
+    version: int
+    lesson: LessonRecord
+    track_id: int
+
+
 class Teacher:
-    """Any thread may call it. While one call runs, others are refused with `BusyError`."""
+    """Views gather in a draft, which is previewed, and then learned or dropped. All callers share
+    the draft `staging`; an upload is one that only its id reaches.
+
+    Any thread may call it. While one call runs, others are refused with `BusyError`.
+    """
 
     def __init__(
         self,
@@ -53,53 +71,10 @@ class Teacher:
         check_stopped: Callable[[], None] = lambda: None,
     ) -> None:
         """`changed` hears of each change, in order. `check_stopped` raises to end a call."""
-        self.store, self.staging, self.busy = store, Staging(), False
-        self._uploads = Uploads()
+        self.store, self.staging, self.busy = store, Draft(), False
+        self._uploads: dict[str, Draft] = {}  # by id, the longest unused first
         self._changed, self._check_stopped = changed, check_stopped
         self._guard = threading.Lock()
-
-    def learn(
-        self,
-        names: Iterable[str],
-        gather: Gather,
-        progress: Progress = no_progress,
-        careful: bool = False,
-    ) -> Taught:
-        """Learn the views staged for `names`. For one name without any, `gather` them.
-
-        If `careful`, doubtful views are refused and stay staged, and the same call confirms them.
-        """
-        with self._alone():
-            cleaned, progress = self.store.model.teachable(names), self._stoppable(progress)
-            if len(cleaned) == 1 and self.staging.sample(cleaned[0]) is None:
-                sequence = {cleaned[0]: gather(None, progress)}
-                if careful and (doubts := doubts_of(self.store.model, sequence)):
-                    self.staging.add(cleaned[0], sequence[cleaned[0]])
-                    self._refuse(self.staging, cleaned, doubts)
-                return self._commit(sequence, progress)
-            taught = self._commit(self._trusted(self.staging, cleaned, careful), progress, True)
-            self.staging.clear(cleaned)
-            return taught
-
-    def preview(self, names: Iterable[str], upload_id: str = "") -> list[Preview]:
-        """Of the views staged or uploaded for `names`, or with none given of all. They stay."""
-        with self._alone():
-            source = self._uploads.get(upload_id) if upload_id else self.staging
-            if not (cleaned := list(map(clean_name, names)) or list(source.counts())):
-                raise TooFewViewsError("no views are staged; first call add_views")
-            return preview(self.store.model, source.sequence(cleaned))
-
-    def rule_out(self, category: str, gather: Gather, upload_id: str = "") -> tuple[Model, Views]:
-        """A "not this", from all views of an upload, which is then gone, or else `gather` them."""
-        with self._alone():
-            name = deniable(self.store.model, category)
-            if upload_id:
-                upload = self._uploads.take(upload_id)
-                views = Views.joined([*upload.sequence(list(upload.counts())).values()])
-            else:
-                views = gather(None, self._stoppable(no_progress))
-            self._check_stopped()
-            return self.store.change(lambda model: ruled_out(model, views, name)), views
 
     def stage(
         self, name: str, expected: int, gather: Gather, progress: Progress = no_progress
@@ -108,47 +83,89 @@ class Teacher:
         with self._alone():
             return self._add(self.staging, name, expected, gather, progress)
 
-    def clear(self, names: Iterable[str]) -> int:
-        """Drop the staged views of `names`, or with none given all. Return how many there were."""
-        with self._alone():
-            return self.staging.clear(list(map(clean_name, names)) or None)
-
     def upload(self, upload_id: str, name: str, expected: int, gather: Gather) -> tuple[str, int]:
-        """Like `stage`, but apart from all other views. An empty id begins an upload.
+        """Like `stage`. An empty id begins an upload. If this fails, all of it is dropped.
 
-        Returns its id, and how many views `name` has in it. If this fails, all of it is dropped.
+        Returns its id, and how many views `name` has in it.
         """
         with self._alone():
-            upload = self._uploads.take(upload_id) if upload_id else Staging()
-            _, count = self._add(upload, name, expected, gather, no_progress)
-            return self._uploads.keep(upload_id, upload), count
+            draft = self._take(upload_id) if upload_id else Draft()
+            _, count = self._add(draft, name, expected, gather, no_progress)
+            return self._keep(upload_id or uuid.uuid4().hex, draft), count
 
-    def clear_upload(self, upload_id: str) -> None:
-        """Even while another call runs. An upload that has ended is no error."""
-        self._uploads.drop(upload_id)
+    def preview(self, names: Iterable[str] = (), upload_id: str = "") -> list[Preview]:
+        """Of the views staged or uploaded for `names`, or with none given of all. They stay."""
+        with self._alone():
+            draft = self._upload(upload_id) if upload_id else self.staging
+            return preview(self.store.model, draft.sequence(map(clean_name, names)))
+
+    def learn(
+        self,
+        names: Iterable[str],
+        gather: Gather | None = None,
+        progress: Progress = no_progress,
+        careful: bool = False,
+    ) -> Taught:
+        """Learn the views staged for `names`. For one name without any, `gather` them.
+
+        If `careful`, doubtful views are refused and stay staged, and the same call confirms them.
+        """
+        with self._alone():
+            names, progress = self.store.model.teachable(names), self._stoppable(progress)
+            if not gather or len(names) > 1 or names[0] in self.staging.counts():
+                return self._learn(self.staging, names, careful, progress)
+            draft, views = Draft(), gather(None, progress)
+            draft.add(names[0], views)
+            try:
+                return self._learn(draft, names, careful, progress)
+            except DoubtfulError:
+                self._add(self.staging, names[0], len(views), lambda *_: views, no_progress)
+                self.staging.doubt(names)
+                self._changed()
+                raise
 
     def learn_upload(self, upload_id: str, careful: bool = False) -> Taught:
         """As one sequence. Learned or not, the upload is then gone, unless it was doubted."""
         with self._alone():
-            upload = self._uploads.take(upload_id)
+            draft = self._take(upload_id)
             try:
-                sequence = self._trusted(upload, list(upload.counts()), careful)
+                return self._learn(draft, [*draft.counts()], careful, self._stoppable(no_progress))
             except DoubtfulError:
-                self._uploads.keep(upload_id, upload)
+                self._keep(upload_id, draft)
                 raise
-            return self._commit(sequence, self._stoppable(no_progress))
+
+    def rule_out(self, category: str, gather: Gather, upload_id: str = "") -> RuledOut:
+        """A "not this", from all views of an upload, which is then gone, or else `gather` them."""
+        with self._alone():
+            name = deniable(self.store.model, category)
+            if upload_id:
+                views = Views.joined([*self._take(upload_id).sequence().values()])
+            else:
+                views = gather(None, self._stoppable(no_progress))
+            self._check_stopped()
+            model = self.store.change(lambda model: ruled_out(model, views, name))
+            [lesson], _ = some_lessons(model, "", slice(-1, None))
+            return RuledOut(model.version, lesson, views.track_id)
 
     def calibrate(self, upload_id: str, false_alarms: float) -> tuple[int, Calibration]:
         """On an upload, or else on all staged views; they are then gone. With the new version."""
         with self._alone():
-            source = self._uploads.take(upload_id) if upload_id else self.staging
-            views = source.sequence(list(source.counts()))
-            if not views:
-                raise TooFewViewsError("no views are staged; first call add_views for each thing")
+            draft = self._take(upload_id) if upload_id else self.staging
+            shown = {name: views.features for name, views in draft.sequence().items()}
             self._check_stopped()
-            report = self.store.calibrate({n: v.features for n, v in views.items()}, false_alarms)
-            source.clear()
+            report = self.store.calibrate(shown, false_alarms)
+            draft.clear()
             return self.store.model.version, report
+
+    def clear(self, names: Iterable[str]) -> int:
+        """Drop the staged views of `names`, or with none given all. Return how many there were."""
+        with self._alone():
+            return self.staging.clear(map(clean_name, names))
+
+    def clear_upload(self, upload_id: str) -> None:
+        """Even while another call runs. An upload that has ended is no error."""
+        with self._guard:
+            self._uploads.pop(upload_id, None)
 
     def change(self, edit: Callable[[Model], Model]) -> Model:
         with self._alone():
@@ -186,14 +203,14 @@ class Teacher:
         with self._guard:
             if self.busy:
                 return 0
-            self._uploads.expire(lifetime)
+            self._uploads = {k: d for k, d in self._uploads.items() if not d.expired(lifetime)}
             if dropped := self.staging.clear() if self.staging.expired(lifetime) else 0:
                 self._changed()
             return dropped
 
     def drop_views(self) -> None:
         self.staging.clear()
-        self._uploads.clear()
+        self._uploads = {}
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -207,42 +224,52 @@ class Teacher:
         finally:
             self.busy = False
 
+    def _upload(self, upload_id: str) -> Draft:
+        if (draft := self._uploads.get(upload_id)) is None:
+            raise InvalidInputError(
+                "there is no such upload: it has ended, expired or made room for newer ones; "
+                "send it again"
+            )
+        return draft
+
+    def _take(self, upload_id: str) -> Draft:
+        """It is gone until it is kept again."""
+        draft = self._upload(upload_id)
+        self.clear_upload(upload_id)
+        return draft
+
+    def _keep(self, upload_id: str, draft: Draft) -> str:
+        with self._guard:
+            self._uploads = dict([*self._uploads.items(), (upload_id, draft)][-MAX_UPLOADS:])
+        return upload_id
+
     def _add(
-        self, staging: Staging, name: str, expected: int, gather: Gather, progress: Progress
+        self, draft: Draft, name: str, expected: int, gather: Gather, progress: Progress
     ) -> tuple[Views, int]:
-        name = clean_name(name)
-        staging.check_room(expected)
-        views = gather(staging.sample(name), self._stoppable(progress))
-        return views, staging.add(name, views)
+        name, room = clean_name(name), MAX_DRAFT_VIEWS - sum(draft.counts().values())
+        if expected <= room:
+            views = gather(draft.sample(name), self._stoppable(progress))
+            if len(views) <= room:
+                return views, draft.add(name, views)
+        raise LimitError(f"at most {MAX_DRAFT_VIEWS} views can be staged; learn or clear some")
 
-    def _trusted(self, staging: Staging, names: list[str], careful: bool) -> dict[str, Views]:
-        sequence = staging.sequence(names)
-        wary = careful and not staging.were_doubted(names)
-        if wary and (doubts := doubts_of(self.store.model, sequence)):
-            self._refuse(staging, names, doubts)
-        return sequence
-
-    def _refuse(self, staging: Staging, names: list[str], doubts: str) -> NoReturn:
-        staging.doubt(names)
-        self._changed()
-        raise DoubtfulError(
-            f"{doubts} Nothing was learned. To learn these very views all the same, repeat the "
-            f"call; to drop them, call clear_{'views' if staging is self.staging else 'upload'}"
-        )
-
-    def _commit(
-        self, sequence: dict[str, Views], progress: Progress, staged: bool = False
-    ) -> Taught:
+    def _learn(self, draft: Draft, names: list[str], careful: bool, progress: Progress) -> Taught:
         def teach(model: Model) -> Model:
             taught = model.taught(sequence, progress)
             self._check_stopped()
             return taught
 
+        sequence, wary = draft.sequence(names), careful and not draft.were_doubted(names)
+        previews = preview(self.store.model, sequence) if wary else []
+        if doubts := [doubt for each in previews for doubt in each.doubts]:
+            draft.doubt(names)
+            raise DoubtfulError(f"{' '.join(doubts)} Nothing was learned.")
         warn_of_spellings(sequence, self.store.model.views)
         model = self.store.change(teach)
+        draft.clear(names)
         lessons, journal = describe_lessons(model.predictor, sequence), model.journal
         ids = {name: journal.categories[name][-1].id for name in sequence} if journal else {}
-        return Taught(model.version, lessons, sequence, staged, ids)
+        return Taught(model.version, lessons, sequence, draft is self.staging, ids)
 
     def _stoppable(self, progress: Progress) -> Progress:
         def checked(stage: str, done: int, total: int) -> None:
@@ -250,11 +277,6 @@ class Teacher:
             progress(stage, done, total)
 
         return checked
-
-
-def doubts_of(model: Model, sequence: Mapping[str, Views]) -> str:
-    """As one text, which is empty if there are none."""
-    return " ".join(doubt for each in preview(model, sequence) for doubt in each.doubts)
 
 
 def _sources(views: Views) -> str:

@@ -24,7 +24,6 @@ from recall_ros.base.node import GOALS, LATCHED
 from recall_ros.client.link import REPLY_SECONDS, Link
 from recall_ros.convert.errors import NotReadyError
 from recall_ros.convert.images import from_rgb
-from recall_ros.convert.messages import crop_size
 from recall_ros.msg import BackboneInfo, ModelInfo
 
 IMAGES_PER_CALL = 16
@@ -168,7 +167,7 @@ class Connection:
 
     def _on_backbone(self, info: BackboneInfo) -> None:
         with self._informed:
-            self._crop_size = crop_size(info)
+            self._crop_size = info.image_size
             self._informed.notify_all()
 
     def _batches(self, images: Iterable[Rgb]) -> Iterable[list[Any]]:

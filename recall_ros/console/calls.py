@@ -3,22 +3,18 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
 
-import numpy as np
-
-from recall_core.arrays import Floats, Rgb
+from recall_core.arrays import Rgb
 from recall_core.console.jobs import Job
 from recall_core.console.robot import Knowledge
 from recall_core.errors import DoubtfulError
-from recall_core.networks.backbones.catalogue import traits_of
 from recall_core.perception.finders.base import Proposal
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
 from recall_ros import srv
 from recall_ros.action import Capture, Teach
-from recall_ros.base.calls import MAX_TIMEOUT, call, extraction_seconds
-from recall_ros.client import RecallClient
+from recall_ros.base.calls import MAX_TIMEOUT, call
+from recall_ros.client.backbone import BackboneClient
 from recall_ros.console.crops import CropKeeper
 from recall_ros.convert import messages
 from recall_ros.convert.images import compressed
@@ -29,7 +25,7 @@ VIEW_INTERVAL = 0.25  # seconds; the usual 16 or 20 views then leave time to tur
 FINDER_SECONDS = 60.0
 
 
-class ConsoleClient(RecallClient):
+class ConsoleClient(BackboneClient):
     knowledge: Knowledge | None = None
 
     def __init__(
@@ -38,7 +34,6 @@ class ConsoleClient(RecallClient):
         super().__init__(namespace)
         self._keeping_crops = keeping_crops
         self._finder = self._node.create_client(srv.FindObjects, "find_objects")
-        self._extractor = self._node.create_client(srv.ExtractFeatures, "extract_features")
 
     def caught_up(self) -> Knowledge:
         self._newest_info()
@@ -56,14 +51,19 @@ class ConsoleClient(RecallClient):
             crops.await_first(job.check)
             return crops.pick(self._pursue("capture", goal, MAX_TIMEOUT, told, job.canceled).kept)
 
+    def add_photos(self, name: str, images: Iterable[Rgb], job: Job) -> None:
+        batches = list(self._batches(images))
+        job.progress("studying")
+        for batch in batches:
+            self._link.call(srv.AddViews, name=name, images=batch)
+
     def networks(self, job: Job) -> Networks:
         def find(image: Rgb) -> list[Proposal]:
             request = srv.FindObjects.Request(image=compressed(image))
             found = call(self._finder, request, FINDER_SECONDS, job.check).objects
             return [Proposal(messages.box_of(each.region), None, each.likelihood) for each in found]
 
-        likeness = traits_of(self._newest_info().backbone).likeness
-        return Networks(find, partial(self._describe, job), likeness.same_object)
+        return self.networks_with(find, partial(job.progress, "studying"))
 
     def preview_staged(self, names: list[str]) -> list[Preview]:
         return list(map(preview_of, self._link.call(srv.PreviewViews, names=names).previews))
@@ -78,15 +78,6 @@ class ConsoleClient(RecallClient):
             self._noted(learn())
         except DoubtfulError:  # the person has read the doubts, and repeating confirms
             self._noted(learn())
-
-    def _describe(self, job: Job, crops: Iterable[Rgb]) -> Floats:
-        job.note("studying")
-        rows: list[Any] = []
-        for batch in self._batches(crops):
-            request = srv.ExtractFeatures.Request(images=batch)
-            reply = call(self._extractor, request, extraction_seconds(len(batch)), job.check)
-            rows.append(np.reshape(reply.features.values, (len(batch), -1)))
-        return np.concatenate(rows, dtype=np.float32)
 
     def _on_info(self, info: ModelInfo) -> None:
         known, staged = ({c.name: c.views for c in part} for part in (info.categories, info.staged))

@@ -12,7 +12,7 @@ from recall_ros.base.settings import ConsoleSettings
 from recall_ros.console.calls import ConsoleClient
 from recall_ros.console.watch import GraphWatch
 
-LIBRARIES = ["aiohttp", "av", "psutil", "segno"]
+LIBRARIES = ["aiohttp", "psutil", "segno"]
 
 
 class ConsoleNode(RecallNode[ConsoleSettings]):

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import cv2
 import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
 
 from recall_core.arrays import Floats, Rgb
 from recall_core.errors import InvalidInputError
-from recall_core.media.jpeg import FOR_A_NETWORK, to_jpeg
+from recall_core.media.images import decode_image
 from recall_ros.convert.colour import picture_of
 from recall_ros.convert.raw import Raw, layout_of, samples
-from recall_ros.convert.transports import original_encoding, unpack
+from recall_ros.convert.transports import is_photo_file, original_encoding, unpack
 
 # Metres per unit (REP 118).
 DEPTH_UNITS = {"16uc1": 0.001, "16uc": 0.001, "mono16": 0.001, "32fc1": 1.0, "32fc": 1.0}
@@ -51,15 +52,24 @@ def from_rgb(image: Rgb) -> Image:
 
 
 def compressed(image: Rgb) -> CompressedImage:
-    return CompressedImage(format="jpeg", data=array.array("B", to_jpeg(image, FOR_A_NETWORK)))
+    """Without loss."""
+    png = cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
+    return CompressedImage(format="png", data=array.array("B", png.tobytes()))
 
 
 def request_images(request: Any) -> Iterator[Rgb]:
     for number, message in enumerate(chain(request.images, request.compressed_images), 1):
         try:
-            yield to_rgb(message)
+            yield _photo(message)
         except InvalidInputError as error:
             raise type(error)(f"image {number}: {error}") from error
+
+
+def _photo(message: Image | CompressedImage) -> Rgb:
+    """A file means what it does on the disk: its alpha is never a camera's padding."""
+    if isinstance(message, CompressedImage) and is_photo_file(message):
+        return decode_image(memoryview(message.data))
+    return to_rgb(message)
 
 
 def _raw(message: Image | CompressedImage) -> Raw:

@@ -58,6 +58,12 @@ def original_encoding(message: CompressedImage) -> str:
     return "16UC1" if unnamed_depth or _is_compressed_depth(message) else original
 
 
+def is_photo_file(message: CompressedImage) -> bool:
+    """Whether its format is a plain name, such as `png`, and so says nothing of a camera."""
+    name, packing = _parts(message)
+    return not (packing or name in _STREAMS or _VIDEO.search(name) or layout_of(name))
+
+
 def _parts(message: CompressedImage) -> tuple[str, str]:
     original, _, packing = message.format.lower().partition(";")
     return original.strip(), packing.strip()

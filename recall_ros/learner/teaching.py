@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import InvalidInputError
+from recall_core.errors import DoubtfulError, InvalidInputError
 from recall_core.model.calibration import FALSE_ALARMS
-from recall_core.model.corrections import some_lessons
 from recall_core.model.model import Model
 from recall_core.names import clean_name
 from recall_core.teaching.capture import Review
@@ -42,8 +41,8 @@ class TeachingServices(Services):
 
     def _learn(self, request: Any, reply: Any, progress: Progress = no_progress) -> None:
         gather = partial(self._views.from_camera, request)
-        careful = self._node.settings.confirm_doubtful
-        self._learned(reply, self._teacher.learn(request.names, gather, progress, careful))
+        learn = partial(self._teacher.learn, request.names, gather, progress)
+        self._answer(reply, learn, "clear_views")
 
     def _teach(self, goal: Any, result: Any, tell: Tell) -> None:
         def progress(stage: str, done: int, total: int) -> None:
@@ -83,8 +82,7 @@ class TeachingServices(Services):
         reply.message = f"{reply.views_uploaded} view(s) uploaded for {clean_name(request.name)!r}"
 
     def _learn_upload(self, request: Any, reply: Any) -> None:
-        careful = self._node.settings.confirm_doubtful
-        self._learned(reply, self._teacher.learn_upload(request.upload_id, careful))
+        self._answer(reply, partial(self._teacher.learn_upload, request.upload_id), "clear_upload")
 
     def _clear_upload(self, request: Any, reply: Any) -> None:
         self._teacher.clear_upload(request.upload_id)
@@ -99,10 +97,9 @@ class TeachingServices(Services):
         if request.upload_id and image_count(request):
             raise InvalidInputError("give either images or an upload, not both")
         gather = self._images_or_camera(request)
-        model, views = self._teacher.rule_out(request.name, gather, request.upload_id)
-        [lesson], _ = some_lessons(model, "", slice(-1, None))
-        reply.lesson, reply.track_id = lesson_message(lesson), views.track_id
-        self._changed(reply, model.version, f"learned {lesson}")
+        version, lesson, track_id = self._teacher.rule_out(request.name, gather, request.upload_id)
+        reply.lesson, reply.track_id = lesson_message(lesson), track_id
+        self._changed(reply, version, f"learned {lesson}")
 
     def _calibrate(self, request: Any, reply: Any) -> None:
         if not request.reset:
@@ -121,7 +118,14 @@ class TeachingServices(Services):
         source = self._views.from_images if image_count(request) else self._views.from_camera
         return partial(source, request)
 
-    def _learned(self, reply: Any, taught: Taught) -> None:
+    def _answer(self, reply: Any, learn: Callable[[bool], Taught], dropping: str) -> None:
+        try:
+            taught = learn(self._node.settings.confirm_doubtful)
+        except DoubtfulError as error:
+            raise DoubtfulError(
+                f"{error} To learn these very views all the same, repeat the call; "
+                f"to drop them, call {dropping}"
+            ) from None
         reply.categories = [
             messages.learned_category(lesson, taught.sequence[lesson.name])
             for lesson in taught.lessons

@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from command_line import recall, rows
+from command_line import recall, rows, run
 from PIL import Image
 
 pytestmark = pytest.mark.weights
@@ -44,7 +44,7 @@ def test_teach_reports_progress_and_names_only_the_broken_file(taught):
 
 
 def test_classify_goes_on_past_a_missing_file(model, folder):
-    done = recall("classify", "gone.png", folder / "test", "--model", model, "--json", ok=False)
+    done = run("classify", "gone.png", folder / "test", "--model", model, "--json", ok=False)
     assert "gone.png" in done.stderr
     assert len(rows(done)) == 6
     for row in rows(done):
@@ -53,31 +53,31 @@ def test_classify_goes_on_past_a_missing_file(model, folder):
 
 
 def test_speed_reports_each_stage_and_batch_size(model):
-    report = rows(recall("speed", "--model", model, "--runs", "3", "--json"))
+    report = rows(run("speed", "--model", model, "--runs", "3", "--json"))
     stages = {row["stage"]: row for row in report if "stage" in row}
     assert list(stages) == ["resize", "normalise", "backbone", "classify", "image to label"]
     assert all(0 < row["median_ms"] <= row["p95_ms"] for row in stages.values())
     assert [row["batch"] for row in report if row.get("images_per_second")] == [1, 2, 4, 8]
-    assert "p95_ms" in recall("speed", "--categories", "2", "--runs", "1", "--size", "9").stdout
+    assert "p95_ms" in run("speed", "--categories", "2", "--runs", "1", "--size", "9").stdout
 
 
 def test_managing_a_model(model, tmp_path):
-    assert "[red]Äpfel :smile:" in recall("list", "--model", model).stdout
-    recall("rename", "007", "shears", "--model", model)
-    recall("forget", "[red]Äpfel :smile:", "--model", model)
-    recall("merge", model, "--model", tmp_path / "fleet")
-    assert rows(recall("list", "--json", "--model", tmp_path / "fleet")) == [
+    assert "[red]Äpfel :smile:" in run("list", "--model", model).stdout
+    run("rename", "007", "shears", "--model", model)
+    run("forget", "[red]Äpfel :smile:", "--model", model)
+    run("merge", model, "--model", tmp_path / "fleet")
+    assert rows(run("list", "--json", "--model", tmp_path / "fleet")) == [
         {"name": "shears", "views": 3}
     ]
-    assert "2 categories" in recall("undo", "--model", model).stdout
-    recall("forget", "--all", "--model", model)
-    assert "nothing to undo" in recall("undo", "--model", model, ok=False).stderr
+    assert "2 categories" in run("undo", "--model", model).stdout
+    run("forget", "--all", "--model", model)
+    assert "nothing to undo" in run("undo", "--model", model, ok=False).stderr
 
 
 def test_a_paper_variant_needs_torch_only_to_learn(folder, tmp_path):
     teach = ["teach", folder / "train", "--model", tmp_path, "--method", "recall-var"]
     assert "`train` extra" in recall(*teach, without="torch", ok=False).stderr
-    recall(*teach)
+    run(*teach)
     done = recall("classify", folder / "test", "--json", "--model", tmp_path, without="torch")
     assert [row["label"] for row in rows(done)] == sorted(list(NAMES) * 3)
 
@@ -94,6 +94,6 @@ def test_a_mistake_gets_one_line(model, folder, tmp_path):
         "either names or --all": ["forget", "--model", model],
     }
     for said, arguments in mistakes.items():
-        [line] = recall(*arguments, ok=False).stderr.splitlines()
+        [line] = run(*arguments, ok=False).stderr.splitlines()
         assert said in line
-    assert len(rows(recall("list", "--json", "--model", model))) == 2
+    assert len(rows(run("list", "--json", "--model", model))) == 2

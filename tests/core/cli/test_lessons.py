@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from command_line import recall, rows
+from command_line import rows, run
 from PIL import Image
 
 from recall_core import DoubtfulError, Recognizer
@@ -50,21 +50,19 @@ def test_a_wrong_teach_is_doubted_and_can_be_put_right_later(robot, photos):
 def test_the_commands(robot, photos, tmp_path):
     model, book = ("--model", tmp_path / "model"), saved(tmp_path / "book", photos["book"].asked)
     copy = shutil.copytree(tmp_path / "model", tmp_path / "copy")
-    assert "'book'" in recall("teach", book, "--name", "Book", "--preview", *model).stdout
+    assert "'book'" in run("teach", book, "--name", "Book", "--preview", *model).stdout
     assert (
         "'Book' is a new category beside 'book'"
-        in recall("teach", book, "--name", "Book", *model).stderr
+        in run("teach", book, "--name", "Book", *model).stderr
     )
-    recall("join", "Book", "book", *model)
+    run("join", "Book", "book", *model)
     scissors = saved(tmp_path / "scissors", photos["scissors"].asked[:1])
-    assert "of what is not 'tray'" in recall("not-this", scissors, "--name", "tray", *model).stdout
-    _, tray, soap, _, denial = rows(recall("lessons", "--json", *model))
+    assert "of what is not 'tray'" in run("not-this", scissors, "--name", "tray", *model).stdout
+    _, tray, soap, _, denial = rows(run("lessons", "--json", *model))
     assert (denial["category"], denial["views"], denial["not_this"]) == ("tray", 1, True)
-    assert "and with them 'soap'" in recall("remove-lesson", soap["id"], *model).stdout
-    recall("move-lesson", tray["id"], "=1+1", *model)
-    foreseen = recall("merge", tmp_path / "model", "--model", copy, "--dry-run", "--json").stdout
+    assert "and with them 'soap'" in run("remove-lesson", soap["id"], *model).stdout
+    run("move-lesson", tray["id"], "=1+1", *model)
+    foreseen = run("merge", tmp_path / "model", "--model", copy, "--dry-run", "--json").stdout
     assert json.loads(foreseen)["forgotten"] == ["tray", "soap"]
-    assert (
-        "lessons: 2 added, 1 removed, 1 moved" in recall("merge", model[1], "--model", copy).stdout
-    )
+    assert "lessons: 2 added, 1 removed, 1 moved" in run("merge", model[1], "--model", copy).stdout
     assert Recognizer.open(copy).categories == ["book", "=1+1"]

@@ -1,17 +1,15 @@
 """Paths that cannot be, and output that cannot be written."""
 
-import logging
 import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from command_line import recall
+from command_line import recall, run
 from PIL import Image
 
-from recall_core import Recognizer, terminal
-from recall_core.cli.main import app
+from recall_core import Recognizer
 
 COMMANDS = [
     "list --model {bad}",
@@ -41,16 +39,11 @@ def places(tmp_path, exported, photos):
 @pytest.mark.parametrize(
     "bad", ["loop", "loop/x", "~no-such-user/x", "x" * 300, "x/" * 3000], ids=len
 )
-def test_an_impossible_path_is_named_by_every_command(places, bad, monkeypatch, capsys):
-    monkeypatch.setattr(logging.getLogger("recall_core"), "handlers", [])
+def test_an_impossible_path_is_named_by_every_command(places, bad, monkeypatch):
     monkeypatch.chdir(places["folder"])
     for command in COMMANDS:
         words = [word.format(bad=bad, **places) for word in command.split()]
-        monkeypatch.setattr(sys, "argv", ["recall", *words])
-        with pytest.raises(SystemExit) as ended:
-            terminal.run(app)
-        assert ended.value.code == 1, command
-        assert bad[:4] in capsys.readouterr().err, command
+        assert bad[:4] in run(*words, ok=False).stderr, command
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])

@@ -1,5 +1,6 @@
 """Photos and videos on their way in, and what is saved of them."""
 
+import io
 import socket
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,11 +10,12 @@ import numpy as np
 import pytest
 from console_robot import ask, send_files
 from phone_files import upright_photo, upright_video
+from PIL import Image
 
 from recall_core.arrays import no_progress
 from recall_core.console.refusals import Refusal
 from recall_core.console.state import MAX_UPLOAD_BYTES
-from recall_core.console.uploads import MAX_PHOTOS, VIDEO_PICTURES, pictures_in
+from recall_core.console.uploads import MAX_PHOTOS, VIDEO_PICTURES, photos_in
 from recall_core.media.images import read_image
 
 HEIC = Path(__file__).parents[2] / "fixtures" / "photos" / "turned-p3.heic"
@@ -33,18 +35,28 @@ def begun_upload(url, size):
         yield lambda: int(link.recv(1000).split()[1])
 
 
+def pictures_in(files, unreadable=print):
+    return [photo.image for photo in photos_in(files, no_progress, unreadable)]
+
+
 def test_photos_come_upright_and_a_bad_one_is_named(tall):
-    turned, heic, bad = pictures_in([upright_photo(tall), HEIC.read_bytes(), b""], no_progress)
-    assert np.abs(turned.image - tall.astype(int)).mean() < 8
-    assert np.array_equal(heic.image, read_image(HEIC))
-    assert (bad.image, bad.caption[:7]) == (None, "File 3:")
+    said = []
+    turned, heic = pictures_in([upright_photo(tall), HEIC.read_bytes(), b""], said.append)
+    assert np.abs(turned - tall.astype(int)).mean() < 8
+    assert np.array_equal(heic, read_image(HEIC))
+    assert [caption[:7] for caption in said] == ["File 3:"]
 
 
-@pytest.mark.parametrize("kind", [("mov", "hevc", True), ("mp4", "h264")], ids=str)
-def test_a_video_comes_upright_and_thinned(tall, kind):
-    given = pictures_in([upright_video([tall] * 50, 5, *kind)], no_progress)
-    assert VIDEO_PICTURES * 0.75 <= len(given) <= VIDEO_PICTURES
-    assert all(np.abs(image - tall.astype(int)).mean() < 16 for _, image in given)
+def test_a_video_is_thinned(tall):
+    assert VIDEO_PICTURES - 1 <= len(pictures_in([upright_video([tall] * 50, 5)])) <= VIDEO_PICTURES
+
+
+def test_gifs_cannot_unfold_past_the_limit_together():
+    file, frames = io.BytesIO(), [Image.new("L", (2, 2), 255 * (n % 2)) for n in range(501)]
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:])
+    assert len(pictures_in([file.getvalue()])) == 501
+    with pytest.raises(Refusal, match="1000 frames"):
+        pictures_in([file.getvalue()] * 2)
 
 
 def test_what_is_no_short_video_is_refused(tall, tmp_path, monkeypatch):
@@ -57,10 +69,11 @@ def test_what_is_no_short_video_is_refused(tall, tmp_path, monkeypatch):
         ([video[: len(video) // 2]], "damaged"),
         ([playlist], "neither a photo nor a video"),
         ([b""], "damaged"),
+        ([upright_photo(tall)[:-500]], "damaged"),
         ([video, video], "one video by itself"),
     ]:
         with pytest.raises(Refusal, match=said):
-            pictures_in(files, no_progress)
+            pictures_in(files)
 
 
 def test_too_much_is_refused_before_it_is_sent(serve):

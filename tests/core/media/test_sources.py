@@ -38,7 +38,7 @@ def test_what_cannot_be_opened_is_refused_at_once(tmp_path):
     cases = {
         "99": "webcam 99",
         tmp_path: "no images",
-        tmp_path / "clip.mp4": "cannot open the video",
+        tmp_path / "clip.mp4": "cannot be played",
     }
     for source, said in (cases | {tmp_path / "gone": "does not exist"}).items():
         with pytest.raises(InvalidInputError, match=said):

@@ -14,7 +14,8 @@ from recall_core.networks.backbones.preprocess import resize
 from recall_core.teaching.aiming import Aim
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.choosing import Shown, meant
-from recall_core.teaching.showing import MAX_PICTURES, _thinned, shown_object
+from recall_core.teaching.inputs import MAX_PICTURES, Photo
+from recall_core.teaching.showing import _thinned, local_networks, shown_object
 
 SIZE = (640, 480)
 LEFT, MIDDLE, RIGHT = (Shown(Box(x, 180, 120, 120), 0.8) for x in (60, 260, 460))
@@ -87,28 +88,39 @@ def test_the_aim_refuses_with_the_cause(shown, fell_back, said):
         watched(Aim(0), [shown] * 60, fell_back=fell_back)
 
 
+def numbered(images):
+    return [Photo(str(number), image) for number, image in enumerate(images)]
+
+
 @given(st.integers(0, 300))
 def test_a_stream_of_any_length_is_thinned_evenly(count):
-    numbers = [picture.number for picture in _thinned([np.zeros((2, 2, 3), np.uint8)] * count)]
+    thinned = _thinned(numbered([np.zeros((2, 2, 3), np.uint8)] * count))
+    numbers = [int(photo.title) for photo in thinned]
     assert min(count, MAX_PICTURES // 2) <= len(numbers) <= MAX_PICTURES
     assert len(set(np.diff(numbers))) <= 1
     assert not numbers or numbers[-1] >= 0.9 * count - 1
 
 
 @pytest.fixture(scope="module")
-def siglip():
-    return Engine("siglip2-base", "cpu")
+def boxes_in(finder):
+    """Gives the shown object's box, by the number of the picture."""
+    networks = local_networks(finder, Engine("siglip2-base", "cpu"))
+
+    def search(images):
+        return {int(p.title): p.boxes[0] for p in shown_object("it", numbered(images), networks)}
+
+    return search
 
 
-def test_of_a_video_the_thing_in_the_hand_is_taken(finder, siglip):
+def test_of_a_video_the_thing_in_the_hand_is_taken(boxes_in):
     frames = Video(dataset("scenes/desk") / "showing.mp4", 17, 24).frames(1)
-    taken = shown_object("mug", (image for _, image in frames), finder, siglip)
+    taken = boxes_in(image for _, image in frames).values()
     assert len(taken) >= 6
     # The mug is held to the right of the cube, and is the larger.
-    assert all(each.box.centre[0] > 460 and each.box.height > 150 for each in taken)
+    assert all(box.centre[0] > 460 and box.height > 150 for box in taken)
 
 
-def test_of_photos_the_thing_that_they_share_is_taken_even_if_it_is_smaller(finder, siglip, photos):
+def test_of_photos_the_thing_that_they_share_is_taken_even_if_it_is_smaller(boxes_in, photos):
     def photo(number, *placed):
         wall = np.random.default_rng(number).integers(114, 134, (480, 640, 3), np.uint8)
         for name, box in placed:
@@ -122,9 +134,8 @@ def test_of_photos_the_thing_that_they_share_is_taken_even_if_it_is_smaller(find
         ("wipes", Box(320, 60, 240, 240)),
     ]
     pictures = [photo(n, ("book", own[n]), others[n]) for n in range(3)]
-    taken = shown_object("book", pictures, finder, siglip)
-    assert [each.box.overlap(own[each.number]) > 0.4 for each in taken] == [True] * 3
-    [alone] = shown_object("socks", pictures[:1], finder, siglip)
-    assert alone.box.overlap(others[0][1]) > 0.4
+    taken = boxes_in(pictures)
+    assert [box.overlap(own[number]) > 0.4 for number, box in taken.items()] == [True] * 3
+    assert boxes_in(pictures[:1])[0].overlap(others[0][1]) > 0.4
     with pytest.raises(InvalidInputError, match="no object in common"):
-        shown_object("book", [pictures[0], *[np.zeros_like(pictures[0])] * 2], finder, siglip)
+        boxes_in([pictures[0], *[np.zeros_like(pictures[0])] * 2])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from made_up import TINY, features
 
-from recall_core import BusyError, InvalidInputError
+from recall_core import BusyError, DoubtfulError, InvalidInputError
 from recall_core.arrays import no_progress
 from recall_core.errors import LimitError, TooFewViewsError
 from recall_core.geometry.boxes import Box
@@ -15,8 +15,7 @@ from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
 from recall_core.teaching.capture import FrameFeatures
 from recall_core.teaching.live_views import CaptureRequest, live_views
-from recall_core.teaching.teacher import Teacher
-from recall_core.teaching.uploads import MAX_UPLOADS
+from recall_core.teaching.teacher import MAX_DRAFT_VIEWS, MAX_UPLOADS, Teacher
 
 
 @pytest.fixture
@@ -38,6 +37,22 @@ def test_nothing_expires_under_the_call_that_uses_it_and_no_other_call_runs(teac
     teacher.stage("a", 12, views_of("a"))
     assert teacher.stage("a", 3, meanwhile)[1] == 15
     assert (teacher.expire(60), teacher.expire(0), teacher.staging.counts()) == (0, 15, {})
+
+
+def test_staging_has_a_limit_whatever_was_expected(teacher):
+    teacher.stage("a", 3, views_of("a", 3))
+    with pytest.raises(LimitError):
+        teacher.stage("b", 0, views_of("b", MAX_DRAFT_VIEWS))
+    assert teacher.staging.counts() == {"a": 3}
+
+
+def test_doubted_views_stay_staged_and_the_same_call_learns_them(teacher):
+    teacher.learn(["a"], views_of("a"))
+    with pytest.raises(DoubtfulError, match="spelled nearly alike"):
+        teacher.learn(["A"], views_of("b", 9), careful=True)
+    assert teacher.staging.counts() == {"A": 9}
+    teacher.learn(["A"], views_of("b", 3), careful=True)
+    assert (teacher.store.model.views, teacher.staging.counts()) == ({"a": 12, "A": 9}, {})
 
 
 def test_a_teach_that_is_stopped_at_any_point_changes_nothing(tmp_path):

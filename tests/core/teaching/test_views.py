@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from made_up import features
 
-from recall_core.errors import LimitError, TooFewViewsError
+from recall_core.errors import TooFewViewsError
 from recall_core.geometry.boxes import Box
 from recall_core.live.smoothing import TrackSmoother
 from recall_core.media.images import sharpness
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.teaching.capture import Capture, FrameFeatures
-from recall_core.teaching.staging import MAX_STAGED_VIEWS, Staging
+from recall_core.teaching.draft import Draft
 
 SIZE = (640, 480)
 MIDDLE, CORNER = Box(300, 220, 40, 40), Box(0, 0, 200, 200)
@@ -52,13 +52,11 @@ def test_variations_only_fill_up():
     assert (filled + Views.of(np.eye(48)[3:20])).for_learning().min() == 0
 
 
-def test_staging_adds_up_has_a_limit_and_expires():
-    staging = Staging()
+def test_a_draft_adds_up_and_expires():
+    staging = Draft()
     assert [staging.add("a", Views.of(features("a", 3))) for _ in range(2)] == [3, 6]
     with pytest.raises(TooFewViewsError, match="'b'"):
         staging.sequence(["a", "b"])
-    with pytest.raises(LimitError):
-        staging.add("b", Views.of(features("b", MAX_STAGED_VIEWS)))
     assert (staging.expired(60), staging.expired(0)) == (False, True)
     assert (staging.clear(), staging.counts()) == (6, {})
 
@@ -74,7 +72,7 @@ def smoothed(rows, tracked=True, weight=0.6, seconds=0.1):
 
 
 def test_what_is_staged_in_parts_is_learned_whole_and_a_sample_tells_what_is_missing():
-    staging, rows = Staging(), np.eye(12, dtype=np.float32).repeat(2, axis=0)
+    staging, rows = Draft(), np.eye(12, dtype=np.float32).repeat(2, axis=0)
     for end in range(3, 25, 3):
         staging.add("a", Views.of(rows[end - 3 : end]))
         assert staging.sample("a").missing() == Views.of(rows[:end]).missing()

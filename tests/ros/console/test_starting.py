@@ -12,7 +12,7 @@ def test_the_console_is_started_only_when_asked_for():
 
 def test_without_the_extra_it_says_so_and_the_other_nodes_need_none(tmp_path, monkeypatch):
     others = ", ".join(f"recall_ros.{node}.node" for node in NODES)
-    hide = "import sys; sys.modules.update(aiohttp=None, av=None, psutil=None, segno=None)"
+    hide = "import sys; sys.modules.update(aiohttp=None, psutil=None, segno=None)"
     (tmp_path / "sitecustomize.py").write_text(f"{hide}\nimport {others}")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     graph = Graph("without_extra", tmp_path)

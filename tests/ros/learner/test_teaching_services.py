@@ -1,11 +1,8 @@
 import array
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import pytest
-from graph import executable
-from PIL import Image as PilImage
 from probe import until
 from rclpy.action import ActionClient
 from sensor_msgs.msg import CompressedImage, Image
@@ -193,17 +190,6 @@ def test_unsound_features_on_the_topic_never_reach_the_model(robot, fault):
     assert {"backbone": "not with vit", "nan": "NaN", "short": "do not fit"}.get(
         fault, fault
     ) in reply.message
-
-
-def test_the_teach_command_sends_a_folder(robot, photos, tmp_path):
-    for name, count in {"book": 18, "tray": 2}.items():
-        (tmp_path / name).mkdir()
-        for number, view in enumerate(photos[name].taught[:count]):
-            PilImage.fromarray(view).save(tmp_path / name / f"{number}.JPG")
-    command = [executable("teach"), tmp_path, "--namespace", robot.namespace]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.stdout == "learned 'book' from 18 view(s)\nlearned 'tray' from 2 view(s)\n"
-    assert robot.client.classify(photos["tray"].asked[:1])[0].name == "tray"
 
 
 def test_another_namespace_hears_nothing(robot, running, photos):

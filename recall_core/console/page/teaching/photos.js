@@ -14,7 +14,7 @@ watch(["mode"], () => {
   const how =
     state.mode === "objects"
       ? "The robot picks out the object that they have in common."
-      : "The robot takes the middle of each, so let the object fill it.";
+      : "The robot takes each picture whole, so let the object fill it.";
   write("photos-hint", `Show one object from several sides. ${how}`);
 });
 

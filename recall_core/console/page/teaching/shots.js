@@ -16,7 +16,7 @@ import { make, place } from "../common/dom.js";
 export function shotItem({ image, caption, taken, box }, index) {
   if (!image) return make("li", { className: "unreadable" }, make("p", {}, caption));
   const alt = caption
-    ? `${caption}${taken ? ", with what was taken marked" : ""}`
+    ? `${caption}${box ? ", with what was taken marked" : ""}`
     : `View ${index + 1}`;
   const picture = make("div", {}, make("img", { src: image, alt }));
   if (box) place(picture.appendChild(make("span", { className: "taken" })), box);

@@ -1,8 +1,6 @@
 import json
 import logging
 
-import cv2
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -10,7 +8,6 @@ from recall_core import InvalidInputError
 from recall_core.evaluation.scenes import Found, SceneAnswer, scene_figures
 from recall_core.geometry.boxes import Box
 from recall_core.media.coco import Marked, coco_file_at, read_coco, read_scenes
-from recall_core.media.videos import Video, read_stills
 
 BOX = Box(2, 3, 10, 20)
 
@@ -95,40 +92,3 @@ def test_the_figures_of_answers_whose_worth_is_known():
         expected | {"found_and_known": 0.5, "wrong_and_known_per_scene": 0.5}
     )
     assert scene_figures([SceneAnswer(marked, [])], ["a"], 0.5)["ap"] == 0
-
-
-@pytest.fixture
-def video(tmp_path):
-    """Three seconds, whose brightness tells the time."""
-    writer = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (32, 32))
-    for number in range(30):
-        writer.write(np.full((32, 32, 3), 8 * number, np.uint8))
-    writer.release()
-    return tmp_path / "a.avi"
-
-
-def test_a_time_range_gives_its_frames(video):
-    frames = list(Video(video, 1, 2).frames(0.5))
-    assert [seconds for seconds, _ in frames] == pytest.approx([1, 1.5, 2])
-    assert [image.mean() for _, image in frames] == pytest.approx([80, 120, 160], abs=3)
-    assert len(list(Video(video, end=99).frames(0))) == 30
-
-
-@pytest.mark.parametrize(
-    ("start", "end", "said"),
-    [(5, None, "3.0 s long"), (2, 1, "runs forward"), (np.nan, 1, "runs forward")],
-)
-def test_a_range_outside_the_video_is_refused(video, start, end, said):
-    with pytest.raises(InvalidInputError, match=said):
-        Video(video, start, end)
-
-
-def test_a_gif_gives_all_its_frames_and_a_broken_one_an_error(tmp_path):
-    first, *rest = (Image.new("RGB", (8, 8), colour) for colour in ("red", "lime", "blue"))
-    first.save(tmp_path / "a.GIF", save_all=True, append_images=rest)
-    (tmp_path / "b.gif").write_text("GIF89a")
-    np.testing.assert_equal(
-        [image[0, 0] for image in read_stills(tmp_path / "a.GIF")], 255 * np.eye(3)
-    )
-    with pytest.raises(InvalidInputError, match=r"b\.gif"):
-        list(read_stills(tmp_path / "b.gif"))

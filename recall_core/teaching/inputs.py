@@ -1,0 +1,83 @@
+"""The photos that a command teaches from: files, folders, videos, or a COCO file's boxes."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from recall_core.arrays import Rgb
+from recall_core.errors import InvalidInputError
+from recall_core.geometry.boxes import Box
+from recall_core.media.coco import MarkedScene, read_scenes
+from recall_core.media.images import find_categories, images_or_videos, read_stills
+from recall_core.media.videos import Video, is_video
+from recall_core.names import clean_name
+
+MAX_PICTURES = 48  # that are taken of a video, or searched for the object that they show
+
+log = logging.getLogger(__name__)
+
+
+class Photo(NamedTuple):
+    title: str
+    image: Rgb
+    boxes: Sequence[Box] = ()  # what to teach of it; none for all of it
+
+
+Count = Callable[[str, Iterable[Any], int | None], Iterable[Any]]  # passes items on
+Input = Callable[[Count], Iterator[Photo]]  # reads them one by one
+
+
+def inputs_at(
+    path: Path, name: str | None, start: float = 0.0, end: float | None = None
+) -> dict[str, Input]:
+    """By category: all of `path` as `name`, or else one per subfolder."""
+    if not path.is_file():
+        categories = find_categories(path, name, images_or_videos)
+        total = sum(map(len, categories.values()))
+        return {key: partial(_photos, paths, total) for key, paths in categories.items()}
+    if name is None:
+        raise InvalidInputError(f"say with --name what {path} shows")
+    if is_video(path):
+        return {name: partial(_frames, path, Video(path, start, end))}
+    return {name: partial(_photos, [path], 1)}
+
+
+def _photos(paths: list[Path], total: int, count: Count) -> Iterator[Photo]:
+    for path in count("photos", paths, total):
+        try:
+            if is_video(path):
+                yield from _frames(path, Video(path), count)
+            else:
+                yield from (Photo(path.stem, image) for image in read_stills(path))
+        except InvalidInputError as error:
+            log.warning("%s", error)
+
+
+def _frames(path: Path, video: Video, count: Count) -> Iterator[Photo]:
+    for seconds, image in count("frames", video.sample(MAX_PICTURES), None):
+        yield Photo(f"{path.stem}-{seconds:07.2f}s", image)
+
+
+def marked_inputs(scenes: list[MarkedScene], only: str | None) -> dict[str, Input]:
+    by_name: dict[str, list[MarkedScene]] = defaultdict(list)
+    for scene in scenes:
+        for name in dict.fromkeys(each.name for each in scene.objects if not each.crowd):
+            by_name[name].append(scene)
+    if only is not None and clean_name(only) not in by_name:
+        raise InvalidInputError(f"the file marks no {only!r}, only {', '.join(by_name)}")
+    names = by_name if only is None else [clean_name(only)]
+    total = sum(len(by_name[name]) for name in names)
+    return {name: partial(_marked, name, by_name[name], total) for name in names}
+
+
+def _marked(name: str, scenes: list[MarkedScene], total: int, count: Count) -> Iterator[Photo]:
+    for scene, image in read_scenes(count("scenes", scenes, total)):
+        own = [each.box for each in scene.objects if each.name == name and not each.crowd]
+        inside = [box for box in map(Box.whole(image).intersection, own) if box.area]
+        if len(inside) < len(own):
+            log.warning("a box of %r lies outside %s", name, scene.path)
+        if inside:
+            yield Photo(scene.path.stem, image, inside)
