@@ -138,8 +138,8 @@ def _ruled_out(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[tup
 
 def _as_if_taught(model: Model, shown: Mapping[str, Views]) -> Predictor:
     """Good for familiarity, which needs no training with any method."""
-    counts, positions = model.adding(dict.fromkeys(shown, 0))
-    rows = {at: views.for_learning() for at, views in zip(positions, shown.values(), strict=True)}
+    positions = {name: position for position, name in enumerate({**model.views, **shown})}
+    rows = {positions[name]: views.for_learning() for name, views in shown.items()}
     now = model.predictor.scorer
     learner = model.learner.shared if isinstance(model.learner, QuadraticLearner) else model.learner
     if isinstance(learner, AnalyticLearner):
@@ -150,4 +150,4 @@ def _as_if_taught(model: Model, shown: Mapping[str, Views]) -> Predictor:
         scorer = WhitenedCosine.plain(
             np.vstack([now.category_means(), *new] if now else new), power
         )
-    return replace(model.predictor, names=tuple(counts), scorer=scorer, vetoes=None)
+    return replace(model.predictor, names=tuple(positions), scorer=scorer, vetoes=None)
