@@ -358,3 +358,10 @@ class Recognizer:
         networks = None if crop == WHOLE else local_networks(self._finder(), self._engine)
         photos = (Photo(name, image) for image in checked_images(images))
         return views_of(crops_of(name, photos, networks, progress), self._engine)
+
+
+def recognizer_for(
+    store: ModelStore, backbone: str | None, device: str, precision: str
+) -> Recognizer:
+    """Unlike `Recognizer.open`, it creates no model."""
+    return Recognizer(store, engine_for(store, backbone, device, precision), device, precision)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from recall_core.arrays import Rgb
 from recall_core.atomic import make_folder
-from recall_core.errors import InvalidInputError, StoreError
+from recall_core.errors import InvalidInputError
 from recall_core.geometry.boxes import Box
 from recall_core.media.drawing import Tag, draw_tags
 from recall_core.paths import user_path
@@ -27,10 +27,7 @@ class Drawings:
             raise InvalidInputError(
                 f"{folder} lies in the input, where its pictures would be read next time"
             )
-        try:
-            make_folder(folder)
-        except OSError as error:
-            raise StoreError(f"cannot write to {folder}: {error.strerror}") from error
+        make_folder(folder)
 
     def draw(self, stem: str, suffix: str, image: Rgb, tags: Sequence[Tag]) -> None:
         """`stem` may be any text. The suffix keeps the name apart from the input's own."""
@@ -39,10 +36,7 @@ class Drawings:
             name = f"{plain}-{len(self._written)}" if name == plain else f"{name}_"
         self._written.add(name.casefold())
         path = self._folder / f"{name}-{suffix}.png"
-        try:
-            Image.fromarray(draw_tags(image, tags)).save(path, compress_level=1)
-        except OSError as error:
-            raise StoreError(f"cannot write {path}: {error.strerror}") from error
+        Image.fromarray(draw_tags(image, tags)).save(path, compress_level=1)
 
 
 def tags_of(sightings: Sequence[Sighting]) -> list[Tag]:

@@ -1,4 +1,4 @@
-"""The commands that measure how far a model can be trusted, and fit `known` to a site."""
+"""`recall evaluate`: how far a model can be trusted, on photos or on scenes."""
 
 import json
 import logging
@@ -7,7 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from recall_core.cli.drawings import Drawings, tags_of
 from recall_core.cli.options import (
+    PHOTOS_HELP,
     BackboneOption,
     DeviceOption,
     ImagesOption,
@@ -16,29 +18,27 @@ from recall_core.cli.options import (
     ThresholdOption,
 )
 from recall_core.cli.output import print_rows
-from recall_core.cli.scenes import evaluate_scenes
 from recall_core.errors import InvalidInputError
 from recall_core.evaluation.page import prepare_page, write_page
-from recall_core.evaluation.scores import Answer, Evaluation
-from recall_core.media.coco import coco_file_at, read_coco
-from recall_core.media.images import find_categories, read_categories, read_images
-from recall_core.model.calibration import FALSE_ALARMS, check_request
+from recall_core.evaluation.scenes import Found, SceneAnswer, scene_figures
+from recall_core.evaluation.scores import Answer, Evaluation, readable
+from recall_core.geometry.boxes import Box
+from recall_core.media.coco import MarkedScene, coco_file_at, read_coco, read_scenes
+from recall_core.media.images import find_categories, read_images
 from recall_core.model.judge import DEFAULT_THRESHOLD
-from recall_core.model.model import Model
 from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.names import match_names
-from recall_core.recognizer import Recognizer, engine_for
+from recall_core.recognizer import Recognizer, recognizer_for
 from recall_core.terminal import progress_bars
 
-DATA_HELP = "Holds one folder of photos per thing. Those that name no category count as untaught."
 CONFUSIONS_PRINTED = 10
 
 log = logging.getLogger(__name__)
 
 
 def evaluate(
-    data: Annotated[Path, Argument(help=f"{DATA_HELP} Or a COCO file of scenes.")],
+    data: Annotated[Path, Argument(help=f"{PHOTOS_HELP} Or a COCO file of scenes.")],
     model: ModelOption,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     out: Annotated[
@@ -62,16 +62,14 @@ def evaluate(
     if not store.model.views:
         raise InvalidInputError(f"the model in {model} knows no category yet")
     if scenes:
-        engine = engine_for(store, backbone, device, precision)
-        evaluate_scenes(
-            scenes, Recognizer(store, engine, device, precision), threshold, as_json, out
-        )
+        recognizer = recognizer_for(store, backbone, device, precision)
+        _evaluate_scenes(scenes, recognizer, threshold, as_json, out)
         return
     meant, total = match_names(folders, store.model.views), sum(map(len, folders.values()))
     if not any(meant.values()):
         log.warning("no folder in %s names a category, so all count as untaught", data)
     page = prepare_page(out) if out else None
-    recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
+    recognizer = recognizer_for(store, backbone, device, precision)
     with progress_bars() as bars:
         answers = [
             Answer(path, meant[name] or name, bool(meant[name]), guess)
@@ -85,7 +83,10 @@ def evaluate(
     if as_json:
         print(json.dumps(result.to_json()))
     else:
-        _print_tables(result)
+        print(result.settings())
+        for rows in result.tables(CONFUSIONS_PRINTED).values():
+            print()
+            print_rows(rows, as_json=False)
     if page:
         write_page(result, page)
         log.info("the page is %s", page)
@@ -93,37 +94,39 @@ def evaluate(
         raise Exit(1)
 
 
-def calibrate(
-    model: ModelOption,
-    data: Annotated[Path | None, Argument(help=DATA_HELP)] = None,
-    false_alarms: Annotated[
-        float, Option(help="The share of untaught photos that may pass as known.")
-    ] = FALSE_ALARMS,
-    reset: Annotated[bool, Option("--reset", help="Remove the calibration.")] = False,
-    backbone: BackboneOption = None,
-    device: DeviceOption = "auto",
-    precision: PrecisionOption = "auto",
+def _evaluate_scenes(
+    scenes: list[MarkedScene],
+    recognizer: Recognizer,
+    threshold: float,
+    as_json: bool,
+    out: Path | None,
 ) -> None:
-    """Fit `known` to a site, from photos that the model was not taught from."""
-    if bool(data) == reset:
-        raise InvalidInputError("give either a folder of photos or --reset")
-    store = ModelStore(model)
-    if data is None:
-        store.change(Model.uncalibrated)
-        print("removed the calibration")
-        return
-    folders = find_categories(data)
-    check_request(store.model, folders, false_alarms)
-    with store.reserved():  # be refused now, not after the slow part
-        recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
-        with progress_bars() as bars:
-            photos = read_categories(folders, bars.count)
-            report = recognizer.calibrate(photos, false_alarms=false_alarms)
-    print(report)
-
-
-def _print_tables(result: Evaluation) -> None:
-    print(result.settings())
-    for rows in result.tables(CONFUSIONS_PRINTED).values():
+    marked = [each for scene in scenes for each in scene.objects]
+    meant = match_names({each.name for each in marked}, recognizer.categories)
+    if not any(meant[each.name] for each in marked if not each.crowd):
+        raise InvalidInputError(
+            f"the model knows none of the file's categories: {', '.join(sorted(meant))}"
+        )
+    drawings, answers = Drawings(out, []) if out else None, []
+    with progress_bars() as bars:
+        for scene, image in read_scenes(bars.count("scenes", scenes, len(scenes))):
+            sightings = recognizer.find(image, threshold=threshold)
+            truth = [each._replace(name=meant[each.name] or each.name) for each in scene.objects]
+            answers.append(
+                SceneAnswer(truth, [Found(Box(*s.box), s.label, s.score) for s in sightings])
+            )
+            if drawings:
+                drawings.draw(scene.path.stem, "found", image, tags_of(sightings))
+    present = {each.name for answer in answers for each in answer.marked if not each.crowd}
+    if not (names := [name for name in recognizer.categories if name in present]):
+        raise InvalidInputError("no scene with a taught object in it can be read")
+    figures = scene_figures(answers, names, threshold)
+    if as_json:
+        settings = {"device": recognizer.device, "precision": recognizer.precision}
+        print(json.dumps(settings | {"threshold": threshold} | figures))
+    else:
+        print_rows(list(map(readable, figures.pop("categories"))), as_json=False)
         print()
-        print_rows(rows, as_json=False)
+        print_rows([readable(figures)], as_json=False)
+    if len(answers) < len(scenes):
+        raise Exit(1)

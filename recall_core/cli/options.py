@@ -7,6 +7,8 @@ from typer import Option
 
 from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
 
+PHOTOS_HELP = "One folder of photos per thing. Those that name no category count as untaught."
+
 ModelOption = Annotated[Path, Option("--model", metavar="DIR", help="The model's folder.")]
 BackboneOption = Annotated[
     str | None,

@@ -31,7 +31,7 @@ from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.folder import copy_backbone
 from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.finder.files import copy_finder
-from recall_core.recognizer import Recognizer, engine_for
+from recall_core.recognizer import recognizer_for
 from recall_core.sightings import USUAL_OBJECTS
 from recall_core.terminal import progress_bars
 
@@ -50,7 +50,7 @@ def classify(
     """Label images. Exits with 1 if one of them cannot be read."""
     check_threshold(threshold)
     files, store = _files(paths, find_images), ModelStore(model)
-    recognizer = Recognizer(store, engine_for(store, backbone, device, precision))
+    recognizer = recognizer_for(store, backbone, device, precision)
     rows: list[dict[str, object]] = []
     with progress_bars() as bars:
         for path, image in read_images(bars.count("images", files, len(files))):
@@ -81,9 +81,7 @@ def find(
     check_threshold(threshold)
     files, store, read = _files(paths, images_or_videos), ModelStore(model), set()
     drawings = Drawings(out, paths) if out else None
-    recognizer = Recognizer(
-        store, engine_for(store, backbone, device, precision), device, precision
-    )
+    recognizer = recognizer_for(store, backbone, device, precision)
     rows: list[dict[str, object]] = []
     with progress_bars() as bars:
         frames = _frames(files, start, end, every)

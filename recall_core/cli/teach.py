@@ -1,4 +1,4 @@
-"""`recall teach` and `recall not-this`."""
+"""The commands that show a model something: `teach`, `not-this` and `calibrate`."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -11,6 +11,7 @@ from typer import Argument, Option
 from recall_core.arrays import Rgb
 from recall_core.cli.drawings import Drawings
 from recall_core.cli.options import (
+    PHOTOS_HELP,
     BackboneOption,
     DeviceOption,
     EndOption,
@@ -24,12 +25,15 @@ from recall_core.geometry.boxes import Box
 from recall_core.learners.registry import METHODS
 from recall_core.media.coco import coco_file_at, read_coco
 from recall_core.media.drawing import Tag
+from recall_core.media.images import find_categories, read_categories
 from recall_core.media.videos import is_video
+from recall_core.model.calibration import FALSE_ALARMS, check_request
 from recall_core.model.corrections import deniable
+from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.engine import Engine
 from recall_core.perception.finders.objects.finder import ObjectFinder
-from recall_core.recognizer import Recognizer, engine_for, finder_for
+from recall_core.recognizer import Recognizer, engine_for, finder_for, recognizer_for
 from recall_core.teaching.inputs import Input, Photo, inputs_at, marked_inputs
 from recall_core.teaching.photos import CROPS, WHOLE, crops_of
 from recall_core.teaching.showing import local_networks
@@ -116,6 +120,35 @@ def not_this(
         [crops] = _crops(inputs, finder, engine, bars, drawings).values()
         lesson = Recognizer(store, engine).not_this(crops, name)
     print(lesson)
+
+
+def calibrate(
+    model: ModelOption,
+    data: Annotated[Path | None, Argument(help=PHOTOS_HELP)] = None,
+    false_alarms: Annotated[
+        float, Option(help="The share of untaught photos that may pass as known.")
+    ] = FALSE_ALARMS,
+    reset: Annotated[bool, Option("--reset", help="Remove the calibration.")] = False,
+    backbone: BackboneOption = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Fit `known` to a site, from photos that the model was not taught from."""
+    if bool(data) == reset:
+        raise InvalidInputError("give either a folder of photos or --reset")
+    store = ModelStore(model)
+    if data is None:
+        store.change(Model.uncalibrated)
+        print("removed the calibration")
+        return
+    folders = find_categories(data)
+    check_request(store.model, folders, false_alarms)
+    with store.reserved():  # be refused now, not after the slow part
+        recognizer = recognizer_for(store, backbone, device, precision)
+        with progress_bars() as bars:
+            photos = read_categories(folders, bars.count)
+            report = recognizer.calibrate(photos, false_alarms=false_alarms)
+    print(report)
 
 
 def _crops(

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from recall_core.atomic import make_folder
-from recall_core.errors import StoreError
 from recall_core.evaluation.scores import SHARES, Answer, Evaluation
 from recall_core.media.images import read_images
 from recall_core.media.jpeg import thumbnail_url
@@ -15,10 +14,7 @@ PICTURES, CONFUSIONS = 24, 30  # of each kind
 def prepare_page(out: Path) -> Path:
     """The page's path, with its folder made, so that a wrong one shows before the slow part."""
     path = out if out.suffix.lower() in (".html", ".htm") else out / PAGE_FILE
-    try:
-        make_folder(path.parent)
-    except OSError as error:
-        raise StoreError(f"cannot write {path}: {error.strerror}") from error
+    make_folder(path.parent)
     return path
 
 
@@ -41,10 +37,7 @@ def write_page(result: Evaluation, path: Path) -> None:
             "Taught, yet called unknown": (len(missed), _pictured(missed)),
         },
     )
-    try:
-        path.write_text(page, encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise StoreError(f"cannot write {path}: {error.strerror}") from error
+    path.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
 def _pictured(mistakes: list[Answer]) -> list[tuple[Answer, str]]:

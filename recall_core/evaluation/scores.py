@@ -20,6 +20,12 @@ SHARES = {  # by their key in JSON, their title in a table
     "wrong_and_known": "wrong and known %",
     "untaught_known": "untaught known %",
 }
+SCENE_SHARES = {
+    "ap50": "AP at 0.5",
+    "ap": "AP",
+    "boxed": "boxed %",
+    "found_and_known": "found and known %",
+}
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,7 @@ class Evaluation:
             "Other thresholds": self.curve()[5:-1:5],
             "In all": [self._summary()],
         }
-        return {title: list(map(_readable, rows)) for title, rows in tables.items() if rows}
+        return {title: list(map(readable, rows)) for title, rows in tables.items() if rows}
 
     def curve(self) -> list[Row]:
         rows = [{"threshold": at, **_shares(self.answers, at)} for at in THRESHOLDS]
@@ -135,17 +141,18 @@ def _mean(flags: Iterable[bool]) -> float | None:
     return sum(listed) / len(listed) if listed else None
 
 
-def _readable(row: Row) -> Row:
-    readable = {}
+def readable(row: Row) -> Row:
+    """For people: shares in per cent, and nothing where there is no figure."""
+    cells, titles = {}, SHARES | SCENE_SHARES
     for key, value in row.items():
         if value is None:
             continue
-        if key in SHARES:
-            readable[SHARES[key]] = f"{100 * value:.1f}"
+        if key in titles and isinstance(value, float):  # a category's row has counts there
+            cells[titles[key]] = f"{100 * value:.1f}"
         elif key == "auroc":
-            readable["AUROC"] = f"{value:.3f}"
+            cells["AUROC"] = f"{value:.3f}"
         elif isinstance(value, bool):
-            readable[key] = "yes" if value else "no"
+            cells[key] = "yes" if value else "no"
         else:
-            readable[key.replace("_", " ")] = value
-    return readable
+            cells[key.replace("_", " ")] = value
+    return cells

@@ -90,7 +90,7 @@ class NetworkCamera:
         except av.FFmpegError as error:  # its whole text would show the password
             cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
             certificate = "its certificate, " if self._address.scheme.endswith("s") else ""
-            advice = f"check the address, {certificate}the user and the password"
+            advice = f"check the address, {certificate}the path, the user and the password"
             problem = f"gives no picture ({cause}): {advice}"
         finally:
             self._problem = problem

@@ -7,7 +7,6 @@ from functools import partial
 from recall_core.arrays import Rgb
 from recall_core.console.jobs import Job
 from recall_core.console.robot import Knowledge
-from recall_core.errors import DoubtfulError
 from recall_core.perception.finders.base import Proposal
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
@@ -74,10 +73,7 @@ class ConsoleClient(BackboneClient):
 
         goal = Teach.Goal(names=names)
         learn = partial(self._pursue, "teach", goal, MAX_TIMEOUT, told, job.canceled)
-        try:
-            self._noted(learn())
-        except DoubtfulError:  # the person has read the doubts, and repeating confirms
-            self._noted(learn())
+        self._learned(learn, confirm=True)  # the person has read the doubts
 
     def _on_info(self, info: ModelInfo) -> None:
         known, staged = ({c.name: c.views for c in part} for part in (info.categories, info.staged))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from aiohttp import web
 
-from recall_core.console.places import whereabouts
+from recall_core.console.last_seen import in_words
 from recall_core.console.refusals import NOT_READY, Refusal, quoted
 from recall_core.console.server.bodies import Command, file_sizes, read_files
 from recall_core.console.state import PageState
@@ -73,9 +73,7 @@ class Routes:
         return web.json_response({"total": len(lessons), "lessons": newest})
 
     async def _where(self, request: web.Request) -> web.Response:
-        return web.json_response(
-            [*map(whereabouts, self._state.watch.last_seen(_name_in(request)))]
-        )
+        return web.json_response([*map(in_words, self._state.watch.last_seen(_name_in(request)))])
 
     async def _capture(self, command: Command) -> None:
         name, track = command.name(), command.number("track", MAX_TRACK)

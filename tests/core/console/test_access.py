@@ -4,12 +4,12 @@ import asyncio
 import shutil
 import socket
 import ssl
-import subprocess
 
 import aiohttp
 import cv2
 import numpy as np
 import pytest
+from certificates import self_signed
 from console_robot import ask
 
 from recall_core.console.server.access import Access
@@ -48,7 +48,8 @@ def test_without_the_secret_there_is_only_the_empty_page(serve, robot):
         assert ask(f"{url}api/hello", Authorization=f"Bearer {wrong}").status == 401
     assert (handshake(url), handshake(url, "wrong"), handshake(url, SECRET)) == (401, 401, 101)
     assert ask(f"{url}api/hello", Authorization=f"Bearer {SECRET}").status == 200
-    assert [ask(url + path).status for path in ("", "main.js", "..%2Fserver.py")] == [200, 200, 404]
+    paths = "", "common/api.js", "..%2Fjobs.py"
+    assert [ask(url + path).status for path in paths] == [200, 200, 404]
 
 
 @pytest.mark.parametrize(
@@ -130,10 +131,7 @@ def test_the_logged_code_scans_as_the_link():
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 def test_tls(serve, tmp_path):
-    certificate, key = str(tmp_path / "console.pem"), str(tmp_path / "console.key")
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=robot"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*make.split(), *names], check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     url = serve(tls_context(certificate, key))
     trust = ssl.create_default_context(cafile=certificate)
     assert url.startswith("https://")

@@ -1,9 +1,12 @@
 import random
+import shutil
+import ssl
 import time
 from itertools import islice
 from urllib.parse import unquote
 
 import pytest
+from certificates import self_signed
 from mjpeg_camera import MjpegCamera, shows_password
 
 from recall_core.errors import InvalidInputError, TimedOutError
@@ -60,6 +63,18 @@ def test_each_failure_names_its_cause(camera, monkeypatch):
         list(islice(frames, 3))
         setattr(camera, mishap, True)
         assert "stopped giving frames" in failure(frames)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_certificate_is_checked_and_a_cameras_own_can_be_trusted(camera, tmp_path, monkeypatch):
+    certificate, key = self_signed(tmp_path)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    camera.socket = context.wrap_socket(camera.socket, server_side=True)
+    url = camera.switch_on().url().replace("HTTP", "https")
+    assert "its certificate" in failure(open_frames(url, 10))
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    assert next(open_frames(url, 10))[0].shape == (48, 64, 3)
 
 
 def test_waiting_for_a_silent_camera_can_be_ended(camera):

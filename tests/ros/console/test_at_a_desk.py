@@ -85,6 +85,7 @@ def test_a_video_is_taught_upright(robot, phone, photos):
     phone.sends("soap", upright_video([tall] * 8))
     first, *others = phone.shots()
     assert (first.shape[0] > first.shape[1], len(others)) == (True, 2)
+    phone.checks("video")
     phone.press(SAVE)
     phone.sees("It now knows “soap”")
     assert robot.client.classify(photos["soap"].asked[:1])[0].name == "soap"

@@ -8,10 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from command_line import run
 from PIL import Image
 
-from recall_core import BusyError, InvalidInputError, Recognizer, StoreError
+from recall_core import BusyError, InvalidInputError, Recognizer
 from recall_core.cli.main import app
+from recall_core.evaluation.scores import readable
 from recall_core.media.images import read_image
 from recall_core.model import store
 from recall_core.model.store import ModelStore
@@ -85,11 +87,16 @@ def test_the_page_shows_the_mistakes_and_keeps_names_as_text(recall, data, tmp_p
     assert np.abs(shown - read_image(data / "Big_Book/3.png")).mean() < 5
 
 
-def test_a_broken_photo_is_left_out_and_shows_in_the_exit_code(recall, data):
+def test_a_table_has_shares_in_per_cent_and_counts_as_they_are():
+    assert readable({"found_and_known": 0.5, "ap": None}) == {"found and known %": "50.0"}
+    assert readable({"found_and_known": 2}) == {"found and known": 2}
+
+
+def test_a_broken_photo_is_left_out_and_shows_in_the_exit_code(recall, data, model):
     (data / "socks/broken.jpg").touch()
     assert json.loads(recall("evaluate", data, "--json", code=1))["untaught_photos"] == 6
-    with pytest.raises(StoreError, match="cannot write"):
-        recall("evaluate", data, "--out", data / "Thumbs.db")
+    refused = run("evaluate", data, "--out", data / "Thumbs.db", "--model", model, ok=False)
+    assert "Thumbs.db: File exists" in refused.stderr
 
 
 def test_a_calibration_is_saved_and_can_be_undone_or_removed(recall, data):

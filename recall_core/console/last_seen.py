@@ -5,7 +5,7 @@ from recall_core.console.robot import LastSeen
 STRAIGHT_AHEAD = 0.05  # metres to either side
 
 
-def whereabouts(seen: LastSeen) -> dict[str, object]:
+def in_words(seen: LastSeen) -> dict[str, object]:
     return {"seconds": round(seen.seconds_ago), "place": _place(seen), "box": seen.box}
 
 
