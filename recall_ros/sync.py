@@ -23,8 +23,8 @@ from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.paths import user_path
 from recall_ros import srv
-from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.workers import pause, wait_until
+from recall_ros.client.background_node import BackgroundNode
 from recall_ros.client.link import Link
 from recall_ros.client.sharing import fetch_model, retry_while_busy, send_model
 from recall_ros.convert.lessons import report_of

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from sensor_msgs.msg import Image
 
 from recall_core.arrays import Rgb
-from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.calls import wait_for
+from recall_ros.client.background_node import BackgroundNode
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import LabelArray
 

@@ -6,8 +6,8 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from recall_ros.base.node import RecallNode
+from recall_ros.convert.encodings.transports import WAY_OUT
 from recall_ros.convert.messages import type_name
-from recall_ros.convert.transports import WAY_OUT
 
 _Choice = tuple[str, type, ReliabilityPolicy, DurabilityPolicy]
 

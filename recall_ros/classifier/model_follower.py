@@ -11,9 +11,9 @@ from recall_core.model.formats.transfer import from_bytes
 from recall_core.model.predictor import Predictor
 from recall_ros.base.calls import call
 from recall_ros.base.node import LATCHED, RecallNode
-from recall_ros.base.pieces import download
 from recall_ros.base.workers import wait_until
 from recall_ros.convert.errors import NotReadyError
+from recall_ros.convert.pieces import download
 from recall_ros.msg import ModelInfo
 from recall_ros.srv import GetModel
 

@@ -18,9 +18,9 @@ from recall_core.names import names_of
 from recall_core.networks.backbones.preprocess import resize
 from recall_ros import srv
 from recall_ros.action import Capture, Find, Teach
-from recall_ros.base.background_node import BackgroundNode
 from recall_ros.base.calls import DISCOVERY_SECONDS, checked, wait_for
 from recall_ros.base.node import GOALS, LATCHED
+from recall_ros.client.background_node import BackgroundNode
 from recall_ros.client.link import REPLY_SECONDS, Link
 from recall_ros.convert.errors import NotReadyError
 from recall_ros.convert.images import from_rgb

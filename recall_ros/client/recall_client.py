@@ -10,10 +10,10 @@ from recall_core.names import clean_name
 from recall_ros import srv
 from recall_ros.action import Find
 from recall_ros.base.calls import MAX_TIMEOUT
-from recall_ros.base.pieces import ATTEMPTS
 from recall_ros.client.sharing import fetch_model, send_model
 from recall_ros.client.teaching import Teaching
 from recall_ros.convert.lessons import lesson_of, report_of
+from recall_ros.convert.pieces import ATTEMPTS
 from recall_ros.msg import Label
 
 

@@ -10,8 +10,8 @@ from recall_core.errors import BusyError, InvalidInputError
 from recall_core.model.formats.model_file import check_size
 from recall_ros import srv
 from recall_ros.base.calls import MAX_TIMEOUT
-from recall_ros.base.pieces import PIECE_BYTES, download, piece_of
 from recall_ros.client.link import REPLY_SECONDS, Link
+from recall_ros.convert.pieces import PIECE_BYTES, download, piece_of
 
 Reply = TypeVar("Reply")
 

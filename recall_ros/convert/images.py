@@ -12,9 +12,9 @@ from sensor_msgs.msg import CompressedImage, Image
 from recall_core.arrays import Floats, Rgb
 from recall_core.errors import InvalidInputError
 from recall_core.media.images import decode_image
-from recall_ros.convert.colour import picture_of
-from recall_ros.convert.raw import Raw, layout_of, samples
-from recall_ros.convert.transports import is_photo_file, original_encoding, unpack
+from recall_ros.convert.encodings.colour import picture_of
+from recall_ros.convert.encodings.raw import Raw, layout_of, samples
+from recall_ros.convert.encodings.transports import is_photo_file, original_encoding, unpack
 
 # Metres per unit (REP 118).
 DEPTH_UNITS = {"16uc1": 0.001, "16uc": 0.001, "mono16": 0.001, "32fc1": 1.0, "32fc": 1.0}

@@ -4,7 +4,7 @@ import hashlib
 
 from recall_core.model.formats.transfer import to_bytes
 from recall_core.model.predictor import Predictor
-from recall_ros.base.pieces import piece_of
+from recall_ros.convert.pieces import piece_of
 from recall_ros.srv import GetModel
 
 

@@ -24,8 +24,8 @@ from recall_core.model.journal.transaction import Transaction
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_ros import srv, sync
-from recall_ros.base.pieces import PIECE_BYTES
 from recall_ros.client import sharing
+from recall_ros.convert.pieces import PIECE_BYTES
 from recall_ros.msg import ErrorCode
 
 BASE = model_of(["cup", "car", "cow"])

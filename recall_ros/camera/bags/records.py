@@ -18,7 +18,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from recall_core.errors import InvalidInputError, LimitError, one_line
 from recall_ros.camera.bags.files import NAME
-from recall_ros.convert.transports import ZSTD, zstd
+from recall_ros.convert.encodings.transports import ZSTD, zstd
 
 MAX_RECORD_BYTES = 1 << 30
 REPAIRS = {

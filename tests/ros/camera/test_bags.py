@@ -22,9 +22,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage
 from recall_core import InvalidInputError
 from recall_ros.camera.bags import Replay, is_bag, records
 from recall_ros.camera.intake import INPUT_KINDS, TRANSPORTS
+from recall_ros.convert.encodings.transports import zstd
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.convert.messages import type_name
-from recall_ros.convert.transports import zstd
 
 ALL = list(range(12))
 MCAP, SQLITE = rosbag2.StoragePlugin.MCAP, rosbag2.StoragePlugin.SQLITE3

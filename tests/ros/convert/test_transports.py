@@ -16,8 +16,8 @@ from ros_transports import compressed, compressed_depth, stream
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from recall_core.errors import InvalidInputError, LimitError
+from recall_ros.convert.encodings.transports import zstd
 from recall_ros.convert.images import is_depth, to_metres, to_rgb
-from recall_ros.convert.transports import zstd
 
 PACKERS = [(gzip.compress, "zstd"), (zstd.compress, "zstd"), (zlib.compress, "zlib")]
 MILLIMETRES = np.uint16([[0, 0, 600, 601], [599, 0, 9000, 250]])

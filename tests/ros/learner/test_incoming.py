@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recall_core.errors import BusyError, InvalidInputError, LimitError
-from recall_ros.base.pieces import download
+from recall_ros.convert.pieces import download
 from recall_ros.learner import incoming
 from recall_ros.learner.incoming import MAX_TRANSFERS, Incoming
 

@@ -13,8 +13,8 @@ from sensor_msgs.msg import CompressedImage
 from recall_core.errors import InvalidInputError, LimitError
 from recall_core.media.decoding import check_pixels, decode_pixels
 from recall_core.media.images import MAX_FILE_BYTES
-from recall_ros.convert.raw import Raw, layout_of
-from recall_ros.convert.rvl import decode_rvl
+from recall_ros.convert.encodings.raw import Raw, layout_of
+from recall_ros.convert.encodings.rvl import decode_rvl
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd

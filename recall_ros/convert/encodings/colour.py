@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError
 from recall_core.media.tones import eight_bit, on_grey
-from recall_ros.convert.raw import PLANAR, Layout, Raw, layout_of, planes, samples
+from recall_ros.convert.encodings.raw import PLANAR, Layout, Raw, layout_of, planes, samples
 
 # OpenCV names a Bayer pattern by its second row, and ROS by its first.
 _CONVERSIONS = {

@@ -1,0 +1,1 @@
+"""The pixels in an image message: its raw encodings, and the packings of image_transport."""
