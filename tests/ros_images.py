@@ -4,7 +4,7 @@ import array
 
 import cv2
 import numpy as np
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 
 BAYER = ("rggb", "bggr", "gbrg", "grbg")
 PLANAR = ("nv12", "nv21", "nv24")
@@ -94,3 +94,14 @@ def camera_info(camera):
 
 def millimetres(depth):
     return raw((depth * 1000).round().astype(np.uint16), "16UC1")
+
+
+def window_at(x, y):
+    """A quarter of a sensor. The focal length is 600 for raw images, and 300 for rectified ones."""
+    return CameraInfo(
+        width=640,
+        height=480,
+        k=[600.0, 0.0, 320.0, 0.0, 600.0, 240.0, 0.0, 0.0, 1.0],
+        p=[300.0, 0.0, 320.0, 0.0, 0.0, 300.0, 240.0, 0.0, 0.0, 0.0, 1.0, 0.0],
+        roi=RegionOfInterest(x_offset=x, y_offset=y, width=320, height=240),
+    )

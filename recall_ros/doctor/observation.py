@@ -67,11 +67,11 @@ def observe(namespace: str, seconds: float) -> Observation:
         seen.seconds = time.monotonic() - started
         names = node.get_node_names_and_namespaces()
         seen.nodes = [f"{space.rstrip('/')}/{name}" for name, space in names]
-        seen.image_topics = _image_topics(node)
+        seen.image_topics = image_topics(node)
     return seen
 
 
-def _image_topics(node: Any) -> dict[str, bool]:
+def image_topics(node: Any) -> dict[str, bool]:
     kinds = {type_name(Image), type_name(CompressedImage)}
     return {
         topic: all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in senders)

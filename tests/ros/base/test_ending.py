@@ -54,6 +54,7 @@ def ended(tmp_path, node, **parameters):
         ("classifier", {"known_threshold": 7.0}, "known_threshold must be from 0 to 1"),
         ("learner", {"model_dir": "~no-such-user/model"}, "~no-such-user is no user's home"),
         ("camera", {"source": "/no/such.mp4"}, "does not exist"),
+        ("feature", {"backbone": "resnet51"}, "neither resnet50"),
     ],
 )
 def test_a_wrong_setting_is_fatal(tmp_path, node, parameters, cause):

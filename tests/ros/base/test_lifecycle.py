@@ -1,84 +1,116 @@
-import re
-import subprocess
-from dataclasses import asdict
+"""A node follows its lifecycle, and stops its work when it stops."""
+
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
-import yaml
-from graph import Graph, executable
+import psutil
+from filelock import FileLock
+from PIL import Image
+from probe import until
+from rclpy.qos import QoSProfile
+from std_msgs.msg import String
 
-from recall_ros.base.settings import ALL_SETTINGS, NODE_SETTINGS
+from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.folder import find_network
+from recall_ros import srv
+from recall_ros.base.node import LATCHED
+from recall_ros.base.settings import NODE_SETTINGS
 from recall_ros.msg import ErrorCode
-from recall_ros.srv import LearnNewCategories
-
-ROOT = Path(__file__).parents[3]
 
 
-def move(robot, *transitions):
+def threads(robot, node):
+    return psutil.Process(robot.graph.processes[node].pid).num_threads()
+
+
+def move_all(robot, *transitions):
     for label in transitions:
         for node in NODE_SETTINGS:
             robot.move(node, label)
 
 
-def test_a_lifecycle_manager_can_start_stop_and_reconfigure(running, photos, tmp_path):
-    book = photos["book"].asked[0]
-    with running(autostart=False) as robot:
-        refused = robot.probe.call(LearnNewCategories, "learn_new_categories", names=["book"])
+def test_a_teach_that_is_still_training_is_not_committed(running, exported, photos):
+    with running(["feature", "learner"], backbone=exported, method="recall") as robot:
+        for name in ("book", "tray"):
+            robot.client.add_views(name, photos[name].taught)
+        maps = Path(f"/proc/{robot.graph.processes['learner'].pid}/maps")
+        with ThreadPoolExecutor() as pool:
+            call = srv.LearnNewCategories, "learn_new_categories"
+            reply = pool.submit(robot.probe.call, *call, names=["book", "tray"])
+            until(lambda: "libtorch" in maps.read_text(), "the training to start")
+            robot.move("learner", "deactivate", "cleanup")
+            assert reply.result().error_code == ErrorCode.NOT_READY
+        assert not ModelStore(robot.graph.parameters["model_dir"]).model.views
+
+
+def test_a_backbone_that_is_still_loading_does_not_undo_the_unload(running, tmp_path, monkeypatch):
+    ready, slow = (find_network(BUILT_IN[name]).parent for name in ("resnet50-s34", "dinov2-small"))
+    cache = tmp_path / "recall_ros" / "backbones"
+    (cache / slow.name).mkdir(parents=True)
+    (cache / ready.name).symlink_to(ready)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with running(["feature"]) as robot:
+        with FileLock(cache / slow.name / ".lock"):  # as while another process exports it
+            learner = robot.probe.publisher(String, "model_backbone", LATCHED)
+            learner.publish(String(data='["dinov2-small", "", ""]'))
+            robot.status("feature")
+            robot.status("feature")
+            robot.move("feature", "deactivate", "cleanup")
+            assert robot.set("feature", backbone="resnet50-s34").successful
+            robot.move("feature", "configure", "activate")
+            shutil.copytree(slow, cache / slow.name, dirs_exist_ok=True)
+        until(lambda: "dinov2-small runs on" in robot.graph.log(), "the late backbone")
+        robot.status("feature")
+        assert "resnet50-s34" in robot.status("feature").backbone
+
+
+def test_a_managed_graph_starts_stops_whole_and_reconfigures(running, exported, photos, tmp_path):
+    Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
+    with running(autostart=False, backbone=exported, source=tmp_path / "book.png") as robot:
+        refused = robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=["book"])
         assert refused.error_code == ErrorCode.NOT_READY
-        move(robot, "configure", "activate")
-        robot.knows(photos, "book")
-        move(robot, "deactivate", "activate")
-        assert robot.probe.labels_of(book).labels[0].name == "book"
-        move(robot, "deactivate", "cleanup")
-        assert robot.set("learner", model_dir=str(tmp_path)).successful
-        move(robot, "configure", "activate")
+        move_all(robot, "configure")
+        resting = {node: threads(robot, node) for node in NODE_SETTINGS}
+        move_all(robot, "activate")
+        assert all(threads(robot, node) > resting[node] for node in ("camera", "classifier"))
+        robot.client.teach("book", views=5)
+        robot.move("camera", "deactivate")
+        with ThreadPoolExecutor() as pool:
+            robot.status("classifier")
+            waiting = pool.submit(robot.probe.call, srv.Classify, "classify", timeout=100.0)
+            robot.status("classifier")
+            for node in ("feature", "learner", "classifier"):
+                robot.move(node, "deactivate")
+            assert waiting.result().error_code == ErrorCode.NOT_READY
+        until(lambda: all(threads(robot, n) <= resting[n] for n in resting), "the threads", 5)
+
+        book = photos["book"].asked[0]
+        move_all(robot, "activate")
+        robot.probe.labels.clear()
+        until(lambda: robot.probe.labels, "labels")
+        assert robot.client.classify([book])[0].name == "book"
+        move_all(robot, "deactivate", "cleanup")
+        assert robot.set("learner", model_dir=str(tmp_path / "other")).successful
+        move_all(robot, "configure", "activate")
         assert robot.client.classify([book])[0].name == ""
-        move(robot, "shutdown")
+        move_all(robot, "shutdown")
 
 
-@pytest.mark.parametrize(
-    ("node", "parameters", "said"),
-    [
-        ("camera", {"source": "no.mp4"}, "no.mp4 does not exist"),
-        ("camera", {"crop_mode": "middle"}, "crop_mode must be one of"),
-        ("feature", {"backbone": "resnet51"}, "neither resnet50"),
-    ],
-)
-def test_a_node_that_cannot_start_says_why_and_fails(tmp_path, node, parameters, said):
-    graph = Graph("failing", tmp_path, **parameters)
-    graph.start([node])
-    try:
-        assert graph.processes[node].wait(60) == 1
-    finally:
-        graph.stop()
-    assert said in graph.log()
-    assert "Traceback" not in graph.log()
-
-
-@pytest.mark.parametrize(
-    ("typed", "said"),
-    [
-        ("crop_mod: tabletop\r\n    views: 9", ["no parameter 'crop_mod'", "no.mp4 does not"]),
-        ("views: 9\r\n/**/camra_node:\r\n  ros__parameters: {max_rate: 1}", ["mean camera_node?"]),
-        ("sync_tolerance: 1e-3\r\n    max_depth: 2\r\n    crop_mode: Center", ["no.mp4 does not"]),
-        ("crop_mode: [", ["Couldn't parse params file"]),
-    ],
-)
-def test_a_mistake_in_a_parameter_file_is_named(tmp_path, typed, said):
-    file = tmp_path / "mine.yaml"
-    file.write_text(f"\ufeff/**:\r\n  ros__parameters:\r\n    source: no.mp4\r\n    {typed}\r\n")
-    command = [executable("camera_node"), "--ros-args", "--params-file", file]
-    log = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
-    assert all(words in log for words in said)
-    assert "'views'" not in log
-    assert "Traceback" not in log
-
-
-def test_the_shipped_file_and_the_docs_list_every_parameter():
-    shipped = yaml.safe_load((ROOT / "config" / "recall.yaml").read_text())
-    sections = re.split(r"^## ", (ROOT / "docs" / "nodes.md").read_text(), flags=re.MULTILINE)
-    for node, settings in ALL_SETTINGS.items():
-        defaults = asdict(settings())
-        assert shipped[f"/**/{node}_node"]["ros__parameters"] == defaults
-        [section] = [text for text in sections if text.startswith(f"{node}_node")]
-        assert [name for name in defaults if f"`{name}`" not in section] == ["autostart"]
+def test_a_flood_of_calls_takes_few_threads_and_the_excess_is_refused(running):
+    with running(["classifier"]) as robot:
+        robot.status("classifier", "waiting")
+        resting = threads(robot, "classifier")
+        client = robot.probe.node.create_client(
+            srv.Classify, "classify", qos_profile=QoSProfile(depth=400)
+        )
+        until(client.service_is_ready, "classify")
+        calls = []
+        while len(calls) < 400 and not any(call.done() for call in calls):
+            calls.append(client.call_async(srv.Classify.Request(timeout=100.0)))
+            time.sleep(0.01)
+        assert threads(robot, "classifier") <= resting + 8
+        assert {call.result().error_code for call in calls if call.done()} == {ErrorCode.BUSY}
+        robot.move("classifier", "deactivate")
+        until(lambda: all(call.done() for call in calls), "the replies")

@@ -1,5 +1,6 @@
 """Cameras as they come: each case broke a similar product."""
 
+import itertools
 import time
 
 import cv2
@@ -9,10 +10,20 @@ from builtin_interfaces.msg import Time
 from made_up import table_with
 from probe import until
 from rclpy.qos import qos_profile_sensor_data
-from ros_images import PLANAR, camera_info, colour_forms, compressed_forms, grey_forms, planar, raw
+from ros_images import (
+    PLANAR,
+    camera_info,
+    colour_forms,
+    compressed_forms,
+    grey_forms,
+    millimetres,
+    planar,
+    raw,
+    window_at,
+)
 from ros_transports import compressed_depth, stream
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_srvs.srv import SetBool
 
 from recall_ros.convert.images import from_rgb, to_rgb
@@ -70,6 +81,44 @@ def test_compressed_depth_needs_no_setting(robot, book):
         return region.has_position and region.position
 
     assert until(placed, "a position").z == pytest.approx(0.8, abs=0.001)
+
+
+@pytest.fixture
+def rectified(robot):
+    def listen_to(topic):
+        robot.move("camera", "deactivate", "cleanup")
+        assert robot.set("camera", image_topic=topic).successful
+        robot.move("camera", "configure", "activate")
+
+    listen_to("image_rect")
+    yield robot
+    listen_to("image")
+
+
+def test_each_frame_is_placed_by_its_own_window_though_that_comes_last(rectified):
+    probe, seconds = rectified.probe, itertools.count(1)
+    inputs = (Image, "image_rect"), (Image, "depth"), (CameraInfo, "camera_info")
+    publishers = [probe.publisher(*each) for each in inputs]
+
+    def place(info):
+        stamp = Time(sec=next(seconds))
+        image, depth = np.zeros((240, 320, 3), np.uint8), np.full((240, 320), 0.6)
+        messages = from_rgb(image), millimetres(depth), info
+        for publisher, message in zip(publishers, messages, strict=True):
+            message.header.stamp = stamp
+            publisher.publish(message)
+            time.sleep(0.03)
+        until(lambda: probe.labels and probe.labels[-1].header.stamp == stamp, "the frame's labels")
+        region = probe.labels[-1].labels[0].region
+        return region.has_position and (region.position.x, region.position.y, region.position.z)
+
+    until(lambda: place(window_at(0, 0)), "a position")
+    assert place(window_at(320, 240)) == pytest.approx((0.32, 0.24, 0.6), abs=0.002)
+    assert place(window_at(0, 240)) == pytest.approx((-0.32, 0.24, 0.6), abs=0.002)
+    uncalibrated = window_at(0, 0)
+    uncalibrated.p[0] = 1.0
+    assert not place(uncalibrated)
+    assert "no positions: camera_info has no focal length" in rectified.graph.log()
 
 
 def test_bad_frames_get_one_warning_each_and_the_next_good_one_a_label(robot, book):

@@ -9,7 +9,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
 from recall_ros.doctor.diagnosis import advice, obstacle, state
-from recall_ros.doctor.observation import Observation, Status, observe
+from recall_ros.doctor.observation import Observation, Status, image_topics, observe
 
 
 @pytest.fixture(scope="module")
@@ -18,26 +18,18 @@ def robot(running):
         yield robot
 
 
-def says(robot, words):
-    """Rates take a few seconds to settle."""
-    return until(lambda: words in (obstacle(observe(robot.namespace, 2.5)) or ""), words)
-
-
-def test_the_way_from_a_wrong_topic_to_labels(robot, photos):
+def test_the_way_from_a_lossy_topic_to_labels(robot, photos):
     robot.probe.node.create_publisher(Image, "/head/image_raw", 1)
-    says(
-        robot,
-        f"nobody publishes images on /{robot.namespace}/image; set image_topic to one of /head",
-    )
     lossy = robot.probe.node.create_publisher(Image, "image", qos_profile_sensor_data)
-    says(robot, "is sent best effort")
+    topics = image_topics(robot.probe.node)
+    assert (topics["/head/image_raw"], topics[f"/{robot.namespace}/image"]) == (True, False)
     robot.probe.node.destroy_publisher(lossy)
-    with robot.probe.streaming([Image(width=4, height=4, encoding="no-such")]):
-        says(robot, "cannot use them: unknown image encoding 'no-such'")
     with robot.probe.streaming(photos["book"].asked):
         until(lambda: robot.probe.labels, "labels")
         command = [executable("doctor"), "--namespace", robot.namespace]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    camera = robot.status("camera")
+    assert (camera.input, camera.input_reliability) == (f"/{robot.namespace}/image", "reliable")
     assert done.returncode == 0
     assert "nothing is taught yet" in done.stdout.splitlines()[-1]
 
@@ -51,8 +43,9 @@ def test_a_node_that_is_heard_late_is_waited_for(robot):
 
 def test_a_very_low_rate_can_be_undone_at_once(robot, photos):
     with robot.probe.streaming(photos["book"].asked):
+        until(lambda: float(robot.status("camera").rate_hz), "frames")
         assert robot.set("camera", max_rate=0.0001).successful
-        says(robot, "is its max_rate very low?")
+        until(lambda: not float(robot.status("camera").rate_hz), "the frames to stop")
         robot.probe.labels.clear()
         assert robot.set("camera", max_rate=0.0).successful
         until(lambda: robot.probe.labels, "labels")
@@ -88,6 +81,22 @@ def healthy(**changed):
 )
 def test_each_nodes_trouble_is_named(changed, said):
     assert said in obstacle(healthy(**changed))
+
+
+@pytest.mark.parametrize(
+    ("topic", "warning", "input_rate", "said"),
+    [
+        ("/a/image", "", "0", "publishes images on /a/image; set image_topic to one of /head, /l"),
+        ("/lossy", "", "0", "/lossy is sent best effort"),
+        ("/head", "unknown encoding", "9", "cannot use them: unknown encoding"),
+        ("/head", "", "9", "is its max_rate very low?"),
+    ],
+)
+def test_a_camera_that_passes_nothing_on_is_explained(topic, warning, input_rate, said):
+    values = {"input": topic, "input_reliability": "reliable", "input_rate_hz": input_rate}
+    seen = healthy(camera=Status(warning or "running", bool(warning), values))
+    seen.image_topics = {"/a/overlay": True, "/head": True, "/lossy": False}
+    assert said in obstacle(seen)
 
 
 def test_absent_nodes_and_empty_labels_are_named():
