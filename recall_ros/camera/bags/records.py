@@ -50,7 +50,7 @@ class Record(NamedTuple):
             size, _ = types.get_msgdef(self.type).getsize_ros1_to_cdr(self.data, 0, None, 0, types)
             return bytes(types.ros1_to_cdr(self.data[:size], self.type))
         if self.data.startswith(ZSTD):  # compressed by message; CDR starts with 0
-            return zstd.ZstdDecompressor().decompress(self.data, MAX_RECORD_BYTES)
+            return bytes(zstd.ZstdDecompressor().decompress(self.data, MAX_RECORD_BYTES))
         return self.data
 
 
