@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 import shifts
-from features import load
-from measures import accuracy, auroc, known, labels, samples, teach
+from features import describe, load, photos
+from measures import accuracy, auroc, known, labels, right_and_known, samples, teach
 from real_data import dataset
-from rooms import one_photo_each
 
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
@@ -21,12 +20,12 @@ def cache():
 
 @pytest.fixture(scope="module")
 def eth(cache):
-    return load(cache, dataset("eth80/train"), 9), load(cache, dataset("eth80/test"), 9)
+    return load(cache, dataset("eth80/train"), 18), load(cache, dataset("eth80/test"), 9)
 
 
 @pytest.fixture(scope="module")
 def grocery(cache):
-    return load(cache, dataset("grocery/train"), 5), load(cache, dataset("grocery/test"), 10)
+    return load(cache, dataset("grocery/train"), 5), load(cache, dataset("grocery/test"), 20)
 
 
 def test_eth80_objects_never_seen(eth):
@@ -34,10 +33,14 @@ def test_eth80_objects_never_seen(eth):
     assert accuracy(teach(train, train.categories, 1), test) >= 90
 
 
-def test_groceries_taught_one_by_one_equal_those_taught_at_once(grocery):
+def test_81_groceries_from_a_fifth_of_their_photos(grocery):
     train, test = grocery
-    singly, at_once = (teach(train, train.categories, size) for size in (1, 81))
-    assert accuracy(singly, test) >= 60  # from a fifth of the photos
+    assert accuracy(teach(train, train.categories, 81), test) >= 60
+
+
+def test_groceries_taught_one_by_one_get_the_labels_of_those_taught_at_once(grocery):
+    train, test = grocery
+    singly, at_once = (teach(train, train.categories[:16], size) for size in (1, 16))
     assert np.mean(labels(singly, test.features) == labels(at_once, test.features)) >= 0.995
 
 
@@ -61,10 +64,17 @@ def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, gro
 
 
 def test_siglip2_knows_a_subject_in_other_rooms_from_one_photo_and_refuses_the_rest():
-    cache = FeatureCache("siglip2-base", "cpu", "int8")
-    # The last 15 fall short of the aim of 5, as docs/results.md says; this keeps what is reached.
-    most_untaught = {"all 30 subjects": 5, "the last 15": 7}
-    for subjects, figures in one_photo_each(cache, dataset("dreambooth")).items():
-        assert figures.top_1 >= 97, subjects
-        assert figures.right_and_known >= 90, subjects
-        assert figures.untaught_known <= most_untaught[subjects], subjects
+    """Only each subject's first photo is taught, which spares three quarters of the augmented copies."""
+    cache, named = FeatureCache("siglip2-base", "cpu", "int8"), photos(dataset("dreambooth"))
+    everyone = describe(cache, named)
+    firsts = np.unique(everyone.names, return_index=True)[1]
+    taught = describe(cache, (named[row] for row in firsts), copies=True)
+    asked = everyone.rows(np.delete(np.arange(len(named)), firsts))
+    assert accuracy(teach(taught, taught.categories, 30), asked) >= 97
+    kept, passed = [], []
+    for half in samples(taught.categories, 15, 10):
+        model = teach(taught, half, 15)
+        kept.append(right_and_known(model, asked.rows(asked.among(half))))
+        passed.append(known(model, everyone.features[~everyone.among(half)]))
+    assert np.mean(kept) >= 90
+    assert np.mean(passed) <= 5

@@ -19,6 +19,9 @@ def views(seed, noise=0.3, count=8):
     return np.float32(random.normal(size=768) + noise * random.normal(size=(count, 768)))
 
 
+STRANGERS = np.vstack([views(seed, count=1) for seed in range(5000, 5200)])
+
+
 def model_of(seeds, method="analytic", noise=0.3):
     sequence = {str(seed): Views.of(views(seed, noise)) for seed in seeds}
     return Model.empty(method, SIGLIP2_BASE.id).taught(sequence)
@@ -38,7 +41,12 @@ def test_any_number_of_categories_knows_its_own_and_no_stranger(count, method):
     )
     own = predictor.predict(views(0, count=12)[8:])
     assert {(guess.label, guess.known) for guess in own} == {("0", True)}
-    assert max(scores(predictor, views(5000))) < 0.5
+    assert not any(guess.known for guess in predictor.predict(STRANGERS))
+
+
+@pytest.mark.parametrize("method", ["analytic", "recall"])
+def test_among_several_categories_a_stranger_is_far_from_the_threshold(method):
+    assert max(scores(model_of(range(4), method).predictor, STRANGERS)) < 0.1
 
 
 @given(st.permutations(range(3)), st.sampled_from([0, 0.3, 5]), st.sampled_from([0, 1e-3, 1e6]))

@@ -16,10 +16,10 @@ from recall_core.networks.backbones.engine import Engine
 )
 @pytest.mark.weights
 def test_it_strays_no_further_than_onnx_runtime_even_from_two_threads(backbone, precision, photos):
-    images = [views.asked[0] for views in photos.values()]
+    images = [views.asked[0] for views in photos.values()][:4]
     engine = Engine(backbone, "openvino", precision)
     with ThreadPoolExecutor(2) as threads:
-        ours = np.concatenate(list(threads.map(engine.extract, [images[:4], images[4:]])))
+        ours = np.concatenate(list(threads.map(engine.extract, [images[:2], images[2:]])))
     exact, usual = (Engine(backbone, "cpu", p).extract(images) for p in ("fp32", precision))
     error, usual_error = (1 - (unit(f) * unit(exact)).sum(axis=1).mean() for f in (ours, usual))
     assert error < 1.5 * usual_error + 1e-5

@@ -1,10 +1,12 @@
-"""Lessons, "not this" and doubts, through a real graph."""
+"""Lessons, "not this", doubts and calibration, through a real graph."""
 
 import socket
+import subprocess
 from datetime import datetime, timedelta, timezone
 
 import numpy as np
 import pytest
+from graph import executable
 from PIL import Image
 from probe import until
 from tiny_networks import exported_squares
@@ -21,6 +23,7 @@ RED, PINK, GREEN, BLUE = (
     np.full((64, 64, 3), colour, np.uint8)
     for colour in [(220, 30, 30), (230, 70, 90), (30, 200, 40), (30, 40, 220)]
 )
+SITE = {"mug": [RED], "other": [PINK, PINK - 2, PINK - 4]}
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +38,7 @@ def shared_robot(running, tmp_path_factory):
 
 @pytest.fixture
 def robot(shared_robot):
+    shared_robot.client.clear_views()
     shared_robot.client.forget_all()
     shared_robot.client.teach_photos({"mug": [RED], "book": [GREEN]})
     return shared_robot
@@ -167,3 +171,28 @@ def test_a_saved_threshold_goes_over_the_parameter_until_it_is_removed(robot):
     assert robot.status("classifier").known_threshold == "1.000"
     robot.client.set_threshold(None)
     until(lambda: robot.status("classifier").known_threshold == "0.500", "the parameter's value")
+
+
+def test_the_command_calibrates_and_undo_takes_it_back(robot, tmp_path):
+    for name, images in SITE.items():
+        (tmp_path / name).mkdir()
+        for number, image in enumerate(images):
+            Image.fromarray(image).save(tmp_path / name / f"{number}.png")
+    command = [executable("calibrate"), tmp_path, "--namespace", robot.namespace]
+    assert "0% of 3 untaught" in subprocess.check_output(command, text=True)
+    assert known(robot, RED, *SITE["other"]) == ["mug", None, None, None]
+    robot.client.undo()
+    assert known(robot, RED, *SITE["other"]) == ["mug"] * 4
+
+
+def test_staged_views_calibrate_too_and_reset_removes_it(robot):
+    assert robot.probe.call(srv.Calibrate, "calibrate").error_code == ErrorCode.TOO_FEW_VIEWS
+    for name, images in SITE.items():
+        robot.client.add_views(name, images)
+    report = robot.client.calibrate(false_alarms=0.25)
+    assert (report.untaught_known_before, report.untaught_known) == (1, 0)
+    assert (report.right_and_known, report.enough_photos) == (1, True)
+    robot.client.reset_calibration()
+    assert known(robot, *SITE["other"]) == ["mug"] * 3
+    with pytest.raises(InvalidInputError, match="no calibration"):
+        robot.client.reset_calibration()
