@@ -110,7 +110,7 @@ def ruled_out(model: Model, views: Views, category: str = "") -> Model:
     rows, change = views.for_learning(), Transaction(journal)
     alone = blank(learner).learn({0: rows})
     change.add(name, len(views), len(rows), alone.means[0], not_this=True)
-    change.widen(alone.scatter, alone.freedom)
+    change.add_scatter(alone.scatter, alone.freedom)
     return model.edited(change)
 
 

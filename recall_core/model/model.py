@@ -74,7 +74,7 @@ class Model:
         return replace(self, views=views, learner=learner, journal=journal)
 
     def edited(self, change: Transaction) -> "Model":
-        model = self.following(change.tidied())
+        model = self.following(change.pruned())
         return model if model.views else replace(model, calibration=None)
 
     def by(self, author: Author) -> "Model":
@@ -105,7 +105,7 @@ class Model:
         alone = blank(self.lessons_kept()[1]).learn(dict(enumerate(features)), progress)
         for (name, views), rows, mean in zip(shown.items(), features, alone.means, strict=True):
             change.add(name, len(views), len(rows), mean)
-        change.widen(alone.scatter, alone.freedom)
+        change.add_scatter(alone.scatter, alone.freedom)
         return self.edited(change)
 
     def check_views(self, views: Views, of: str) -> None:

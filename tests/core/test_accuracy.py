@@ -64,7 +64,7 @@ def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, gro
 
 
 def test_siglip2_knows_a_subject_in_other_rooms_from_one_photo_and_refuses_the_rest():
-    """Only each subject's first photo is taught, which spares three quarters of the augmented copies."""
+    """Only the first photo of each subject is taught, so that few need augmented copies."""
     cache, named = FeatureCache("siglip2-base", "cpu", "int8"), photos(dataset("dreambooth"))
     everyone = describe(cache, named)
     firsts = np.unique(everyone.names, return_index=True)[1]

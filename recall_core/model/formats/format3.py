@@ -7,7 +7,7 @@ import numpy as np
 
 from recall_core.arrays import Floats, Tensors
 from recall_core.learners.embedding import power_in, power_tensors
-from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp
+from recall_core.model.journal.records import Entry, Journal, Name, Stamp, WriterScatter
 from recall_core.model.model import Model
 from recall_core.names import clean_name
 
@@ -17,7 +17,7 @@ LAST_SECOND = 253_402_214_400  # of the year 9999, where dates end
 
 def write(model: Model) -> tuple[dict[str, Any], Tensors]:
     journal, learner = model.lessons_kept()
-    lessons, spreads = journal.in_order, dict(sorted(journal.spreads.items()))
+    lessons, scatters = journal.in_order, dict(sorted(journal.scatters.items()))
     fields: dict[str, Any] = {
         "lessons": [
             [
@@ -35,7 +35,7 @@ def write(model: Model) -> tuple[dict[str, Any], Tensors]:
         ],
         "removed": journal.removed,
         "names": journal.names,
-        "writers": {writer: [spread.teaches, spread.stamp] for writer, spread in spreads.items()},
+        "writers": {writer: [part.teaches, part.stamp] for writer, part in scatters.items()},
         "heard": journal.heard,
         "ancestors": journal.ancestors,
         "contested": None if journal.contested is None else sorted(journal.contested),
@@ -46,8 +46,8 @@ def write(model: Model) -> tuple[dict[str, Any], Tensors]:
         "views": np.array([lesson.views for lesson in lessons], np.int64),
         "counts": np.array([lesson.rows for lesson in lessons], np.int64),
         "means": means.reshape(len(lessons), model.backbone.dimension),
-        "freedom": np.array([spread.freedom for spread in spreads.values()], np.int64),
-        **{f"scatter.{w}": s.scatter for w, s in spreads.items() if s.scatter is not None},
+        "freedom": np.array([part.freedom for part in scatters.values()], np.int64),
+        **{f"scatter.{w}": s.scatter for w, s in scatters.items() if s.scatter is not None},
         **power_tensors(learner.tuning.power),
     }
 
@@ -60,7 +60,7 @@ def read(empty: Model, fields: dict[str, Any], tensors: Tensors) -> Model:
         {lesson.id: lesson for lesson in _lessons(fields["lessons"], tensors)},
         {_id(key): _stamp(stamp) for key, stamp in fields["removed"].items()},
         {_id(key): Name(_stamp(at), _text(text)) for key, (at, text) in fields["names"].items()},
-        _spreads(fields["writers"], tensors, backbone.dimension),
+        _scatters(fields["writers"], tensors, backbone.dimension),
         {_id(writer): _whole(time) for writer, time in fields["heard"].items()},
         {_id(digest): str(model) for digest, model in fields["ancestors"].items()},
         None if contested is None else frozenset(map(_id, contested)),
@@ -85,15 +85,19 @@ def _lessons(rows: list[Any], tensors: Tensors) -> list[Entry]:
     return lessons
 
 
-def _spreads(writers: dict[str, Any], tensors: Tensors, dimension: int) -> dict[str, Spread]:
-    spreads = {}
+def _scatters(
+    writers: dict[str, Any], tensors: Tensors, dimension: int
+) -> dict[str, WriterScatter]:
+    scatters = {}
     for (writer, (teaches, stamp)), freedom in zip(
         writers.items(), tensors["freedom"].tolist(), strict=True
     ):
         if (scatter := tensors.get(f"scatter.{writer}")) is not None:
             _require(_finite(scatter).shape == (dimension * (dimension + 1) // 2,))
-        spreads[_id(writer)] = Spread(_whole(teaches), _stamp(stamp), _whole(freedom), scatter)
-    return spreads
+        scatters[_id(writer)] = WriterScatter(
+            _whole(teaches), _stamp(stamp), _whole(freedom), scatter
+        )
+    return scatters
 
 
 def _stamp(pair: list[Any]) -> Stamp:

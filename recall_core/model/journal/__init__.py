@@ -1,1 +1,1 @@
-"""An `analytic` model's lessons, kept so that copies merge in any order. See docs/fleets.md."""
+"""An `analytic` model's lessons as a CRDT: copies merge in any order. See docs/fleets.md."""

@@ -23,7 +23,7 @@ def new_id() -> str:
 
 
 class Stamp(NamedTuple):
-    """Later than all that its writer had heard of, and otherwise the time in microseconds."""
+    """Of a hybrid logical clock: microseconds, but later than all that its writer had heard of."""
 
     time: int
     writer: str  # empty for what came from an older format
@@ -58,7 +58,7 @@ class Name(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class WriterScatter:
     """How the views of one writer's lessons varied, each about its own lesson's mean."""
 
     teaches: int  # never falls, so another writer's undo cannot wipe out a later teach
@@ -84,8 +84,8 @@ class Journal:
     lessons: Mapping[str, Entry] = field(default_factory=dict)
     removed: Mapping[str, Stamp] = field(default_factory=dict)  # lessons, by id
     names: Mapping[str, Name] = field(default_factory=dict)  # by category
-    spreads: Mapping[str, Spread] = field(default_factory=dict)  # by writer
-    heard: Mapping[str, int] = field(default_factory=dict)  # each writer's latest stamp
+    scatters: Mapping[str, WriterScatter] = field(default_factory=dict)  # by writer
+    heard: Mapping[str, int] = field(default_factory=dict)  # the version vector
     # The models of older formats that are in it: the id of each, by a digest of its content.
     ancestors: Mapping[str, str] = field(default_factory=dict)
     # Only if the last change came from elsewhere: the lessons that were in a conflict.

@@ -9,7 +9,7 @@ import numpy as np
 
 from recall_core.arrays import Floats, Indices
 from recall_core.learners.analytic import AnalyticLearner, pack
-from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp, id_of
+from recall_core.model.journal.records import Entry, Journal, Name, Stamp, WriterScatter, id_of
 from recall_core.model.vetoes import ALL, Vetoes
 
 INHERITED = Stamp(0, "")
@@ -27,10 +27,10 @@ def learner_of(journal: Journal, like: AnalyticLearner) -> AnalyticLearner:
         return empty
     counts, means = pooled(groups)
     scatter, freedom = empty.scatter, sum(map(len, groups)) - len(groups)
-    for _, spread in sorted(journal.spreads.items()):  # in one order, for the very same sum
-        if spread.scatter is not None:
-            scatter += spread.scatter
-            freedom += spread.freedom
+    for _, part in sorted(journal.scatters.items()):  # in one order, for the very same sum
+        if part.scatter is not None:
+            scatter += part.scatter
+            freedom += part.freedom
     repeated = [(e, at) for at, group in enumerate(groups) if len(group) > 1 for e in group]
     for start in range(0, len(repeated), LESSONS_AT_ONCE):
         lessons, positions = zip(*repeated[start : start + LESSONS_AT_ONCE], strict=True)
@@ -79,7 +79,7 @@ def inherited(
     return Journal(
         lessons,
         names={key: Name(placed, lesson.taught_as) for key, lesson in lessons.items()},
-        spreads={writer: Spread(0, INHERITED, learner.freedom, learner.scatter)},
+        scatters={writer: WriterScatter(0, INHERITED, learner.freedom, learner.scatter)},
         heard={"": version},
         ancestors={_digest(writer, repr([*lessons, *views]).encode()): model_id},
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from recall_core.arrays import Floats
-from recall_core.model.journal.records import Entry, Journal, Name, Spread, Stamp, new_id
+from recall_core.model.journal.records import Entry, Journal, Name, Stamp, WriterScatter, new_id
 
 
 class Transaction:
@@ -13,7 +13,7 @@ class Transaction:
         """Its stamps come after all in `journal`, and `after` that time too."""
         self._journal, self._writer = journal, journal.author.writer
         self._lessons, self._removed = dict(journal.lessons), dict(journal.removed)
-        self._names, self._spreads = dict(journal.names), dict(journal.spreads)
+        self._names, self._scatters = dict(journal.names), dict(journal.scatters)
         self._heard = dict(journal.heard)
         self._time = max(time.time_ns() // 1000, after, *journal.heard.values())
         # Where a name has several ids, that of its oldest lesson takes what is new.
@@ -28,10 +28,10 @@ class Transaction:
         )
         self._lessons[lesson.id] = lesson
 
-    def widen(self, scatter: Floats, freedom: int) -> None:
-        own = self._spreads.get(self._writer) or Spread(0, self._stamp())
+    def add_scatter(self, scatter: Floats, freedom: int) -> None:
+        own = self._scatters.get(self._writer) or WriterScatter(0, self._stamp())
         total = scatter if own.scatter is None else own.scatter + scatter
-        self._spreads[self._writer] = Spread(
+        self._scatters[self._writer] = WriterScatter(
             own.teaches + 1, self._stamp(), own.freedom + freedom, total
         )
 
@@ -47,7 +47,7 @@ class Transaction:
         decided = self._lessons[lesson.id].decided
         self._lessons[lesson.id] = replace(lesson, decided=decided, placed=self._stamp())
 
-    def bring_back(self, lesson: Entry) -> None:
+    def restore(self, lesson: Entry) -> None:
         stamp = self._stamp()
         self._removed.pop(lesson.id, None)
         self._lessons[lesson.id] = replace(lesson, decided=stamp, placed=stamp)
@@ -57,41 +57,41 @@ class Transaction:
         own = [each for each in self._journal.in_order if self._journal.name_of(each) == name]
         named = dict.fromkeys(each.category for each in own if self._journal.text_of(each.category))
         for category in named:
-            self.call(category, new_name)
+            self.set_name(category, new_name)
             self._ids.setdefault(new_name, category)
         for lesson in own:
             if lesson.category not in named:
                 self.move(lesson, new_name)
 
-    def call(self, category: str, text: str) -> None:
+    def set_name(self, category: str, text: str) -> None:
         self._names[category] = Name(self._stamp(), text)
 
-    def set_spread(self, writer: str, like: Spread | None, teaches: int) -> None:
+    def set_scatter(self, writer: str, like: WriterScatter | None, teaches: int) -> None:
         content = (like.freedom, like.scatter) if like else (0, None)
-        self._spreads[writer] = Spread(teaches, self._stamp(), *content)
+        self._scatters[writer] = WriterScatter(teaches, self._stamp(), *content)
 
-    def tidied(self) -> Journal:
-        """Without the names that this change left unused, and without a spread of nothing."""
+    def pruned(self) -> Journal:
+        """Without the names that this change left unused, and without a scatter of no lesson."""
         before, now = (
             {lesson.category for lesson in lessons.values()}
             for lessons in (self._journal.lessons, self._lessons)
         )
         for category in sorted(before - now - {""}):
-            self.call(category, "")
+            self.set_name(category, "")
         if all(lesson.not_this for lesson in self._lessons.values()):
-            for writer, spread in list(self._spreads.items()):
-                if spread.scatter is not None:
-                    self.set_spread(writer, None, spread.teaches)
+            for writer, part in list(self._scatters.items()):
+                if part.scatter is not None:
+                    self.set_scatter(writer, None, part.teaches)
         return self.done()
 
     def done(self) -> Journal:
-        records = self._lessons, self._removed, self._names, self._spreads, self._heard
+        records = self._lessons, self._removed, self._names, self._scatters, self._heard
         return Journal(*records, self._journal.ancestors, author=self._journal.author)
 
     def _id_of(self, name: str) -> str:
         if name not in self._ids:
             self._ids[name] = new_id()
-            self.call(self._ids[name], name)
+            self.set_name(self._ids[name], name)
         return self._ids[name]
 
     def _stamp(self) -> Stamp:

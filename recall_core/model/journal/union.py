@@ -19,7 +19,7 @@ def union(ours: Journal, theirs: Journal) -> Journal:
         lessons,
         removed,
         _higher(ours.names, theirs.names),
-        _higher(ours.spreads, theirs.spreads, attrgetter("rank")),
+        _higher(ours.scatters, theirs.scatters, attrgetter("rank")),
         _higher(ours.heard, theirs.heard),
         {**ours.ancestors, **theirs.ancestors},
         author=ours.author,
@@ -32,8 +32,8 @@ def is_same(ours: Journal, theirs: Journal) -> bool:
 
 def _ranks(journal: Journal) -> list[Mapping[str, object]]:
     lessons = {key: lesson.rank for key, lesson in journal.lessons.items()}
-    spreads = {writer: spread.rank for writer, spread in journal.spreads.items()}
-    return [lessons, spreads, journal.removed, journal.names, journal.ancestors]
+    scatters = {writer: part.rank for writer, part in journal.scatters.items()}
+    return [lessons, scatters, journal.removed, journal.names, journal.ancestors]
 
 
 def _higher(

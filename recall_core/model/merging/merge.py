@@ -42,7 +42,7 @@ def replaced(model: Model, other: Model) -> tuple[Model, MergeReport]:
     model.backbone.require(other.backbone)
     result = _usable(replace(other, id=model.id, version=model.version))
     if result.journal is not None:
-        # Our own spread may be older there, and must not grow a second time from that state.
+        # Our own scatter may be older there, and must not grow a second time from that state.
         result = replace(
             result, journal=replace(result.journal, contested=frozenset(), author=Author())
         )

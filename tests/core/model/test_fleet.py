@@ -176,7 +176,7 @@ def test_a_folder_keeps_its_writer_when_it_is_reopened_or_moved(tmp_path):
     teach(new(tmp_path / "a"), "cup")
     teach(ModelStore(tmp_path / "a"), "car")
     model = teach(ModelStore((tmp_path / "a").rename(tmp_path / "b")), "cow")
-    assert len(model.journal.spreads) == 1
+    assert len(model.journal.scatters) == 1
 
 
 def test_replacing_is_undone_and_loses_no_view_at_the_next_merge(copies, tmp_path):

@@ -139,7 +139,7 @@ def test_a_file_whose_checksum_fits_but_whose_parts_do_not_is_refused(forge, mon
 
 def test_weights_that_cannot_classify_are_not_merged_in(tmp_path):
     store, other = copy_of(1, tmp_path / "model"), model_of("ab")
-    [spread] = other.journal.spreads.values()
+    [spread] = other.journal.scatters.values()
     spread.scatter[:] *= -1000
     with pytest.raises(StoreError, match="cannot be used"):
         store.take([other])

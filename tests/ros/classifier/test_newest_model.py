@@ -54,19 +54,17 @@ def learner(running, exported, photos):
         yield learner
 
 
-def test_a_late_announcement_does_not_bring_an_older_answer(learner):
-    learner.teach("tray")
-    reply = learner.classify("tray")
-    assert (reply.model_version, reply.labels[0].name) == (2, "tray")
+def test_an_answer_is_of_the_newest_model_that_is_known_of_or_there_is_none(learner):
+    learner.teach("soap")  # its announcement is late
+    reply = learner.classify("soap")
+    assert (reply.model_version, reply.labels[0].name) == (2, "soap")
 
-
-def test_without_the_learner_it_answers_only_while_it_knows_of_no_newer_model(learner):
     learner.answers = False
     learner.announce()  # as when views are staged
-    assert learner.classify("book").model_version == 1
+    assert learner.classify("book").model_version == 2
     learner.teach("tray")
     learner.announce()
     learner.robot.status("classifier")
     assert learner.classify("tray").error_code == ErrorCode.TIMEOUT
     learner.answers = True
-    assert learner.classify("tray").model_version == 2
+    assert learner.classify("tray").model_version == 3

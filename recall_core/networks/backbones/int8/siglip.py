@@ -83,7 +83,8 @@ class _Equalizer:
         low, high, mean = ranges
         self._shift = (low + high) / 2 if centred else np.zeros_like(low)
         spans = np.maximum(high - low, 0.1 * np.median(high - low))
-        strengths = np.linalg.norm(np.vstack([_by_row(layer) for layer in readers]), axis=0)
+        # Each output is rounded on a step of its own, so only the weights within a row compete.
+        strengths = np.linalg.norm(np.vstack([unit(layer.weights) for layer in readers]), axis=0)
         strengths = np.maximum(strengths, 0.1 * np.median(strengths))
         self.profile = (spans**EVENNESS / strengths ** (1 - EVENNESS)).astype(np.float32)
         self.grid = Grid.covering(low - self._shift, high - self._shift, self.profile)
@@ -94,8 +95,3 @@ class _Equalizer:
 
     def after(self, layer: Affine) -> Affine:
         return Affine(layer.weights * self.profile, layer.bias + layer.weights @ self._shift)
-
-
-def _by_row(layer: Affine) -> Floats:
-    """Each output is rounded on a step of its own, so only the weights within a row compete."""
-    return unit(layer.weights)
