@@ -1,51 +1,53 @@
 """How well objects are boxed and found in real scenes. docs/finding.md has the method."""
 
-import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
+from remembering import RememberingEngine, RememberingFinder
 from scipy.optimize import linear_sum_assignment
 
 from recall_core import terminal
 from recall_core.arrays import Floats, Rgb
-from recall_core.evaluation.scenes import MATCH, Found, SceneAnswer, scene_figures
+from recall_core.evaluation.scenes import MATCH, SceneAnswer, scene_figures
 from recall_core.geometry.boxes import Box, corners_of, overlaps
 from recall_core.geometry.camera import Intrinsics
 from recall_core.geometry.frame import Frame
 from recall_core.learners.registry import DEFAULT_METHOD
-from recall_core.live.scene import SceneReader
 from recall_core.media.coco import MarkedScene, read_coco, read_scenes
 from recall_core.media.crops import cut_out
 from recall_core.media.images import read_image
 from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.model import Model
 from recall_core.networks.backbones.engine import Engine
-from recall_core.perception.finders.base import FinderSettings
-from recall_core.perception.finders.objects.finder import ObjectFinder
-from recall_core.sightings import USUAL_OBJECTS, sightings_in
+from recall_core.perception.finders.base import Finder, FinderSettings
+from recall_core.perception.pipeline import Pipeline, objects_in
+from recall_core.sightings import USUAL_OBJECTS, sightings_of
 from recall_core.teaching.photos import views_of
-
-SETTLING_FRAMES = 8
-BACKBONE = "siglip2-base"
 
 app = terminal.new_app()
 
 
 @app.command()
-def osd(scenes: Path, split: str = "test", precision: str = "auto") -> None:
-    finder = ObjectFinder(precision=precision)
+def osd(scenes: Path, split: str = "test") -> None:
+    """Boxes alone, by colour and with depth."""
+    finder, engine = RememberingFinder(), RememberingEngine()
+    nothing = Model.empty(DEFAULT_METHOD, engine.id).predictor
+
+    def boxes_in(frame: Frame) -> list[Box]:
+        pipeline = Pipeline(finder, engine, nothing, FinderSettings(max_objects=USUAL_OBJECTS))
+        [scene] = pipeline.play(frame, 0)
+        return scene.objects.boxes
+
     by_colour, by_depth, on_table = [], [], 0
     for frame, truth in _osd_frames(scenes / "osd", split):
         assert frame.depth is not None
-        plain = finder.proposals(Frame(frame.image))[:USUAL_OBJECTS]
-        by_colour += _matched(truth, [each.box for each in plain])
+        by_colour += _matched(truth, boxes_in(Frame(frame.image)))
         # Its depth is cut to the table, and what lies beyond has no label.
-        boxes = [box for box in _live(finder, frame) if frame.depth[box.scaled(0.3).slices].any()]
+        boxes = [box for box in boxes_in(frame) if frame.depth[box.scaled(0.3).slices].any()]
         by_depth += _matched(truth, boxes)
         on_table += len(boxes)
     print(f"{len(by_colour)} objects; boxed by colour alone: {np.mean(by_colour):.1%}")
@@ -53,24 +55,24 @@ def osd(scenes: Path, split: str = "test", precision: str = "auto") -> None:
 
 
 @app.command()
-def lmo(scenes: Path, split: str = "test", precision: str = "auto") -> None:
-    taught, asked = (read_coco(scenes / "lmo" / f"{name}.json") for name in ("teach", split))
+def coco(teach: Path, scenes: Path, max_objects: int = USUAL_OBJECTS) -> None:
+    """Taught from the boxes of one COCO file, and sought in another's scenes."""
     crops: dict[str, list[Rgb]] = {}
-    for scene in taught:
+    for scene in read_coco(teach):
         for name, crop in _crops(scene):
             crops.setdefault(name, []).append(crop)
-    answers = _answers(crops, asked, ObjectFinder(precision=precision), Engine(BACKBONE))
-    print(json.dumps(scene_figures(answers, list(crops), DEFAULT_THRESHOLD), indent=1))
+    networks = RememberingFinder(), RememberingEngine()
+    _report("all", _answers(crops, read_coco(scenes), *networks, max_objects), list(crops))
 
 
 @app.command()
-def ycb(scenes: Path, draws: int = 20) -> None:
+def ycb(scenes: Path, draws: int = 20, max_objects: int = USUAL_OBJECTS) -> None:
     """Each object is taught from one scene, drawn at random, and sought in all other scenes."""
     frames, random = read_coco(scenes / "ycb_three" / "boxes.json"), np.random.default_rng(0)
     videos = [list(own) for _, own in groupby(frames, lambda frame: frame.path.name.split("_")[0])]
     untuned = {frame.path for video in videos[1::2] for frame in video}
     names = sorted({each.name for frame in frames for each in frame.objects})
-    finder, engine = _RememberingFinder(), _RememberingEngine(BACKBONE)
+    networks = RememberingFinder(), RememberingEngine()
     results: list[tuple[MarkedScene, SceneAnswer]] = []
     for _ in range(draws):
         showing = {name: [v for v in videos if _shows(v, name)] for name in names}
@@ -80,37 +82,14 @@ def ycb(scenes: Path, draws: int = 20) -> None:
             for name, video in taught.items()
         }
         asked = [frame for video in videos if video not in taught.values() for frame in video]
-        results += zip(asked, _answers(crops, asked, finder, engine), strict=True)
-    for title, paths in {"all": {frame.path for frame in frames}, "untuned": untuned}.items():
-        answers = [answer for frame, answer in results if frame.path in paths]
-        figures = scene_figures(answers, names, DEFAULT_THRESHOLD)
-        print(title, {key: value for key, value in figures.items() if key != "categories"})
+        results += zip(asked, _answers(crops, asked, *networks, max_objects), strict=True)
+    _report("all", [answer for _, answer in results], names)
+    _report("untuned", [answer for frame, answer in results if frame.path in untuned], names)
 
 
-_seen: dict[bytes, Any] = {}
-
-
-def _once(work: Callable[[Rgb], Any], image: Rgb) -> Any:
-    key = hashlib.sha256(image.tobytes()).digest()
-    return _seen[key] if key in _seen else _seen.setdefault(key, work(image))
-
-
-class _RememberingFinder(ObjectFinder):
-    def with_parts(self, image: Rgb) -> Any:
-        return _once(super().with_parts, image)
-
-
-class _RememberingEngine(Engine):
-    def extract(self, images: Iterable[Rgb]) -> Floats:
-        extract = super().extract
-        return np.concatenate([_once(lambda one: extract([one]), image) for image in images])
-
-
-def _live(finder: ObjectFinder, frame: Frame) -> list[Box]:
-    """What the camera node settles on, before a fixed view."""
-    reader, settings = SceneReader(lambda: finder), FinderSettings(max_objects=USUAL_OBJECTS)
-    scenes = [reader.read(frame, ObjectFinder.name, settings) for _ in range(SETTLING_FRAMES)]
-    return [each.box for each in scenes[-1].detections]
+def _report(title: str, answers: list[SceneAnswer], taught: list[str]) -> None:
+    figures = scene_figures(answers, taught, DEFAULT_THRESHOLD)
+    print(title, {key: round(value, 3) for key, value in figures.items() if key != "categories"})
 
 
 def _shows(video: list[MarkedScene], name: str) -> bool:
@@ -123,17 +102,14 @@ def _crops(scene: MarkedScene) -> Iterator[tuple[str, Rgb]]:
 
 
 def _answers(
-    crops: dict[str, list[Rgb]], asked: list[MarkedScene], finder: ObjectFinder, engine: Engine
+    crops: dict[str, list[Rgb]], asked: list[MarkedScene], finder: Finder, engine: Engine, most: int
 ) -> list[SceneAnswer]:
-    """What `Recognizer.teach` and `find` would give."""
     sequence = {name: views_of(own, engine) for name, own in crops.items()}
-    predictor, answers = Model.empty(DEFAULT_METHOD, engine.id).taught(sequence).predictor, []
-    for scene, image in read_scenes(asked):
-        seen = sightings_in(image, finder, engine, predictor, DEFAULT_THRESHOLD, USUAL_OBJECTS)
-        answers.append(
-            SceneAnswer(scene.objects, [Found(Box(*s.box), s.label, s.score) for s in seen])
-        )
-    return answers
+    how = Model.empty(DEFAULT_METHOD, engine.id).taught(sequence).predictor, DEFAULT_THRESHOLD, most
+    return [
+        SceneAnswer(scene.objects, sightings_of(objects_in(image, finder, engine, *how)))
+        for scene, image in read_scenes(asked)
+    ]
 
 
 def _osd_frames(folder: Path, split: str) -> Iterator[tuple[Frame, Floats]]:

@@ -62,7 +62,7 @@
     precision: "auto"
     # The share of the cores for the backbone
     cpu_share: 1.0
-    # The backbone's time per frame, in s; 0 for every crop
+    # The backbone's time per batch of crops, in s; 0 for no limit
     frame_budget: 0.08
 
 /**/learner_node:

@@ -1,4 +1,4 @@
-# The backbone that the feature node runs.
+# Internal: the backbone that the feature node runs.
 string name
 string fingerprint
 uint32 dimension

@@ -1,3 +1,3 @@
-# Which crop a view was taken from: that of this track, in the message of `crops` with this stamp.
+# Where a view was taken: of this track, in the frame with this stamp.
 builtin_interfaces/Time stamp
 uint32 track_id

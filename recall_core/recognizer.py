@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
+from numbers import Integral
 from pathlib import Path
 
 from recall_core.arrays import Progress, Rgb, no_progress
-from recall_core.errors import check_choice
+from recall_core.errors import InvalidInputError, check_choice
 from recall_core.media.images import checked_images
 from recall_core.model import corrections
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
@@ -21,7 +22,8 @@ from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import locate
 from recall_core.networks.finder.files import holds_finder
 from recall_core.perception.finders.objects.finder import ObjectFinder
-from recall_core.sightings import USUAL_OBJECTS, Sighting, check_max_objects, sightings_in
+from recall_core.perception.pipeline import objects_in
+from recall_core.sightings import USUAL_OBJECTS, Sighting, sightings_of
 from recall_core.teaching.inputs import Photo
 from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.photos import CROPS, WHOLE, crops_of, views_of
@@ -250,9 +252,13 @@ class Recognizer:
         True
         """
         check_threshold(threshold)
-        check_max_objects(max_objects)
+        if not isinstance(max_objects, Integral) or max_objects < 1:
+            raise InvalidInputError(
+                f"max_objects must be a whole number from 1, not {max_objects!r}"
+            )
         [image], predictor = checked_images([image]), self._store.model.predictor
-        return sightings_in(image, self._finder(), self._engine, predictor, threshold, max_objects)
+        found = objects_in(image, self._finder(), self._engine, predictor, threshold, max_objects)
+        return sightings_of(found)
 
     def calibrate(
         self, images: Mapping[str, Iterable[Rgb]], *, false_alarms: float = FALSE_ALARMS

@@ -1,7 +1,6 @@
 """`ros2 run recall_ros teach`: teach a running robot from a folder of photos."""
 
 import signal
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,6 @@ from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.teaching.inputs import inputs_at
 from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.photos import CROPS, WHOLE, crops_of
-from recall_core.teaching.showing import large_objects
 from recall_ros.client.backbone import BackboneClient
 from recall_ros.client.teaching import advised
 
@@ -38,7 +36,7 @@ def teach(
     inputs = inputs_at(user_path(folder), name)
     with BackboneClient(namespace) as robot, terminal.progress_bars() as bars:
         # The finder runs here, as the robot has one only in the crop mode `objects`.
-        find = None if crop == WHOLE else partial(large_objects, ObjectFinder())
+        find = None if crop == WHOLE else ObjectFinder().large_objects
         networks = robot.networks_with(find) if find else None
         shown = {n: crops_of(n, read(bars.count), networks, bars) for n, read in inputs.items()}
         try:

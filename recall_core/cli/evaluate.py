@@ -20,9 +20,8 @@ from recall_core.cli.options import (
 from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError
 from recall_core.evaluation.page import prepare_page, write_page
-from recall_core.evaluation.scenes import Found, SceneAnswer, scene_figures
+from recall_core.evaluation.scenes import SceneAnswer, scene_figures
 from recall_core.evaluation.scores import Answer, Evaluation, readable
-from recall_core.geometry.boxes import Box
 from recall_core.media.coco import MarkedScene, coco_file_at, read_coco, read_scenes
 from recall_core.media.images import find_categories, read_images
 from recall_core.model.judge import DEFAULT_THRESHOLD
@@ -112,15 +111,10 @@ def _evaluate_scenes(
         for scene, image in read_scenes(bars.count("scenes", scenes, len(scenes))):
             sightings = recognizer.find(image, threshold=threshold)
             truth = [each._replace(name=meant[each.name] or each.name) for each in scene.objects]
-            answers.append(
-                SceneAnswer(truth, [Found(Box(*s.box), s.label, s.score) for s in sightings])
-            )
+            answers.append(SceneAnswer(truth, sightings))
             if drawings:
                 drawings.draw(scene.path.stem, "found", image, tags_of(sightings))
-    present = {each.name for answer in answers for each in answer.marked if not each.crowd}
-    if not (names := [name for name in recognizer.categories if name in present]):
-        raise InvalidInputError("no scene with a taught object in it can be read")
-    figures = scene_figures(answers, names, threshold)
+    figures = scene_figures(answers, recognizer.categories, threshold)
     if as_json:
         settings = {"device": recognizer.device, "precision": recognizer.precision}
         print(json.dumps(settings | {"threshold": threshold} | figures))

@@ -4,33 +4,32 @@ import contextlib
 import io
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from recall_core.arrays import Floats
+from recall_core.errors import InvalidInputError
 from recall_core.evaluation.scores import Row
 from recall_core.geometry.boxes import Box, corners_of, overlaps
 from recall_core.media.coco import Marked
+from recall_core.sightings import Sighting
 
 MATCH = 0.5  # IoU
 MOST_SIGHTINGS = 1000
 
 
-class Found(NamedTuple):
-    box: Box
-    label: str
-    score: float
-
-
 @dataclass(frozen=True)
 class SceneAnswer:
     marked: list[Marked]  # under the model's names, where it has them
-    found: list[Found]
+    found: list[Sighting]
 
 
-def scene_figures(answers: Sequence[SceneAnswer], names: Sequence[str], threshold: float) -> Row:
-    """Shares are from 0 to 1. Only `names` count: the taught categories that the file marks."""
+def scene_figures(answers: Sequence[SceneAnswer], taught: Sequence[str], threshold: float) -> Row:
+    """Shares are from 0 to 1. Only the taught categories that the scenes mark count."""
+    marked = {each.name for answer in answers for each in answer.marked if not each.crowd}
+    if not (names := [name for name in taught if name in marked]):
+        raise InvalidInputError("no scene with a taught object in it can be read")
     scored = _evaluated(answers, names)
     categories: list[Row] = []
     for number, name in enumerate(names):
@@ -73,7 +72,7 @@ def scene_figures(answers: Sequence[SceneAnswer], names: Sequence[str], threshol
 def _boxed(answer: SceneAnswer) -> Floats:
     """Whether each marked object got a box, under whatever name."""
     marked = corners_of(each.box for each in answer.marked if not each.crowd)
-    shared = overlaps(marked, corners_of(each.box for each in answer.found))
+    shared = overlaps(marked, corners_of(Box(*each.box) for each in answer.found))
     return np.asarray(shared.max(axis=1, initial=0) >= MATCH, float)
 
 
@@ -110,7 +109,7 @@ def _evaluated(answers: Sequence[SceneAnswer], names: Sequence[str]) -> Any:
             [(n, m.name, m.box, {"iscrowd": int(m.crowd)}) for n, a in scenes for m in a.marked]
         )
         found = indexed(
-            [(n, f.label, f.box, {"score": f.score}) for n, a in scenes for f in a.found]
+            [(n, f.label, Box(*f.box), {"score": f.score}) for n, a in scenes for f in a.found]
         )
         scored = COCOeval(truth, found, "bbox")
         scored.params.areaRng, scored.params.maxDets = [[0, np.inf]], [MOST_SIGHTINGS]

@@ -75,6 +75,10 @@ def sides(corners: Floats) -> Floats:
     return corners[..., 2:] - corners[..., :2]
 
 
+def centres(corners: Floats) -> Floats:
+    return (corners[..., :2] + corners[..., 2:]) / 2
+
+
 def areas(corners: Floats) -> Floats:
     return np.asarray(sides(corners).prod(axis=-1))
 

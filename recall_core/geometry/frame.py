@@ -19,6 +19,8 @@ class Frame:
     camera: Intrinsics | None = None
     boxes: list[Box] | None = None
     no_camera: str = "no camera_info has come"  # why `camera` is None, if it is
+    stamp: int = 0  # in nanoseconds
+    frame_id: str = ""
 
     def aligned(self) -> tuple["Frame", list[str]]:
         """With depth and intrinsics at the image's size, and the reason for what is left out."""

@@ -11,6 +11,11 @@ Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
 
+def frame_name(text: str) -> str:
+    """tf2 refuses the leading slash that older drivers and bags have."""
+    return text.strip().lstrip("/")
+
+
 @dataclass(frozen=True)
 class Place:
     """An object's own orientation is not known, so it has that of the camera that saw it."""

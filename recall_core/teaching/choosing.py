@@ -1,95 +1,69 @@
 """Which of a frame's objects somebody means. Refusing is better than teaching the wrong one."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from recall_core.arrays import Floats, Indices
-from recall_core.geometry.boxes import Box, corners_of, cut_off, shares_inside
-
-LEAST_MOTION = 0.12
-MOVED_LEAD = 1.6  # how far the chosen one must be ahead of every other
-LONE_LEAD = 3.0
-CENTRAL_LEAD = 1.3
-LEAST_LIKELIHOOD = 0.5
-NEAR_CENTRE = 0.13  # of the image's sides
-HELD_NEARER = 0.6  # than anything else
-CENTRE_SPREAD = 0.3
-LARGEST_USEFUL_SHARE = 0.3
-CUT_OFF_WEIGHT = 0.5
-ONE_THING_SHARE = 0.7
-RIVAL_SHARE = 0.25  # of the chosen one's prominence
+from recall_core.geometry.boxes import areas, centres, cut_off, shares_inside
+from recall_core.perception.objects import Objects
+from recall_core.perception.settings import Aiming
 
 
-class Shown(NamedTuple):
-    box: Box
-    likelihood: float
-    motion: float = 0.0
-    distance: float | None = None  # metres
-
-
-def meant(shown: Sequence[Shown], size: tuple[int, int], only_moved: bool = False) -> int | None:
-    """The one that is moved or held up, else a lone or plainly central one, else None."""
+def meant(shown: Objects, size: tuple[int, int], only_moved: bool = False) -> int | None:
+    """The row that is moved or held up, else a lone or plainly central one, else None."""
     if not shown:
         return None
     if (moving := movement(shown, size)).any():
-        return _clear_winner(shown, moving, MOVED_LEAD)
+        return _clear_winner(shown, moving, Aiming.MOVED_LEAD)
     weights = prominence(shown, size)
     best = int(weights.argmax())
-    if only_moved or shown[best].likelihood < LEAST_LIKELIHOOD:
+    if only_moved or shown.likelihoods[best] < Aiming.LEAST_LIKELIHOOD:
         return None
-    rivals = [row for row in _apart_from(shown, best) if weights[row] > RIVAL_SHARE * weights[best]]
-    if (held := _held_up(shown, [best, *rivals])) is not None:
+    apart = _apart_from(shown, best)
+    rivals = apart[weights[apart] > Aiming.RIVAL_SHARE * weights[best]]
+    if (held := _held_up(shown, [best, *rivals.tolist()])) is not None:
         return held
-    off_centre = [_off_centre(each.box, size) for each in shown]
-    central = off_centre[best] < NEAR_CENTRE and all(
-        off_centre[row] > off_centre[best] + NEAR_CENTRE for row in rivals
-    )
-    return _clear_winner(shown, weights, CENTRAL_LEAD if central else LONE_LEAD)
+    off_centre, near = _off_centre(shown, size), Aiming.NEAR_CENTRE
+    central = off_centre[best] < near and (off_centre[rivals] > off_centre[best] + near).all()
+    return _clear_winner(shown, weights, Aiming.CENTRAL_LEAD if central else Aiming.LONE_LEAD)
 
 
-def prominence(shown: Sequence[Shown], size: tuple[int, int]) -> Floats:
+def prominence(shown: Objects, size: tuple[int, int]) -> Floats:
     """High for a sure, large and central object that is not cut off."""
-    off_centre = np.array([_off_centre(each.box, size) for each in shown])
-    at_edge = cut_off(corners_of(each.box for each in shown), size)
-    placed = np.exp(-((off_centre / CENTRE_SPREAD) ** 2) / 2) * np.where(at_edge, CUT_OFF_WEIGHT, 1)
-    return np.asarray(_substance(shown, size) * placed)
+    central = np.exp(-((_off_centre(shown, size) / Aiming.CENTRE_SPREAD) ** 2) / 2)
+    whole = np.where(cut_off(shown.corners, size), Aiming.CUT_OFF_WEIGHT, 1)
+    return np.asarray(_substance(shown, size) * central * whole)
 
 
-def movement(shown: Sequence[Shown], size: tuple[int, int]) -> Floats:
+def movement(shown: Objects, size: tuple[int, int]) -> Floats:
     """High for an object that moves all over, unlike one that a hand only passes; 0 at rest."""
-    motions = np.array([each.motion for each in shown])
-    return np.asarray(_substance(shown, size) * motions**2 * (motions > LEAST_MOTION))
+    motions = shown.motions * (shown.motions > Aiming.LEAST_MOTION)
+    return np.asarray(_substance(shown, size) * motions**2)
 
 
-def _substance(shown: Sequence[Shown], size: tuple[int, int]) -> Floats:
-    shares = np.array([each.box.area for each in shown]) / math.prod(size)
-    likelihoods = np.array([each.likelihood for each in shown])
-    return np.asarray(likelihoods**2 * np.sqrt(shares.clip(max=LARGEST_USEFUL_SHARE)))
+def _substance(shown: Objects, size: tuple[int, int]) -> Floats:
+    shares = areas(shown.corners) / math.prod(size)
+    return np.asarray(shown.likelihoods**2 * np.sqrt(shares.clip(max=Aiming.LARGEST_USEFUL_SHARE)))
 
 
-def _off_centre(box: Box, size: tuple[int, int]) -> float:
-    return math.dist(np.divide(box.centre, size), (0.5, 0.5))
+def _off_centre(shown: Objects, size: tuple[int, int]) -> Floats:
+    return np.asarray(np.linalg.norm(centres(shown.corners) / size - 0.5, axis=1))
 
 
-def _apart_from(shown: Sequence[Shown], row: int) -> Indices:
+def _apart_from(shown: Objects, row: int) -> Indices:
     """The objects that neither lie in this one nor hold it."""
-    corners = corners_of(each.box for each in shown)
-    inside = shares_inside(corners, corners)
-    return np.flatnonzero(np.maximum(inside[row], inside[:, row]) < ONE_THING_SHARE)
+    inside = shares_inside(shown.corners, shown.corners)
+    return np.flatnonzero(np.maximum(inside[row], inside[:, row]) < Aiming.ONE_THING_SHARE)
 
 
-def _clear_winner(shown: Sequence[Shown], weights: Floats, lead: float) -> int | None:
+def _clear_winner(shown: Objects, weights: Floats, lead: float) -> int | None:
     best = int(weights.argmax())
     return best if weights[best] > lead * weights[_apart_from(shown, best)].max(initial=0) else None
 
 
-def _held_up(shown: Sequence[Shown], rows: list[int]) -> int | None:
-    distances = [shown[row].distance or math.nan for row in rows]
+def _held_up(shown: Objects, rows: list[int]) -> int | None:
+    distances = shown.positions[rows, 2]
     nearest = int(np.argmin(distances))
-    others = np.delete(distances, nearest)
-    return (
-        rows[nearest] if len(others) and (distances[nearest] < HELD_NEARER * others).all() else None
-    )
+    others = Aiming.HELD_NEARER * np.delete(distances, nearest)
+    return rows[nearest] if len(others) and (distances[nearest] < others).all() else None

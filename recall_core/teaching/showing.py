@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,30 +9,24 @@ import numpy as np
 
 from recall_core.arrays import Floats, Mask, Progress, Rgb, no_progress, unit
 from recall_core.errors import UnclearObjectError
-from recall_core.geometry.boxes import Box, corners_of
-from recall_core.geometry.frame import Frame
+from recall_core.geometry.boxes import Box
 from recall_core.media.crops import cut_out
 from recall_core.media.jpeg import fitted
 from recall_core.networks.backbones.engine import Engine
-from recall_core.perception.camera.change import moved, shares_moved, small_grey
-from recall_core.perception.finders.base import Proposal
+from recall_core.perception.camera.motion import moved, shares_moved, small
 from recall_core.perception.finders.objects.finder import ObjectFinder
-from recall_core.teaching.choosing import Shown, movement, prominence
+from recall_core.perception.objects import Objects
+from recall_core.perception.settings import Showing
+from recall_core.teaching.choosing import movement, prominence
 from recall_core.teaching.inputs import MAX_PICTURES, Photo
 
 LONGEST_SIDE = 1280
-MOVED_IN = 0.3  # of the pictures, for them to show a thing in motion
-# How many of a picture's objects are described, and down to what share of the best one's weight.
-OPTIONS, OPTION_SHARE = 5, 0.1
-MOVING_OPTIONS, MOVING_SHARE = 2, 0.4
-LIKENESS_SPAN = 0.3  # below the cosine of one object's frames, things have nothing in common
-LEAST_LIKENESS = 0.35
 
 
 class Networks(NamedTuple):
     """The finder and the backbone, which may run in other processes."""
 
-    find: Callable[[Rgb], list[Proposal]]
+    find: Callable[[Rgb], Objects]
     describe: Callable[[Iterable[Rgb]], Floats]
     same_object: float  # the backbone's cosine between two frames of one object
 
@@ -48,13 +41,7 @@ class _Options:
 
 def local_networks(finder: ObjectFinder, engine: Engine) -> Networks:
     same_object = engine.backbone.traits.likeness.same_object
-    return Networks(partial(large_objects, finder), engine.extract, same_object)
-
-
-def large_objects(finder: ObjectFinder, image: Rgb) -> list[Proposal]:
-    """What is shown is seldom small, so the closer looks come only if nothing else is found."""
-    frame = Frame(image)
-    return finder.proposals(frame, closer=False) or finder.proposals(frame)
+    return Networks(finder.large_objects, engine.extract, same_object)
 
 
 def shown_object(
@@ -67,7 +54,7 @@ def shown_object(
         seen.append(_objects(pictures[done].image, networks, motion))
     sizes = [(picture.image.shape[1], picture.image.shape[0]) for picture in pictures]
     moving = list(map(movement, seen, sizes))
-    in_motion = sum(bool(weights.any()) for weights in moving) > MOVED_IN * len(pictures)
+    in_motion = sum(bool(weights.any()) for weights in moving) > Showing.MOVED_IN * len(pictures)
     weighed = moving if in_motion else list(map(prominence, seen, sizes))
     options = [
         _options(picture, shown, weights, in_motion, networks)
@@ -100,29 +87,26 @@ def _thinned(photos: Iterable[Photo]) -> list[Photo]:
 
 def _motions(pictures: list[Photo]) -> list[Mask | None]:
     """What differs from both neighbours: the place that an object has left differs from one."""
-    greys = [small_grey(picture.image) for picture in pictures]
-    gaps = [None, *map(moved, greys, greys[1:]), None]
+    smalls = [small(picture.image) for picture in pictures]
+    gaps = [None, *map(moved, smalls, smalls[1:]), None]
     known = ([cells for cells in pair if cells is not None] for pair in pairwise(gaps))
     return [np.all(cells, axis=0) if cells else None for cells in known][: len(pictures)]
 
 
-def _objects(image: Rgb, networks: Networks, motion: Mask | None) -> list[Shown]:
+def _objects(image: Rgb, networks: Networks, motion: Mask | None) -> Objects:
     found = networks.find(image)
-    shares: Floats = np.zeros(len(found))
     if motion is not None:
-        shares = shares_moved(motion, corners_of(each.box for each in found), *image.shape[1::-1])
-    return [
-        Shown(each.box, each.likelihood, share) for each, share in zip(found, shares, strict=True)
-    ]
+        found.motions[:] = shares_moved(motion, found.corners, *image.shape[1::-1])
+    return found
 
 
 def _options(
-    picture: Photo, shown: list[Shown], weights: Floats, in_motion: bool, networks: Networks
+    picture: Photo, shown: Objects, weights: Floats, in_motion: bool, networks: Networks
 ) -> _Options:
-    count, share = (MOVING_OPTIONS, MOVING_SHARE) if in_motion else (OPTIONS, OPTION_SHARE)
+    count, share = Showing.MOVING_OPTIONS if in_motion else Showing.OPTIONS
     weights = weights / weights.max()
     rows = [row for row in np.argsort(-weights)[:count] if weights[row] >= share]
-    boxes = [shown[row].box for row in rows]
+    boxes = shown[rows].boxes
     features = networks.describe(cut_out(picture.image, box) for box in boxes)
     return _Options(picture, boxes, weights[rows], unit(features))
 
@@ -131,7 +115,9 @@ def _in_common(options: list[_Options], same_object: float) -> list[tuple[Photo,
     """The option that most pictures have a weighty likeness of, as each of them shows it."""
 
     def likeness(each: _Options, direction: Floats) -> Floats:
-        return np.clip(1 + (each.directions @ direction - same_object) / LIKENESS_SPAN, 0, 1)
+        return np.clip(
+            1 + (each.directions @ direction - same_object) / Showing.LIKENESS_SPAN, 0, 1
+        )
 
     def worth(each: _Options, direction: Floats) -> Floats:
         return likeness(each, direction) * np.sqrt(each.weights)
@@ -145,5 +131,5 @@ def _in_common(options: list[_Options], same_object: float) -> list[tuple[Photo,
     return [
         (each.picture, each.boxes[row])
         for each, row in zip(options, rows, strict=True)
-        if likeness(each, anchor)[row] >= LEAST_LIKENESS
+        if likeness(each, anchor)[row] >= Showing.LEAST_LIKENESS
     ]

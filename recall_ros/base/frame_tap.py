@@ -19,12 +19,15 @@ class FrameTap:
 
     @contextmanager
     def opened(self) -> Iterator[Callable[[float], Any]]:
-        """Gives a function that waits up to so many seconds for the next message, or else None."""
+        """Gives a function that waits up to so many seconds for the newest one, or else None."""
         frames: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
         def take(seconds: float) -> Any:
             with suppress(queue.Empty):
-                return frames.get(timeout=seconds)
+                newest = frames.get(timeout=seconds)
+                while not frames.empty():
+                    newest = frames.get()
+                return newest
 
         self._queues.add(frames)
         try:

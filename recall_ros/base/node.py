@@ -16,10 +16,9 @@ from rclpy.serialization import deserialize_message
 from rclpy.task import Future
 
 from recall_core.errors import RecallError
-from recall_core.live.background import Background, Job, at_once
 from recall_ros.base.diagnostics import Report
 from recall_ros.base.parameters import Parameters, Settings
-from recall_ros.base.workers import Item, Worker, check_stopped, join
+from recall_ros.base.workers import Item, Worker, join
 from recall_ros.convert.errors import NotReadyError, code_of
 from recall_ros.msg import ErrorCode
 
@@ -121,20 +120,6 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         """A thread for the newest item, which runs while the node is active."""
         self._workers.append(worker := Worker(work, self.warn))
         return worker
-
-    def background(self, superseded: Callable[[], bool]) -> Background:
-        """A thread for a network, beside a worker's frames. Deactivation ends their waiting."""
-        worker = self.worker(at_once)
-
-        def launch(job: Job) -> None:
-            check_stopped()
-            worker.offer(job)
-
-        def has_newer() -> bool:
-            check_stopped()
-            return superseded()
-
-        return Background(launch, has_newer)
 
     def listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         """Receive the newest message of `topic` while the node is active."""

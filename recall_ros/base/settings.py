@@ -6,6 +6,7 @@ from typing import Any
 from recall_core.learners.registry import METHODS
 from recall_core.media.drawing import FONT
 from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.perception.classifier.stage import DEFAULT_SMOOTHING
 from recall_core.perception.finders.registry import FINDERS
 from recall_core.runtime.network import DEVICES, PRECISIONS
 from recall_ros.base.calls import MAX_TIMEOUT, MAX_VIEWS_PER_REQUEST
@@ -75,7 +76,7 @@ class FeatureSettings(NodeSettings):
     cpu_share: float = setting(1.0, "The share of the cores for the backbone", within=(0.01, 1.0))
     frame_budget: float = setting(
         0.08,
-        "The backbone's time per frame, in s; 0 for every crop",
+        "The backbone's time per batch of crops, in s; 0 for no limit",
         within=(0.0, 10.0),
         live=True,
     )
@@ -113,7 +114,7 @@ class ClassifierSettings(NodeSettings):
         DEFAULT_THRESHOLD, "The lowest score that counts as known", within=(0.0, 1.0), live=True
     )
     smoothing: float = setting(
-        0.6, "Weight of a track's past; 0 for none", within=(0.0, 0.95), live=True
+        DEFAULT_SMOOTHING, "Weight of a track's past; 0 for none", within=(0.0, 0.95), live=True
     )
     classify_timeout: float = setting(
         5.0, "Default time to wait for a frame, in s", within=(0.1, MAX_TIMEOUT), live=True

@@ -9,7 +9,7 @@ from sensor_msgs.msg import CameraInfo
 
 from recall_core.errors import InvalidInputError
 from recall_core.geometry.frame import Frame
-from recall_core.live.matching import KEPT_FRAMES
+from recall_core.perception.camera.sync import KEPT_FRAMES
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import CameraSettings
 from recall_ros.convert.camera_info import intrinsics_of, names_rectified, roi_in_doubt

@@ -1,4 +1,4 @@
-"""From the camera's topics, or from a source, to the next frame that is worth cropping."""
+"""From the camera's topics, or from a source, to the next frame."""
 
 import threading
 import time
@@ -11,8 +11,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from recall_core.errors import InvalidInputError
 from recall_core.geometry.frame import Frame
-from recall_core.live.matching import FrameMatcher, Match
-from recall_core.live.pacing import Pacer
+from recall_core.perception.camera.sync import FrameMatcher, Match
 from recall_core.perception.finders.base import Finder
 from recall_ros.base.diagnostics import Rate
 from recall_ros.base.node import RecallNode
@@ -23,7 +22,6 @@ from recall_ros.camera.picture import PictureOutput
 from recall_ros.camera.playback import Playback
 from recall_ros.convert import messages, vision
 from recall_ros.convert.images import to_metres, to_rgb
-from recall_ros.msg import FeatureArray
 
 SILENCE_SECONDS = 3.0
 INPUT_KINDS: dict[str, list[type]] = {
@@ -44,8 +42,6 @@ class Intake:
         self._lock = threading.Lock()
         self._playback = Playback(node, INPUT_KINDS, self._receive)
         self._picture = PictureOutput(node)
-        self._paced, self.has_newer = True, False  # than the frame that was taken last
-        node.listen_when(lambda: self._paced, FeatureArray, "features", self._answered)
 
     def start(self, undo: ExitStack) -> None:
         node, settings = self._node, self._node.settings
@@ -55,7 +51,7 @@ class Intake:
         }
         for kind, transports in TRANSPORTS.items():
             self._topics[kind] += [f"{self._topics[kind][0]}/{name}" for name in transports]
-        self.matcher, self._pacer = FrameMatcher(), Pacer()
+        self.matcher = FrameMatcher()
         self._calibrations = Calibrations(node)
         self._inputs: dict[str, Input] = {}
         self._has_depth, self._last_frame_at = False, time.monotonic()
@@ -83,30 +79,21 @@ class Intake:
             if kind == "image":
                 self.matcher.add_frame(stamp, message, now)
                 self._calibrations.note_frame(message.header)
-                self._pacer.arrived(now)
-                self._last_frame_at, self.has_newer = now, True
+                self._last_frame_at = now
                 self.rate.tick()
             else:
                 self.matcher.add_companion(kind, stamp, message, self._node.settings.sync_tolerance)
                 self._has_depth |= kind == "depth"
         self._wake()
 
-    def take(self, finder: type[Finder], tolerance: float) -> tuple[Any, Frame] | None:
-        """The newest frame that has what `finder` needs, and its header."""
+    def take(self, finder: type[Finder], tolerance: float) -> Frame | None:
+        """The newest frame that has what `finder` needs."""
         wanted = {*finder.needs, "depth"} if self._has_depth else finder.needs
-        now = time.monotonic()
         with self._lock:
             if self._has_depth and self._calibrations.worth_waiting_for:
                 wanted = {*wanted, "camera_info"}
-            # Tracking needs the frames in between too.
-            self._paced = not finder.tracked
-            if self._paced and not self._pacer.is_open(now):
-                return None
-            if not (match := self.matcher.take(wanted, now, tolerance)):
-                return None
-            self.has_newer = False
-            self._pacer.sent(messages.nanoseconds(match.frame.header), now)
-        return (match.frame.header, self._frame_of(match, tolerance)) if self.enabled else None
+            match = self.matcher.take(wanted, time.monotonic(), tolerance)
+        return self._frame_of(match, tolerance) if match and self.enabled else None
 
     def _frame_of(self, match: Match, tolerance: float) -> Frame:
         for kind, message in match.companions.items():
@@ -125,17 +112,16 @@ class Intake:
                 self._node.warn(f"cannot use the depth image: {error}")
         if (message := match.companions.get("boxes")) is not None:
             boxes = vision.boxes_of(message)
-        frame = Frame(to_rgb(match.frame), depth, boxes=boxes)
+        header = match.frame.header
+        stamp = messages.nanoseconds(header)
+        frame = Frame(
+            to_rgb(match.frame), depth, boxes=boxes, stamp=stamp, frame_id=header.frame_id
+        )
         if depth is None:
             return frame
-        headers = match.frame.header, match.companions["depth"].header
+        headers = header, match.companions["depth"].header
         topic = self._inputs["image"].topic if self._inputs else self._playback.image_topic
         return self._calibrations.applied(frame, *headers, topic or self._topics["image"][0])
-
-    def _answered(self, features: FeatureArray) -> None:
-        with self._lock:
-            self._pacer.answered(messages.nanoseconds(features.header), time.monotonic())
-        self._wake()
 
     def _look_around(self) -> None:
         for subscription in self._inputs.values():

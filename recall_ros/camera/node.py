@@ -1,68 +1,78 @@
-"""Frames in, one crop per object out."""
+"""Hosts the camera stage: frames in, each frame's objects out."""
 
+import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache, partial
 from typing import Any
 
+from std_msgs.msg import UInt32MultiArray
 from std_srvs.srv import SetBool
 
+from recall_core.arrays import Floats, Rgb
 from recall_core.errors import UnsupportedError
-from recall_core.geometry.frame import Frame
-from recall_core.live.scene import Scene, SceneReader, track_ids
-from recall_core.networks.backbones.preprocess import resize_quickly, shrink_roughly
-from recall_core.networks.backbones.record import CROP_SIZE
+from recall_core.networks.backbones.preprocess import resize
 from recall_core.paths import user_path
-from recall_core.perception.finders.base import FinderSettings
+from recall_core.perception.camera.schedule import DescribeJob, LookJob
+from recall_core.perception.camera.stage import Camera
+from recall_core.perception.camera.tracker import track_ids
+from recall_core.perception.finders.base import Finder, FinderSettings
 from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.perception.finders.registry import FINDERS
-from recall_core.teaching.showing import large_objects
+from recall_core.perception.objects import Scene
 from recall_core.urls import without_password
+from recall_ros import msg, srv
 from recall_ros.base import shared_memory
+from recall_ros.base.calls import call, extraction_seconds
 from recall_ros.base.diagnostics import Rate, Report
-from recall_ros.base.node import LATCHED, NEWEST, RecallNode
+from recall_ros.base.node import LATCHED, RESULTS, RecallNode
 from recall_ros.base.process import run
 from recall_ros.base.settings import CameraSettings
 from recall_ros.base.workers import POLL_SECONDS, check_stopped, pause
 from recall_ros.camera.intake import Intake
 from recall_ros.camera.overlay import Overlay
 from recall_ros.convert import messages
+from recall_ros.convert.errors import NotReadyError
 from recall_ros.convert.images import from_rgb, to_rgb
-from recall_ros.msg import BackboneInfo, Crop, CropArray, Track, TrackArray
-from recall_ros.srv import FindObjects
+from recall_ros.convert.places import time_of
+from recall_ros.convert.scenes import scene_message
+
+RETRY_SECONDS = 0.5
 
 
 class CameraNode(RecallNode[CameraSettings]):
+    """One thread takes the frames, one runs the finder, and one waits for the feature node."""
+
     def __init__(self) -> None:
         super().__init__("camera_node", CameraSettings())
-        cropper = self.worker(self._crop_newest)
-        self._intake = Intake(self, lambda: cropper.offer(None))
-        self._background = self.background(lambda: self._intake.has_newer)
-        self._rate, self._over_limit = Rate(), 0
-        self._crop_size, self._ids = CROP_SIZE, track_ids()
-        self._crops = self.create_publisher(CropArray, "crops", NEWEST)
-        self._tracks = self.create_publisher(TrackArray, "tracks", NEWEST)
+        self._seer, self._looker = self.worker(self._see_newest), self.worker(self._look)
+        self._describer = self.worker(self._describe)
+        self._intake = Intake(self, partial(self._seer.offer, None))
+        self._rate, self._ids, self._batch = Rate(), track_ids(), 1
+        self._backbone = msg.BackboneInfo()
+        self._new_stage()
+        self._tracks = self.create_publisher(msg.Scene, "tracks", RESULTS)
+        self._extractor = self.create_client(srv.ExtractFeatures, "extract_features")
         self._overlay = Overlay(self)
-        self.create_subscription(BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
+        self.create_subscription(msg.BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
+        self.listen(UInt32MultiArray, "wanted", lambda ids: self._camera.want(ids.data))
         self.create_service(SetBool, "enable", self._enable)
-        self.serve(FindObjects, "find_objects", self._find_objects)
+        self.serve(srv.FindObjects, "find_objects", self._find_objects)
+        self.serve(srv.TakeView, "take_view", self._take_view)
 
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
         folder = user_path(settings.finder) if settings.finder else None
         where = settings.device, settings.precision, settings.cpu_share
-        self._finder = cache(partial(ObjectFinder, folder, *where))
-        undo.callback(self._unload)
+        self._object_finder = cache(partial(ObjectFinder, folder, *where))
+        undo.callback(self._object_finder.cache_clear)
+        undo.callback(self._new_stage)
         if settings.crop_mode == ObjectFinder.name:
-            self._finder()
-        self._reader = SceneReader(self._finder, self._background, self._ids)
-
-    def _unload(self) -> None:
-        self._finder.cache_clear()
-        self._reader = SceneReader()
+            self._object_finder()
 
     def start(self, undo: ExitStack) -> None:
-        self._reader.interrupt()
+        self._new_stage()  # deactivation has dropped the old one's jobs
         self._intake.start(undo)
 
     def report(self) -> Report:
@@ -76,59 +86,106 @@ class CameraNode(RecallNode[CameraSettings]):
             "input_rate_hz": self._intake.rate.hertz,
             "rate_hz": self._rate.hertz,
             "dropped_frames": self._intake.matcher.dropped,
-            "objects_over_limit": self._over_limit,
+            "objects_over_limit": self._camera.over_limit,
         }
-        if lookout := self._reader.lookout:
-            values |= {"finder": " ".join(lookout.finder.target), "looks": lookout.looks}
+        if looks := self._camera.looks:
+            values |= {"finder": " ".join(self._object_finder().target), "looks": looks}
         return Report(values, summary="running" if self._intake.enabled else "disabled")
 
-    def _crop_newest(self, _: None) -> None:
-        settings, started = self.settings, time.monotonic()
-        if not (taken := self._intake.take(FINDERS[settings.crop_mode], settings.sync_tolerance)):
-            return
-        header, frame = taken
-        depth_range = settings.min_depth, settings.max_depth
-        asked = FinderSettings(settings.center_fraction, depth_range, settings.max_objects)
-        scene = self._reader.read(frame, settings.crop_mode, asked)
-        for problem in scene.problems:
-            self.warn(problem)
-        self._overlay.remember(header, frame.image)
-        self._publish(header, frame, scene, settings.crop_mode)
-        self._over_limit = scene.over_limit
-        self._rest(started)
+    def _new_stage(self) -> None:
+        self._camera, self._lock = Camera(self._finder_of, self._ids), threading.Lock()
 
-    def _rest(self, started: float) -> None:
-        """In short pauses, since `max_rate` may be raised meanwhile."""
-        while (rate := self.settings.max_rate) and (
-            left := started + 1 / rate - time.monotonic()
-        ) > 0:
+    def _finder_of(self, mode: str) -> Finder:
+        return self._object_finder() if mode == ObjectFinder.name else FINDERS[mode]()
+
+    def _see_newest(self, _: None) -> None:
+        settings, started, frame = self.settings, time.monotonic(), None
+        if self._camera.accepts(started):
+            frame = self._intake.take(FINDERS[settings.crop_mode], settings.sync_tolerance)
+        with self._lock:
+            if frame:
+                self._overlay.remember(frame)
+                depth_range = settings.min_depth, settings.max_depth
+                asked = FinderSettings(settings.center_fraction, depth_range, settings.max_objects)
+                self._publish(self._camera.see(frame, settings.crop_mode, asked, started))
+            self._go_on()
+        # In short pauses, since `max_rate` may be raised meanwhile.
+        while frame and (rate := self.settings.max_rate):
+            if (left := started + 1 / rate - time.monotonic()) <= 0:
+                break
             pause(min(left, POLL_SECONDS))
 
-    def _publish(self, header: Any, frame: Frame, scene: Scene, mode: str) -> None:
-        height, width = frame.image.shape[:2]
-        of_frame = {"header": header, "image_width": width, "image_height": height}
-        tracks = [messages.track(each) for each in scene.detections]
-        fit = shrink_roughly if mode == ObjectFinder.name else resize_quickly
-        crops = [
-            Crop(region=track.region, image=from_rgb(fit(each.crop, self._crop_size)))
-            for track, each in zip(tracks, scene.detections, strict=True)
-        ]
+    def _go_on(self) -> None:
         check_stopped()
-        self._tracks.publish(TrackArray(crop_mode=mode, tracks=tracks, **of_frame))
-        self._crops.publish(CropArray(tracked=scene.tracked, crops=crops, **of_frame))
-        self._rate.tick()
+        camera, now = self._camera, time.monotonic()
+        if backbone := messages.backbone_of(self._backbone):
+            camera.use(backbone)
+        if look := camera.next_look():
+            self._looker.offer(look)
+        if crops := camera.next_crops(self._batch, now):
+            self._describer.offer(crops)
+        self._publish(camera.release(now))
+
+    def _publish(self, scene: Scene | None) -> None:
+        if scene:
+            check_stopped()
+            self._tracks.publish(scene_message(scene))
+            self._rate.tick()
+            for problem in self._camera.problems:
+                self.warn(problem)
+
+    def _look(self, job: LookJob) -> None:
+        self._run(job.run, partial(self._camera.looked, job))
+
+    def _describe(self, job: DescribeJob) -> None:
+        self._run(partial(job.run, self._features), partial(self._camera.described, job))
+        self._seer.offer(None)  # a frame may have been left waiting
+
+    def _run(self, work: Callable[[], None], finish: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception as error:  # the stage asks for it again
+            check_stopped()
+            self.warn(error)
+            pause(RETRY_SECONDS)
+        with self._lock:
+            finish()
+            self._go_on()
+
+    def _features(self, crops: list[Rgb]) -> Floats:
+        def check() -> None:
+            if self._backbone is not asked:
+                raise NotReadyError("the feature node has started anew")
+
+        asked, backbone = self._backbone, self._camera.backbone
+        assert backbone is not None  # or the stage would have no crops
+        request = srv.ExtractFeatures.Request(images=list(map(self._crop_message, crops)))
+        reply = call(self._extractor, request, extraction_seconds(len(crops)), check)
+        self._batch = max(1, reply.batch)
+        return messages.features_of(reply.features, backbone)
+
+    def _crop_message(self, crop: Rgb) -> Any:
+        return from_rgb(resize(crop, messages.crop_size(self._backbone)))
+
+    def _take_view(self, request: Any, reply: Any) -> None:
+        with self._lock:
+            view = self._camera.take_view(request.track_id, time.monotonic())
+        if view:
+            reply.crop = self._crop_message(view[0])
+            reply.crop.header.stamp = time_of(view[1])
 
     def _find_objects(self, request: Any, reply: Any) -> None:
         if self.settings.crop_mode != ObjectFinder.name:  # or this call would start a download
             raise UnsupportedError(f"the finder runs only with crop_mode {ObjectFinder.name}")
+        found = self._object_finder().large_objects(to_rgb(request.image))
         reply.objects = [
-            Track(region=messages.region(each.box), likelihood=each.likelihood)
-            for each in large_objects(self._finder(), to_rgb(request.image))
+            msg.Track(region=messages.region(box), likelihood=likelihood)
+            for box, likelihood in zip(found.boxes, found.likelihoods.tolist(), strict=True)
         ]
         reply.message = f"{len(reply.objects)} object(s)"
 
-    def _on_backbone(self, info: BackboneInfo) -> None:
-        self._crop_size = messages.crop_size(info)
+    def _on_backbone(self, info: msg.BackboneInfo) -> None:
+        self._backbone = info
 
     def _enable(self, request: SetBool.Request, reply: SetBool.Response) -> SetBool.Response:
         self._intake.enable(request.data)

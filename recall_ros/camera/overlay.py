@@ -1,10 +1,8 @@
 """The labels, drawn on the frame that they came from, while someone is looking."""
 
-from typing import Any
-
 from sensor_msgs.msg import Image
 
-from recall_core.arrays import Rgb
+from recall_core.geometry.frame import Frame
 from recall_core.media.drawing import draw_tags
 from recall_core.media.kept_frames import KeptFrames
 from recall_ros.base.node import NEWEST, RecallNode
@@ -22,9 +20,9 @@ class Overlay:
         drawer = node.worker(self._draw)
         node.listen_when(lambda: self._frames, LabelArray, "labels", drawer.offer)
 
-    def remember(self, header: Any, image: Rgb) -> None:
+    def remember(self, frame: Frame) -> None:
         if self._publisher.get_subscription_count():
-            self._frames.add(messages.nanoseconds(header), image)
+            self._frames.add(frame.stamp, frame.image)
         else:
             self._frames.clear()
 

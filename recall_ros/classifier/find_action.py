@@ -14,9 +14,8 @@ from recall_ros.action import Find
 from recall_ros.base.calls import checked
 from recall_ros.base.node import GOALS, RecallNode, conclude
 from recall_ros.base.settings import ClassifierSettings
-from recall_ros.classifier.locator import Locator
+from recall_ros.classifier.goal import Goal
 from recall_ros.classifier.model_follower import NO_MODEL, ModelFollower
-from recall_ros.classifier.search import Search
 from recall_ros.classifier.transforms import Transforms
 from recall_ros.convert.errors import CanceledError, NotReadyError
 
@@ -32,11 +31,10 @@ class FindAction:
         self,
         node: RecallNode[ClassifierSettings],
         model: ModelFollower,
-        locator: Locator,
         transforms: Transforms,
     ) -> None:
-        self.searches: tuple[Search, ...] = ()  # replaced whole, as the labeller reads it
-        self._node, self._model, self._locator, self._transforms = node, model, locator, transforms
+        self.goals: tuple[Goal, ...] = ()  # replaced whole, as the labeller reads it
+        self._node, self._model, self._transforms = node, model, transforms
         self._next_tick: Future | None = None
         self._timer = node.every(TICK_SECONDS, self._tick)
         self._timer.cancel()
@@ -53,58 +51,58 @@ class FindAction:
         )
 
     def stop(self) -> None:
-        for search in self.searches:
-            search.stopped = True
+        for goal in self.goals:
+            goal.stopped = True
 
-    async def _execute(self, goal: Any) -> Find.Result:
+    async def _execute(self, handle: Any) -> Find.Result:
         result = Find.Result()
         try:
-            with self._admitted(goal.request) as search:
-                checked(await self._node.answer(self._check_name, search, Find.Result()))
-                await self._pursue(goal, search, result)
+            with self._admitted(handle.request) as goal:
+                checked(await self._node.answer(self._check_name, goal, Find.Result()))
+                await self._pursue(handle, goal, result)
             result.success = True
         except Exception as error:
             self._node.refuse(result, error)
-        return conclude(goal, result)
+        return conclude(handle, result)
 
     @contextmanager
-    def _admitted(self, request: Find.Goal) -> Iterator[Search]:
-        search = Search(request, self._node.settings, self._node.get_clock().now().nanoseconds)
-        if len(self.searches) >= MAX_GOALS:
+    def _admitted(self, request: Find.Goal) -> Iterator[Goal]:
+        goal = Goal(request, self._node.settings, self._node.get_clock().now().nanoseconds)
+        if len(self.goals) >= MAX_GOALS:
             raise BusyError(f"{MAX_GOALS} goals of find are waiting")
-        if search.target and self._node.active:
+        if goal.target and self._node.active:
             self._transforms.listen()
-        if not self.searches:
+        if not self.goals:
             self._timer.reset()
-        self.searches += (search,)
+        self.goals += (goal,)
         try:
-            yield search
+            yield goal
         finally:
-            self.searches = tuple(other for other in self.searches if other is not search)
-            if not self.searches:
+            self.goals = tuple(other for other in self.goals if other is not goal)
+            if not self.goals:
                 self._timer.cancel()
 
-    def _check_name(self, search: Search, _: Find.Result) -> None:
-        if search.name not in self._model.newest(MODEL_SECONDS).names:
-            raise UnknownCategoryError(f"there is no category {search.name!r}")
+    def _check_name(self, goal: Goal, _: Find.Result) -> None:
+        if goal.name not in self._model.newest(MODEL_SECONDS).names:
+            raise UnknownCategoryError(f"there is no category {goal.name!r}")
 
-    async def _pursue(self, goal: Any, search: Search, result: Find.Result) -> None:
+    async def _pursue(self, handle: Any, goal: Goal, result: Find.Result) -> None:
         model, feedback_due = None, 0.0
         while True:
-            if search.stopped:
+            if goal.stopped:
                 raise NotReadyError("the node was deactivated during the call")
-            if goal.is_cancel_requested:
+            if handle.is_cancel_requested:
                 raise CanceledError("canceled")
             if model is None or model is not self._model.predictor:
                 if (model := self._model.predictor) is None:
                     raise NotReadyError(NO_MODEL)
-                if search.name not in model.names:
-                    raise UnknownCategoryError(f"{search.name!r} was forgotten or renamed")
-            if search.settle(result, self._locator, self._transforms):
+                if goal.name not in model.names:
+                    raise UnknownCategoryError(f"{goal.name!r} was forgotten or renamed")
+            if goal.settle(result, self._transforms):
                 return
             if time.monotonic() >= feedback_due:
                 feedback_due = time.monotonic() + FEEDBACK_SECONDS
-                goal.publish_feedback(search.feedback())
+                handle.publish_feedback(goal.feedback())
             if self._next_tick is None:
                 self._next_tick = Future(executor=self._node.executor)
             await self._next_tick

@@ -2,40 +2,35 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from std_msgs.msg import Header
 
-from recall_core.arrays import Floats
 from recall_core.errors import TransformError
-from recall_core.geometry.places import Place
-from recall_core.live.memory import Entry, ObjectMemory, Observation
-from recall_core.live.renaming import names_now
+from recall_core.geometry.places import Place, frame_name
 from recall_core.model.predictor import Predictor
+from recall_core.perception.classifier.memory import Entry, ObjectMemory, Observation
+from recall_core.perception.classifier.renaming import names_now
+from recall_core.perception.finders.registry import FINDERS
+from recall_core.perception.objects import Scene
 from recall_ros.base.node import LATCHED, RecallNode
 from recall_ros.base.settings import ClassifierSettings
 from recall_ros.base.workers import pause
-from recall_ros.classifier.locator import Locator
-from recall_ros.classifier.transforms import TransformMissingError, Transforms, frame_name
-from recall_ros.convert.messages import nanoseconds
-from recall_ros.convert.places import seen_object, tf_frame
-from recall_ros.msg import LabelArray, SeenObjectArray
+from recall_ros.classifier.transforms import TransformMissingError, Transforms
+from recall_ros.convert.places import seen_object, tf_frame, time_of
+from recall_ros.msg import SeenObjectArray
 
 RETRY_SECONDS = 0.02
 PUBLISH_SECONDS = 0.2
 UNHEARD_SECONDS = 1.0  # the same without a subscriber; the topic is latched, so one may yet come
 
-Looks = Mapping[int, Floats]  # the features that were labelled, by track
-
 
 class ObjectsOutput:
     """Has threads of its own, so that a late transform holds up no label."""
 
-    def __init__(
-        self, node: RecallNode[ClassifierSettings], locator: Locator, transforms: Transforms
-    ) -> None:
-        self._node, self._locator, self._transforms = node, locator, transforms
+    def __init__(self, node: RecallNode[ClassifierSettings], transforms: Transforms) -> None:
+        self._node, self._transforms = node, transforms
         self._publisher = node.create_publisher(SeenObjectArray, "objects", LATCHED)
         self._rememberer = node.worker(self._remember)
         self._teller = node.worker(self._publish)
@@ -68,44 +63,37 @@ class ObjectsOutput:
             self._model = model
         self._teller.offer(None)
 
-    def offer(self, model: Predictor, labels: LabelArray, tracked: bool, looks: Looks) -> None:
+    def offer(self, model: Predictor, scene: Scene) -> None:
         if self._node.settings.max_remembered:
-            self._rememberer.offer((model, labels, tracked, looks))
+            self._rememberer.offer((model, scene))
 
-    def _remember(self, frame: tuple[Predictor, LabelArray, bool, Looks]) -> None:
-        model, labels, tracked, looks = frame
-        seen = self._observations(labels, looks)
-        tracks = {label.region.track_id for label in labels.labels if tracked}
+    def _remember(self, labelled: tuple[Predictor, Scene]) -> None:
+        model, scene = labelled
+        seen = self._observations(replace(scene, objects=scene.objects[scene.objects.known]))
+        tracks = set(scene.objects.ids.tolist() if FINDERS[scene.mode].tracked else ())
         with self._lock:
             if model is not self._model:  # its names may be gone
                 return
             shown = self._memory.see(seen, tracks, time.monotonic())
             if not shown:
                 return
-            frame_id = self._fixed or frame_name(labels.header.frame_id)
-            self._header = Header(stamp=labels.header.stamp, frame_id=frame_id)
+            frame_id = self._fixed or frame_name(scene.frame_id)
+            self._header = Header(stamp=time_of(scene.stamp), frame_id=frame_id)
         self._teller.offer(None)
         if self._node.settings.publish_tf:
             self._send_frames(shown)
 
-    def _observations(self, labels: LabelArray, looks: Looks) -> list[Observation]:
-        header, stamp = labels.header, nanoseconds(labels.header)
+    def _observations(self, known: Scene) -> list[Observation]:
+        objects, stamp = known.objects, known.stamp
+        columns = objects.names, objects.scores.tolist(), objects.ids.tolist(), known.places()
         seen = [
-            Observation(
-                label.name,
-                label.score,
-                label.region.track_id,
-                stamp,
-                self._locator.place(header, label),
-                looks[label.region.track_id].copy(),  # or it would keep the whole frame's
-            )
-            for label in labels.labels
-            if label.known
+            Observation(name, score, track, stamp, place, features.copy())
+            for name, score, track, place, features in zip(*columns, objects.features, strict=True)
         ]
         if not any(each.place for each in seen):
             return seen
         try:
-            fix = self._await_transform(frame_name(header.frame_id), stamp)
+            fix = self._await_transform(frame_name(known.frame_id), stamp)
         except TransformError as error:
             self._node.warn(f"objects get no pose, as there is {error}")
             return [replace(each, place=None) for each in seen]

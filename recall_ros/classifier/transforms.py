@@ -9,7 +9,7 @@ from rclpy.duration import Duration
 from rclpy.time import Time
 
 from recall_core.errors import InvalidInputError, TransformError, one_line
-from recall_core.geometry.places import Place
+from recall_core.geometry.places import Place, frame_name
 from recall_ros.base.node import RecallNode
 from recall_ros.convert.places import transform_of
 
@@ -22,11 +22,6 @@ MAX_FRAME_LENGTH = 200
 
 class TransformMissingError(TransformError):
     """It may still come."""
-
-
-def frame_name(text: str) -> str:
-    """tf2 refuses the leading slash that older drivers and bags have."""
-    return text.strip().lstrip("/")
 
 
 def checked_frame(what: str, text: str) -> str:

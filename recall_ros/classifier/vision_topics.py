@@ -3,8 +3,8 @@
 from typing import Any
 
 from recall_core.model.predictor import Predictor
+from recall_core.perception.objects import Scene
 from recall_ros.base.node import LATCHED, RESULTS, RecallNode
-from recall_ros.classifier.locator import Locator
 from recall_ros.convert.vision import AVAILABLE, detection_3d_of, detection_of
 from recall_ros.msg import LabelArray
 
@@ -13,8 +13,8 @@ if AVAILABLE:
 
 
 class VisionOutput:
-    def __init__(self, node: RecallNode[Any], locator: Locator) -> None:
-        self._node, self._locator = node, locator
+    def __init__(self, node: RecallNode[Any]) -> None:
+        self._node = node
         if AVAILABLE:
             self._detections = node.create_publisher(vision.Detection2DArray, "detections", RESULTS)
             self._boxes = node.create_publisher(vision.Detection3DArray, "detections_3d", RESULTS)
@@ -32,7 +32,7 @@ class VisionOutput:
             info.header.stamp = self._node.get_clock().now().to_msg()
             self._info.publish(info)
 
-    def publish(self, labels: LabelArray) -> None:
+    def publish(self, labels: LabelArray, scene: Scene) -> None:
         if AVAILABLE and self._detections.get_subscription_count():
             found = [detection_of(labels.header, label) for label in labels.labels]
             self._detections.publish(
@@ -41,7 +41,7 @@ class VisionOutput:
         if AVAILABLE and self._boxes.get_subscription_count():
             placed = [
                 detection_3d_of(labels.header, label, place)
-                for label in labels.labels
-                if (place := self._locator.place(labels.header, label))
+                for label, place in zip(labels.labels, scene.places(), strict=True)
+                if place
             ]
             self._boxes.publish(vision.Detection3DArray(header=labels.header, detections=placed))

@@ -6,7 +6,7 @@ import numpy as np
 
 from recall_core.arrays import Floats, Rgb
 from recall_core.networks.backbones.catalogue import traits_of
-from recall_core.perception.finders.base import Proposal
+from recall_core.perception.objects import Objects
 from recall_core.teaching.showing import Networks
 from recall_ros import srv
 from recall_ros.base.calls import Check, call, extraction_seconds
@@ -19,7 +19,7 @@ class BackboneClient(RecallClient):
         self._extractor = self._node.create_client(srv.ExtractFeatures, "extract_features")
 
     def networks_with(
-        self, find: Callable[[Rgb], list[Proposal]], check: Check = lambda: None
+        self, find: Callable[[Rgb], Objects], check: Check = lambda: None
     ) -> Networks:
         def describe(crops: Iterable[Rgb]) -> Floats:
             rows = []

@@ -1,22 +1,23 @@
 """The client, with the few calls that only the console makes."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
 from functools import partial
+
+from scipy.special import logit
 
 from recall_core.arrays import Rgb
 from recall_core.console.jobs import Job
 from recall_core.console.robot import Knowledge
-from recall_core.perception.finders.base import Proposal
+from recall_core.geometry.boxes import corners_of
+from recall_core.perception.objects import Objects
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
 from recall_ros import srv
 from recall_ros.action import Capture, Teach
 from recall_ros.base.calls import MAX_TIMEOUT, call
 from recall_ros.client.backbone import BackboneClient
-from recall_ros.console.crops import CropKeeper
 from recall_ros.convert import messages
-from recall_ros.convert.images import compressed
+from recall_ros.convert.images import compressed, to_rgb
 from recall_ros.convert.lessons import preview_of
 from recall_ros.msg import ModelInfo
 
@@ -27,11 +28,8 @@ FINDER_SECONDS = 60.0
 class ConsoleClient(BackboneClient):
     knowledge: Knowledge | None = None
 
-    def __init__(
-        self, namespace: str, keeping_crops: Callable[[], AbstractContextManager[CropKeeper]]
-    ) -> None:
+    def __init__(self, namespace: str) -> None:
         super().__init__(namespace)
-        self._keeping_crops = keeping_crops
         self._finder = self._node.create_client(srv.FindObjects, "find_objects")
 
     def caught_up(self) -> Knowledge:
@@ -40,15 +38,13 @@ class ConsoleClient(BackboneClient):
         return self.knowledge
 
     def capture(self, name: str, track_id: int, job: Job) -> list[Rgb]:
+        def told(feedback: Capture.Feedback) -> None:
+            job.note("capturing", len(feedback.seen), feedback.total)
+
         goal = Capture.Goal(name=name, track_id=track_id, interval=VIEW_INTERVAL)
-        with self._keeping_crops() as crops:
-
-            def told(feedback: Capture.Feedback) -> None:
-                crops.pick(feedback.seen)
-                job.note("capturing", len(feedback.seen), feedback.total)
-
-            crops.await_first(job.check)
-            return crops.pick(self._pursue("capture", goal, MAX_TIMEOUT, told, job.canceled).kept)
+        return list(
+            map(to_rgb, self._pursue("capture", goal, MAX_TIMEOUT, told, job.canceled).crops)
+        )
 
     def add_photos(self, name: str, images: Iterable[Rgb], job: Job) -> None:
         batches = list(self._batches(images))
@@ -57,10 +53,11 @@ class ConsoleClient(BackboneClient):
             self._link.call(srv.AddViews, name=name, images=batch)
 
     def networks(self, job: Job) -> Networks:
-        def find(image: Rgb) -> list[Proposal]:
+        def find(image: Rgb) -> Objects:
             request = srv.FindObjects.Request(image=compressed(image))
             found = call(self._finder, request, FINDER_SECONDS, job.check).objects
-            return [Proposal(messages.box_of(each.region), None, each.likelihood) for each in found]
+            corners = corners_of(messages.box_of(each.region) for each in found)
+            return Objects.at(corners, ratings=logit([each.likelihood for each in found]))
 
         return self.networks_with(find, partial(job.progress, "studying"))
 

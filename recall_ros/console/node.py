@@ -19,7 +19,7 @@ class ConsoleNode(RecallNode[ConsoleSettings]):
     def __init__(self) -> None:
         super().__init__("console_node", ConsoleSettings())
         self._watch = GraphWatch(self)
-        self._client = ConsoleClient(self.get_namespace(), self._watch.keeping_crops)
+        self._client = ConsoleClient(self.get_namespace())
 
     def load(self, undo: ExitStack) -> None:
         require(LIBRARIES, UnsupportedError, "install recall_core with the extra `console`")

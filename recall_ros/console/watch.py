@@ -1,19 +1,17 @@
 """The console's subscriptions. Each exists only while a page needs it, so idling costs nothing."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message
 
 from recall_core.console.robot import Health, LastSeen, Marked, Shares, shares_of
-from recall_ros.base.node import CALLS, LATCHED, NEWEST, RESULTS, RecallNode
-from recall_ros.console.crops import CropKeeper
+from recall_ros.base.node import CALLS, LATCHED, NEWEST, RecallNode
 from recall_ros.console.reports import Reports
 from recall_ros.convert.messages import box_of, nanoseconds
-from recall_ros.msg import CropArray, LabelArray, Picture, SeenObjectArray
+from recall_ros.msg import LabelArray, Picture, SeenObjectArray
 
 STALE_SECONDS = 2.0  # boxes go when pictures have come for so long without labels
 SAME_MOMENT = 1.5  # seconds between a box that was watched and the last sighting
@@ -26,7 +24,6 @@ class GraphWatch:
         self.jpeg, self._objects = b"", b""
         self.boxes: list[Marked] = []
         self._news: Callable[[], object] = lambda: None
-        self._keeper: CropKeeper | None = None
         self._size = 0, 0
         self._unlabelled_since: float | None = None  # the first picture after the last labels
         self._newest: tuple[Any, float] | None = None  # a frame's header, and when it came
@@ -41,16 +38,6 @@ class GraphWatch:
             if pages != self.pages:
                 self._reports = Reports(self._node)
             self.pages, self.picture = pages, picture
-            self._adjusting.trigger()
-
-    @contextmanager
-    def keeping_crops(self) -> Iterator[CropKeeper]:
-        self._keeper = keeper = CropKeeper()
-        self._adjusting.trigger()
-        try:
-            yield keeper
-        finally:
-            self._keeper = None
             self._adjusting.trigger()
 
     def health(self) -> dict[str, Health]:
@@ -82,7 +69,6 @@ class GraphWatch:
             "objects": (self.pages, SeenObjectArray, self._on_objects, LATCHED, True),
             "picture": (self.picture, Picture, self._on_picture, NEWEST, False),
             "labels": (self.picture, LabelArray, self._on_labels, NEWEST, True),
-            "crops": (self._keeper, CropArray, self._on_crops, RESULTS, False),
         }
         for topic, (wanted, kind, callback, qos, raw) in topics.items():
             if wanted and topic not in self._subscriptions:
@@ -98,10 +84,6 @@ class GraphWatch:
 
     def _on_objects(self, serialized: bytes) -> None:
         self._objects = serialized
-
-    def _on_crops(self, frame: CropArray) -> None:
-        if keeper := self._keeper:
-            keeper.add(frame)
 
     def _on_picture(self, picture: Picture) -> None:
         now = time.monotonic()

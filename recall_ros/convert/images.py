@@ -12,6 +12,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from recall_core.arrays import Floats, Rgb
 from recall_core.errors import InvalidInputError
 from recall_core.media.images import decode_image
+from recall_core.media.jpeg import to_jpeg
 from recall_ros.convert.encodings.colour import picture_of
 from recall_ros.convert.encodings.raw import Raw, layout_of, samples
 from recall_ros.convert.encodings.transports import is_photo_file, original_encoding, unpack
@@ -55,6 +56,10 @@ def compressed(image: Rgb) -> CompressedImage:
     """Without loss."""
     png = cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
     return CompressedImage(format="png", data=array.array("B", png.tobytes()))
+
+
+def jpeg(image: Rgb) -> CompressedImage:
+    return CompressedImage(format="jpeg", data=array.array("B", to_jpeg(image)))
 
 
 def request_images(request: Any) -> Iterator[Rgb]:

@@ -5,21 +5,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point
 from sensor_msgs.msg import RegionOfInterest
 
 from recall_core.arrays import Floats
 from recall_core.errors import InvalidInputError
 from recall_core.geometry.boxes import Box
-from recall_core.live.scene import Detection
 from recall_core.media.drawing import Tag
 from recall_core.model.predictor import Guess, check_features
 from recall_core.model.views import Views
 from recall_core.networks.backbones.record import CROP_SIZE, BackboneId
-from recall_core.teaching.capture import FrameFeatures, Origin
-from recall_core.teaching.choosing import Shown
 from recall_core.teaching.lesson import Lesson
+from recall_core.teaching.live.capture import Taken
+from recall_ros.convert.places import time_of
 from recall_ros.msg import (
     BackboneInfo,
     Category,
@@ -27,7 +25,6 @@ from recall_ros.msg import (
     Label,
     LearnedCategory,
     Region,
-    Track,
     ViewOrigin,
 )
 
@@ -43,28 +40,10 @@ def region(box: Box, track_id: int = 0, position: Floats | None = None) -> Regio
         roi=RegionOfInterest(x_offset=box.x, y_offset=box.y, width=box.width, height=box.height),
         track_id=track_id,
     )
-    if position is not None:
+    if position is not None and np.isfinite(position).all():
         x, y, z = position.tolist()
         message.has_position, message.position = True, Point(x=x, y=y, z=z)
     return message
-
-
-def track(seen: Detection) -> Track:
-    message = Track(
-        region=region(seen.box, seen.track_id, seen.position),
-        likelihood=seen.likelihood,
-        motion=seen.motion,
-    )
-    if seen.size is not None:
-        x, y, z = seen.size.tolist()
-        message.has_size, message.size = True, Vector3(x=x, y=y, z=z)
-    return message
-
-
-def shown(message: Track) -> Shown:
-    place = message.region
-    distance = place.position.z if place.has_position else None
-    return Shown(box_of(place), message.likelihood, message.motion, distance)
 
 
 def box_of(message: Region) -> Box:
@@ -80,16 +59,21 @@ def tag_of(label: Label) -> Tag:
     return Tag(box_of(label.region), label.region.track_id, label.name, label.score, label.known)
 
 
+def backbone_of(info: BackboneInfo) -> BackboneId | None:
+    return BackboneId(info.name, info.fingerprint, info.dimension) if info.name else None
+
+
 def crop_size(backbone: BackboneInfo) -> int:
     """The side at which images travel to that backbone."""
     return min(max(CROP_SIZE, int(backbone.image_size)), MAX_CROP_SIZE)
 
 
-def feature_array(features: Floats, backbone: BackboneId) -> FeatureArray:
+def feature_array(features: Floats, backbone: BackboneId, regions: list[Region]) -> FeatureArray:
     return FeatureArray(
         backbone=backbone.name,
         fingerprint=backbone.fingerprint,
         dimension=backbone.dimension,
+        regions=regions,
         values=array.array("f", features.astype(np.float32).tobytes()),
     )
 
@@ -105,18 +89,8 @@ def features_of(message: FeatureArray, backbone: BackboneId) -> Floats:
     return features
 
 
-def frame_features(message: FeatureArray, backbone: BackboneId) -> FrameFeatures:
-    features, sharpness = features_of(message, backbone), np.asarray(message.sharpness)
-    if len(sharpness) != len(features) or not np.isfinite(sharpness).all():
-        raise InvalidInputError("the features need one finite sharpness per region")
-    boxes = {region.track_id: box_of(region) for region in message.regions}
-    size, stamp = (message.image_width, message.image_height), nanoseconds(message.header)
-    return FrameFeatures(boxes, size, features, sharpness, stamp=stamp)
-
-
-def view_origin(origin: Origin) -> ViewOrigin:
-    seconds, rest = divmod(origin.stamp, 10**9)
-    return ViewOrigin(stamp=Time(sec=seconds, nanosec=rest), track_id=origin.track_id)
+def view_origin(view: Taken) -> ViewOrigin:
+    return ViewOrigin(stamp=time_of(view.stamp), track_id=view.track_id)
 
 
 def learned_category(lesson: Lesson, views: Views) -> LearnedCategory:

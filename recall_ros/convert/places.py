@@ -9,7 +9,7 @@ from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformSta
 from std_msgs.msg import Header
 
 from recall_core.geometry.places import Place, Transform, Vector
-from recall_core.live.memory import Entry
+from recall_core.perception.classifier.memory import Entry
 from recall_ros.msg import SeenObject
 
 

@@ -19,7 +19,9 @@ def state(seen: Observation, node: str) -> str:
 
 def obstacle(seen: Observation) -> str | None:
     """Why no object gets a label, or None if some do."""
-    if any(seen.objects):
+    # Labels go on without a feature node, but new objects get no name.
+    feature = seen.statuses.get(f"{seen.namespace}feature_node")
+    if any(seen.objects) and feature and feature.values:
         return None
     if missing := _missing_node(seen):
         return missing
@@ -38,8 +40,8 @@ def obstacle(seen: Observation) -> str | None:
             return _with_warning(f"{node} is held up", status)
     if not camera.number("rate_hz"):
         return "images arrive, but the camera node passes none on; is its max_rate very low?"
-    if not feature.number("rate_hz"):
-        return "crops are sent, but no features come of them; look at the link between the hosts"
+    if not classifier.number("rate_hz"):
+        return "objects are sent, but no labels come of them; look at the link between the hosts"
     return "the nodes work, but no labels arrive here; if they are slow, give more --seconds"
 
 

@@ -9,7 +9,7 @@ from recall_core.errors import DoubtfulError, InvalidInputError
 from recall_core.model.calibration import FALSE_ALARMS
 from recall_core.model.model import Model
 from recall_core.names import clean_name
-from recall_core.teaching.capture import Review
+from recall_core.teaching.live.capture import Review
 from recall_core.teaching.teacher import Gather, Taught, Teacher
 from recall_ros import srv
 from recall_ros.action import Capture, Teach
@@ -17,6 +17,7 @@ from recall_ros.base.calls import MAX_TIMEOUT, image_count
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import LearnerSettings
 from recall_ros.convert import messages
+from recall_ros.convert.images import jpeg
 from recall_ros.convert.lessons import lesson_message, preview_message
 from recall_ros.learner.actions import Tell, serve_action
 from recall_ros.learner.services import Services
@@ -61,6 +62,7 @@ class TeachingServices(Services):
         gather = partial(self._views.from_camera, goal, review=review)
         _, result.views_staged = self._teacher.stage(goal.name, goal.views, gather, progress)
         result.kept = list(map(messages.view_origin, review.kept))
+        result.crops = [jpeg(each.crop) for each in review.kept]
         result.message = f"{result.views_staged} view(s) staged for {clean_name(goal.name)!r}"
 
     def _add_views(self, request: Any, reply: Any) -> None:

@@ -1,38 +1,39 @@
-"""Where the learner gets views: from the camera's features, or from images in a request."""
+"""Where the learner gets views: from the camera, or from images in a request."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from recall_core.arrays import Floats, Progress
+from recall_core.arrays import Floats, Progress, Rgb
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.networks.backbones.catalogue import traits_of
 from recall_core.networks.backbones.record import BackboneId
-from recall_core.perception.finders.objects.finder import ObjectFinder
-from recall_core.perception.finders.registry import FINDERS
-from recall_core.teaching.capture import FrameFeatures, Review
-from recall_core.teaching.live_views import CaptureRequest, NextFrame, live_views
+from recall_core.perception.objects import Scene
+from recall_core.teaching.live.capture import CaptureRequest, NextScene, Review, capture
+from recall_ros import msg
 from recall_ros.base.calls import call, checked_views, extraction_seconds, image_count, timeout_of
 from recall_ros.base.frame_tap import FrameTap
-from recall_ros.base.newest_tracks import NewestTracks
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import LearnerSettings
 from recall_ros.convert import messages
-from recall_ros.msg import FeatureArray
-from recall_ros.srv import ExtractFeatures
+from recall_ros.convert.images import from_rgb, to_rgb
+from recall_ros.convert.scenes import scene_of
+from recall_ros.srv import ExtractFeatures, TakeView
+
+CAMERA_SECONDS = 20.0
 
 
 class ViewSource:
-    """The feature node, as the core's `Camera`."""
+    """The camera node and the feature node, as the core's `LiveCamera`."""
 
     def __init__(
         self, node: RecallNode[LearnerSettings], backbone: Callable[[], BackboneId]
     ) -> None:
         self._node, self._backbone = node, backbone
-        self._tap, self._tracks = FrameTap(), NewestTracks(node)
+        self._tap, self._camera = FrameTap(), node.create_client(TakeView, "take_view")
         self._extractor = node.create_client(ExtractFeatures, "extract_features")
-        node.listen_when(self._tap.is_open, FeatureArray, "features", self._tap.offer)
+        node.listen_when(self._tap.is_open, msg.Scene, "tracks", self._tap.offer)
 
     def from_images(self, request: Any, staged: Views | None, _: Progress) -> Views:
         images = {"images": request.images, "compressed_images": request.compressed_images}
@@ -59,33 +60,24 @@ class ViewSource:
             likeness=traits_of(self._backbone().name).likeness,
             review=review,
         )
-        return live_views(self, asked, staged, progress)
+        return capture(self, asked, staged, progress)
 
     @contextmanager
-    def watching(self) -> Iterator[NextFrame]:
+    def watching(self) -> Iterator[NextScene]:
         with self._tap.opened() as take:
 
-            def next_frame(seconds: float) -> FrameFeatures | None:
-                frame = take(seconds)
-                return None if frame is None else self._with_tracks(frame)
+            def next_scene(seconds: float) -> Scene | None:
+                return scene_of(message) if (message := take(seconds)) else None
 
-            yield next_frame
+            yield next_scene
 
-    def _with_tracks(self, message: FeatureArray) -> FrameFeatures:
-        frame, newest = messages.frame_features(message, self._backbone()), self._tracks.get()
-        finder = FINDERS.get(newest.crop_mode)
-        if finder is ObjectFinder:
-            shown = {track.region.track_id: messages.shown(track) for track in newest.tracks}
-            return frame._replace(shown=shown)
-        needs_depth = finder is not None and "depth" in finder.needs
-        return frame._replace(fell_back=needs_depth and not message.tracked)
+    def take_view(self, track_id: int) -> tuple[Rgb, int] | None:
+        crop = call(self._camera, TakeView.Request(track_id=track_id), CAMERA_SECONDS).crop
+        return (to_rgb(crop), messages.nanoseconds(crop.header)) if crop.width else None
 
-    def describe(self, track_id: int) -> FrameFeatures:
-        reply = self._extract(1, track_id=track_id)
-        return messages.frame_features(reply.features, self._backbone())
-
-    def vary(self, track_id: int, count: int) -> Floats:
-        return self._variations(count, track_id=track_id)
+    def describe(self, crops: list[Rgb]) -> Floats:
+        reply = self._extract(len(crops), images=list(map(from_rgb, crops)))
+        return messages.features_of(reply.features, self._backbone())
 
     def _variations(self, count: int, **what: Any) -> Floats:
         reply = self._extract(2 * count, variations=count, **what)

@@ -1,7 +1,5 @@
 """`preset:=find` through the real graph: taught by showing, and found on another day."""
 
-import time
-
 import cv2
 import numpy as np
 import pytest
@@ -9,12 +7,13 @@ from probe import until
 from real_data import dataset, osd
 from ros_images import camera_info, millimetres
 
-from recall_core import InvalidInputError
+from recall_core import InvalidInputError, Recognizer
+from recall_core.geometry.boxes import Box
 from recall_core.media.images import read_image
 from recall_core.media.videos import Video
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
-from recall_ros.msg import ErrorCode
+from recall_ros.msg import ErrorCode, Region
 from recall_ros.srv import LearnNewCategories
 
 
@@ -35,79 +34,66 @@ def played(desk, start, end):
     return frames + frames[::-1]
 
 
-def is_the_cube(label):
+def is_the_cube(name, box):
     """Model-labelled: the cube stays in this strip, alone among things of its size."""
-    box = messages.box_of(label.region)
-    return label.name == "cube" and 230 < box.centre[0] < 290 and 120 < box.width < 200
+    return name == "cube" and 230 < box.centre[0] < 290 and 120 < box.width < 200
 
 
-def known_in(robot, image):
-    """Labels wait two seconds at most for the networks, so a busy machine is given more."""
-    started = time.monotonic()
-    while True:
-        known = [label for label in robot.probe.labels_of(image, 2).labels if label.known]
-        assert "mug" not in [label.name for label in known]
-        # A box of the last picture stays until the finder has seen this one.
-        waited = time.monotonic() - started
-        if [*map(is_the_cube, known)] == [True] or waited > (40 if known else 15):
-            return known
+def at_rest(robot):
+    """The labels, once both networks have done all that a fixed view asks of them."""
+
+    def resting():
+        before = robot.status("camera").looks
+        idle = float(robot.status("feature").rate_hz) == 0
+        return idle and robot.status("camera").looks == before
+
+    until(lambda: robot.client.classify(), "labels")
+    until(resting, "the networks to rest", 300)
+    return robot.client.classify()
 
 
 def test_what_was_shown_is_found_later_and_nothing_else_is(robot, desk):
     for name, seconds in {"cube": (4, 13), "mug": (17, 25)}.items():
-        with robot.probe.streaming(played(desk, *seconds), 20):
+        with robot.probe.streaming(played(desk, *seconds), 10):
             robot.probe.labels.clear()
-            until(lambda: len(robot.probe.labels) > 10, "labels")
+            until(lambda: sum(bool(got.labels) for got in robot.probe.labels.copy()) > 10, "labels")
             robot.client.teach(name, views=16, timeout=180)
-    missed = []
-    for path in sorted((desk / "later").glob("*-color.jpg")):
-        known = known_in(robot, read_image(path))
-        assert [*map(is_the_cube, known)] in ([], [True]), f"{path.name}: {known}"
-        missed += [] if known else [path.name]
-    print("missed:", missed)
-    assert len(missed) <= 49 - 45
+    later = [read_image(path) for path in sorted((desk / "later").glob("*-color.jpg"))[::16]]
+    with robot.probe.streaming(later[:1], 5):
+        found = robot.client.find("cube", timeout=120)
+    assert is_the_cube("cube", messages.box_of(Region(roi=found.box)))
+    recognizer = Recognizer.open(robot.graph.parameters["model_dir"])
+    for image in later[1:]:
+        known = [each for each in recognizer.find(image) if each.known]
+        assert [is_the_cube(each.label, Box(*each.box)) for each in known] == [True], known
 
 
 def test_with_depth_a_goal_gets_a_pose_and_a_size_and_the_overflow_is_counted(robot):
     frame, (_, right) = osd("learn12")
     beside = {"depth": millimetres(frame.depth), "camera_info": camera_info(frame.camera)}
     with robot.probe.streaming([frame.image], 5, **beside):
-        label = until(
-            lambda: next(
-                (
-                    label
-                    for label in robot.client.classify()
-                    if label.region.has_position
-                    and messages.box_of(label.region).overlap(right) > 0.7
-                ),
-                None,
-            ),
-            "the box",
-        )
+        label = max(at_rest(robot), key=lambda label: messages.box_of(label.region).overlap(right))
+        assert messages.box_of(label.region).overlap(right) > 0.7
         robot.client.teach("muesli", track_id=label.region.track_id, views=5, timeout=60)
         found = robot.client.find("muesli", timeout=60)
         assert found.has_pose and found.has_size
-        assert found.pose.pose.position.z == pytest.approx(
-            np.median(frame.depth[right.scaled(0.4).slices]), abs=0.02
-        )
-        assert found.size.x == pytest.approx(
-            right.width * found.pose.pose.position.z / 525, abs=0.02
-        )
+        distance = found.pose.pose.position.z
+        assert distance == pytest.approx(np.median(frame.depth[right.scaled(0.4).slices]), abs=0.02)
+        assert found.size.x == pytest.approx(right.width * distance / 525, abs=0.02)
         assert robot.set("camera", max_objects=1).successful
         until(lambda: int(robot.status("camera").objects_over_limit) > 0, "the overflow")
         assert robot.set("camera", max_objects=12).successful
+    robot.probe.unplug()
 
 
 def test_two_like_objects_at_rest_are_refused_with_their_tracks(robot, photos):
     wall = np.full((480, 640, 3), 124, np.uint8)
     wall[160:320, 60:220] = wall[160:320, 420:580] = cv2.resize(photos["book"].asked[0], (160, 160))
     with robot.probe.streaming([wall]):
-        robot.probe.labels.clear()
-        until(lambda: len(robot.probe.labels) > 10, "labels")
+        tracks = [label.region.track_id for label in at_rest(robot)[:2]]
         reply = robot.probe.call(
             LearnNewCategories, "learn_new_categories", names=["book"], timeout=60.0
         )
-        tracks = [label.region.track_id for label in robot.client.classify()[:2]]
     assert reply.error_code == ErrorCode.UNCLEAR_OBJECT
     assert all(f" {track} (at " in reply.message for track in tracks)
     assert "book" not in robot.client.categories

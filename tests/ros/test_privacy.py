@@ -15,8 +15,7 @@ from recall_core.arrays import unit
 from recall_core.learners.embedding import embed
 from recall_ros.base.settings import ALL_SETTINGS
 from recall_ros.base.shared_memory import MARK, SHARED
-from recall_ros.convert.images import to_rgb
-from recall_ros.msg import CropArray, FeatureArray
+from recall_ros.msg import Scene
 
 TRACE = "env -u ORT_DISABLE_TELEMETRY strace --daemonize --follow-forks --output-separately "
 TRACE += "--seccomp-bpf --successful-only --decode-fds=path --string-limit=0 "
@@ -48,8 +47,7 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
     with running(nodes=[], console_port=0, views=5) as robot:
         robot.graph.start(ALL_SETTINGS, prefix=[*TRACE.split(), str(tmp_path / "trace")])
         until(robot.graph.ready, "the nodes")
-        frames = robot.probe.record(CropArray, "crops", kept=8)
-        described = robot.probe.record(FeatureArray, "features", kept=8)
+        scenes = robot.probe.record(Scene, "tracks", kept=8)
         console = until(robot.graph.link, "the console")
         with robot.probe.streaming(photos["book"].taught, rate=5):
             assert ask(f"{console}api/capture", {"name": "book", "track": 0}).status == 200
@@ -71,8 +69,10 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
         robot.client.remove_lessons(denied.id)
         robot.client.take_model(given, replace=True)
         assert not any(robot.graph.stop())
-        crops = [to_rgb(frame.crops[0].image) for frame in frames.copy()]
-        features = np.array([message.values for message in described.copy()], np.float32)
+        crops = [photos[name].taught[0] for name in ("soap", "socks")]
+        features = np.array(
+            [scene.features for scene in scenes.copy() if scene.views[0]], np.float32
+        )
 
     model, files = robot.graph.parameters["model_dir"], written(tmp_path.glob("trace.*"))
     versions = {model / "model.safetensors", *model.glob("history/*")}
@@ -84,10 +84,10 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
     assert len(marks) >= 5
     assert not [left for mark in marks for left in SHARED.glob(f"*{mark.name[len(MARK) :]}*")]
     for path in [*versions, *robot.graph.folder.glob("*.log")]:
-        assert not holds_a_view(path.read_bytes(), crops[::7], features[::3])
-    assert not holds_a_view(given, crops[::7], features[::3])
+        assert not holds_a_view(path.read_bytes(), crops, features[::3])
+    assert not holds_a_view(given, crops, features[::3])
     assert len(robot.graph.log()) < 3072  # too short for one view in any form
     means = safetensors.numpy.load_file(model / "model.safetensors")["means"]
     assert 0.5 < (unit(means) @ embed(features).T).max() < 0.99
     for leak in (crops[0], features[0]):
-        assert holds_a_view(leak.tobytes(), crops[::7], features[::3])
+        assert holds_a_view(leak.tobytes(), crops, features[::3])

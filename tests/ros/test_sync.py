@@ -26,7 +26,7 @@ from recall_core.model.store import ModelStore
 from recall_ros import srv, sync
 from recall_ros.client import sharing
 from recall_ros.convert.pieces import PIECE_BYTES
-from recall_ros.msg import ErrorCode
+from recall_ros.msg import ErrorCode, Scene
 
 BASE = model_of(["cup", "car", "cow"])
 
@@ -104,7 +104,7 @@ def test_a_busy_learner_lists_and_gives_and_a_sync_waits_for_it(fleet, monkeypat
     assert len(content) > 3 * PIECE_BYTES
 
     def end_the_capture(_):
-        b.probe.show(frame_of(TINY, "cup"), topic="features")  # of no use: it has no sharpness
+        b.probe.show(Scene(), topic="tracks")  # of no use: it has no crop mode
 
     with ThreadPoolExecutor() as pool:
         capture = pool.submit(b.probe.call, srv.AddViews, "add_views", name="x", timeout=15.0)
@@ -149,8 +149,8 @@ def test_nothing_changes_if_one_model_cannot_merge(fleet, tmp_path):
 
 def test_labels_have_no_gap_while_models_are_merged_and_replaced(fleet, tmp_path):
     a, b = fleet
-    show = partial(a.probe.show, topic="features")
-    a.probe.labels_of(frame_of(TINY, "car"), model_in(a).version, topic="features")
+    show = partial(a.probe.show, topic="tracks")
+    a.probe.labels_of(frame_of(TINY, "car"), model_in(a).version, topic="tracks")
     b.client.take_model(encode(large().taught(sequence(["soap"])), []))
     ModelStore(
         tmp_path, model_of(["tray", "cow"]).taught({"auto": sequence(["car"])["car"]})
@@ -179,7 +179,7 @@ def test_a_model_of_another_method_replaces_and_keeps_no_lessons(fleet):
     a, b = fleet
     trained = model_of(["cow", "soap"], method="recall")
     assert a.client.take_model(encode(trained, []), replace=True).added == ("soap",)
-    labels = a.probe.labels_of(frame_of(TINY, "soap"), model_in(a).version, topic="features").labels
+    labels = a.probe.labels_of(frame_of(TINY, "soap"), model_in(a).version, topic="tracks").labels
     assert labels[0].name == trained.predictor.predict(features("soap", 1))[0].label == "soap"
     for call in (a.client.lessons, a.client.not_this, partial(a.client.join, "cow", "soap")):
         with pytest.raises(UnsupportedError, match="keeps no lessons"):

@@ -33,7 +33,7 @@ from ros_features import frame_of
 from probe import Probe
 
 probe = Probe("b")
-labelled = probe.labels_of(frame_of(TINY, "cup", "car"), 3, topic="features")
+labelled = probe.labels_of(frame_of(TINY, "cup", "car"), 3, topic="tracks")
 print(*(label.name for label in labelled.labels))
 probe.close()
 """

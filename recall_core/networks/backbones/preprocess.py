@@ -1,6 +1,5 @@
 """The one way from an image to the network's input."""
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -13,25 +12,6 @@ def resize(image: Rgb, size: int) -> Rgb:
     if image.shape[:2] == (size, size):
         return image
     return np.asarray(Image.fromarray(image).resize((size, size), Image.Resampling.BICUBIC))
-
-
-def resize_quickly(image: Rgb, size: int) -> Rgb:
-    """For live frames: a third of the time, and the features differ less than by sensor noise."""
-    return resize(_averaged(image, size), size)
-
-
-def shrink_roughly(square: Rgb, size: int) -> Rgb:
-    """For many crops per frame, of which few get described. A small one stays as it is."""
-    if len(square) <= size:
-        return square
-    return np.asarray(cv2.resize(_averaged(square, size), (size, size)), np.uint8)
-
-
-def _averaged(image: Rgb, size: int) -> Rgb:
-    if (factor := min(image.shape[:2]) // size) < 2:
-        return image
-    averaged = cv2.resize(image, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
-    return np.asarray(averaged, np.uint8)
 
 
 def preprocess(image: Rgb, steps: Preprocessing) -> Floats:

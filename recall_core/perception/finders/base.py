@@ -4,14 +4,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from recall_core.arrays import Mask, Rgb
+from recall_core.arrays import Floats, Mask, Rgb
 from recall_core.geometry.boxes import Box
 from recall_core.geometry.camera import Intrinsics
 from recall_core.geometry.cloud import Cloud
 from recall_core.geometry.frame import Frame
 from recall_core.media.crops import cut_out
+from recall_core.perception.objects import Objects
 
-MAX_OBJECTS = 64  # the highest limit that a caller can set
+MAX_OBJECTS = 64  # the highest limit that a node can be given
 
 
 @dataclass(frozen=True)
@@ -21,26 +22,34 @@ class FinderSettings:
     max_objects: int = 8
 
 
-class Proposal(NamedTuple):
-    box: Box  # inside the image, and not empty
-    mask: Mask | None = None  # of the image's size
-    likelihood: float = 1.0  # that it is a whole object
+class Look(NamedTuple):
+    window: Floats  # the corners of what was looked at
+    found: Objects
+    old: bool = False  # it was carried over from an earlier frame
 
 
 class Finder(ABC):
-    """One instance sees all frames of a camera."""
-
     name: ClassVar[str]  # the crop mode
     needs: ClassVar[tuple[str, ...]] = ()  # of a frame's "depth" and "boxes"
     tracked: ClassVar[bool] = True  # False if it gives one fixed place, whatever is in it
+    # If so, it looks beside the frames, and may give one object several boxes.
+    has_network: ClassVar[bool] = False
+
+    def windows(self, image: Rgb) -> list[Box]:
+        """Where it looks, one after the other. The whole image comes first."""
+        return [Box.whole(image)]
 
     @abstractmethod
-    def find(self, frame: Frame, settings: FinderSettings) -> list[Proposal]:
-        """The best first; those past `max_objects` are dropped."""
+    def find(self, frame: Frame, window: Box, settings: FinderSettings) -> Objects:
+        """The best first. Each box lies inside the image, and is not empty."""
 
-    def crop(self, image: Rgb, proposal: Proposal) -> Rgb:
+    def merge(self, frame: Frame, looks: list[Look]) -> Objects:
+        """The frame's objects, from what was found in its windows."""
+        return looks[0].found
+
+    def crop(self, image: Rgb, box: Box, mask: Mask | None) -> Rgb:
         """The square that the backbone sees."""
-        return cut_out(image, proposal.box, proposal.mask)
+        return cut_out(image, box, mask)
 
 
 class DepthFinder(Finder):
@@ -50,9 +59,9 @@ class DepthFinder(Finder):
     def objects(self, cloud: Cloud) -> list[Mask]:
         """Each object's cells, the best first."""
 
-    def find(self, frame: Frame, settings: FinderSettings) -> list[Proposal]:
+    def find(self, frame: Frame, window: Box, settings: FinderSettings) -> Objects:
         assert frame.depth is not None
         camera = frame.camera or Intrinsics.typical(*frame.depth.shape[::-1])
         cloud = Cloud(frame.depth, camera, *settings.depth_range)
-        masks = map(cloud.grid.full_size, self.objects(cloud)[:MAX_OBJECTS])
-        return [Proposal(Box.of_mask(mask), mask) for mask in masks]
+        masks = list(map(cloud.grid.full_size, self.objects(cloud)[:MAX_OBJECTS]))
+        return Objects.in_boxes(list(map(Box.of_mask, masks)), masks)

@@ -2,7 +2,8 @@
 
 from recall_core.geometry.boxes import Box
 from recall_core.geometry.frame import Frame
-from recall_core.perception.finders.base import Finder, FinderSettings, Proposal
+from recall_core.perception.finders.base import Finder, FinderSettings
+from recall_core.perception.objects import Objects
 
 MIN_SIDE = 4
 
@@ -11,6 +12,6 @@ class Boxes(Finder):
     name = "boxes"
     needs = ("boxes",)
 
-    def find(self, frame: Frame, settings: FinderSettings) -> list[Proposal]:
-        inside = (box.intersection(Box.whole(frame.image)) for box in frame.boxes or [])
-        return [Proposal(box) for box in inside if min(box.width, box.height) >= MIN_SIDE]
+    def find(self, frame: Frame, window: Box, settings: FinderSettings) -> Objects:
+        inside = map(window.intersection, frame.boxes or [])
+        return Objects.in_boxes([box for box in inside if min(box.width, box.height) >= MIN_SIDE])

@@ -5,8 +5,7 @@ import numpy as np
 from recall_core.arrays import Mask
 from recall_core.geometry.cloud import MIN_AREA, Cloud
 from recall_core.perception.finders.base import DepthFinder
-
-HELD_DEPTH = 0.15  # metres, from the front of a held object to where the arm is cut off
+from recall_core.perception.settings import DepthModes
 
 
 class Nearest(DepthFinder):
@@ -18,5 +17,5 @@ class Nearest(DepthFinder):
             return []
         fronts = [np.percentile(cloud.depth[cells], 5) for cells in clusters]
         nearest = int(np.argmin(fronts))
-        front = clusters[nearest] & (cloud.depth <= fronts[nearest] + HELD_DEPTH)
+        front = clusters[nearest] & (cloud.depth <= fronts[nearest] + DepthModes.HELD_DEPTH)
         return cloud.clusters(front, MIN_AREA)[:1]

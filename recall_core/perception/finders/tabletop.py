@@ -5,8 +5,7 @@ from recall_core.geometry.cloud import MIN_AREA, Cloud
 from recall_core.geometry.support import TOUCHING, support_among, things_over
 from recall_core.geometry.surfaces import WALL_LENGTH, before_walls, surfaces_of
 from recall_core.perception.finders.base import DepthFinder
-
-MAX_HIDDEN_BASE = 0.2  # of an object that stands behind another
+from recall_core.perception.settings import DepthModes
 
 
 class Tabletop(DepthFinder):
@@ -23,4 +22,4 @@ class Tabletop(DepthFinder):
         things = things_over(cloud, support, free)
         # A plane that nothing touches may be a wall, seen at a slant.
         touched = any(base < TOUCHING for _, base in things)
-        return [thing for thing, base in things if base < MAX_HIDDEN_BASE or not touched]
+        return [thing for thing, base in things if base < DepthModes.MAX_HIDDEN_BASE or not touched]

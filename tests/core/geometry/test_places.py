@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from recall_core.geometry.boxes import Box
 from recall_core.geometry.places import Place, Transform
-from recall_core.live.memory import ObjectMemory, Observation
+from recall_core.perception.classifier.memory import ObjectMemory, Observation
 
 VECTORS = st.tuples(*[st.floats(-3, 3)] * 3)
 # Each object's centre in the 15 shelf frames, model-labelled; None where it is seen edge-on.

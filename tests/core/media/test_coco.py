@@ -1,11 +1,12 @@
 import json
 import logging
+from dataclasses import astuple
 
 import pytest
 from PIL import Image
 
-from recall_core import InvalidInputError
-from recall_core.evaluation.scenes import Found, SceneAnswer, scene_figures
+from recall_core import InvalidInputError, Sighting
+from recall_core.evaluation.scenes import SceneAnswer, scene_figures
 from recall_core.geometry.boxes import Box
 from recall_core.media.coco import Marked, coco_file_at, read_coco, read_scenes
 
@@ -84,7 +85,10 @@ def test_a_folder_stands_for_its_one_coco_file_unless_it_has_subfolders(saved, t
 def test_the_figures_of_answers_whose_worth_is_known():
     far, crowd = Box(100, 100, 10, 20), Box(200, 0, 50, 50)
     marked = [Marked("a", BOX, False), Marked("b", far, False), Marked("a", crowd, True)]
-    found = [Found(far, "a", 0.9), Found(BOX, "a", 0.8), Found(crowd.scaled(0.5), "a", 0.99)]
+    found = [
+        Sighting(astuple(box), "a", score, True)
+        for box, score in ((far, 0.9), (BOX, 0.8), (crowd.scaled(0.5), 0.99))
+    ]
     figures = scene_figures([SceneAnswer(marked, found), SceneAnswer([], [])], ["a", "b"], 0.5)
     assert [row["ap"] for row in figures.pop("categories")] == pytest.approx([0.5, 0])
     expected = {"scenes": 2, "objects": 2, "ap50": 0.25, "ap": 0.25, "boxed": 1}

@@ -1,4 +1,4 @@
-"""Which object is meant."""
+"""The object that photos or a video show."""
 
 import numpy as np
 import pytest
@@ -11,81 +11,8 @@ from recall_core.geometry.boxes import Box
 from recall_core.media.videos import Video
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.preprocess import resize
-from recall_core.teaching.aiming import Aim
-from recall_core.teaching.capture import FrameFeatures
-from recall_core.teaching.choosing import Shown, meant
 from recall_core.teaching.inputs import MAX_PICTURES, Photo
 from recall_core.teaching.showing import _thinned, local_networks, shown_object
-
-SIZE = (640, 480)
-LEFT, MIDDLE, RIGHT = (Shown(Box(x, 180, 120, 120), 0.8) for x in (60, 260, 460))
-SCRAP = Shown(Box(0, 0, 50, 50), 0.4)
-
-
-@pytest.mark.parametrize(
-    ("shown", "row"),
-    [
-        ([], None),
-        ([SCRAP], None),
-        ([SCRAP, LEFT], 1),
-        ([LEFT, RIGHT], None),
-        ([LEFT, MIDDLE, RIGHT], 1),
-        ([MIDDLE, MIDDLE._replace(box=Box(290, 200, 60, 40))], 0),
-        (
-            [
-                MIDDLE._replace(box=Box(200, 180, 120, 120)),
-                MIDDLE._replace(box=Box(320, 180, 120, 120)),
-            ],
-            None,
-        ),
-        ([LEFT._replace(motion=0.5), MIDDLE, RIGHT._replace(motion=0.2)], 0),
-        ([LEFT._replace(motion=0.5), MIDDLE, RIGHT._replace(motion=0.5)], None),
-        ([LEFT._replace(distance=1.2), RIGHT._replace(distance=0.4)], 1),
-        ([LEFT._replace(distance=1.0), RIGHT._replace(distance=0.9)], None),
-    ],
-)
-def test_the_moved_one_else_the_held_the_lone_or_the_central_one(shown, row):
-    assert meant(shown, SIZE) == row
-    assert meant(shown[::-1], SIZE) == (None if row is None else len(shown) - 1 - row)
-
-
-def watched(aim, frames, **fields):
-    for number, shown in enumerate(frames):
-        settled = aim.settled(
-            FrameFeatures({}, SIZE, np.zeros((0, 4)), [], shown, **fields), number / 10
-        )
-    return settled and aim.track_id
-
-
-def test_the_aim_passes_over_a_flicker_and_follows_its_object_into_a_new_track():
-    moved = LEFT._replace(motion=0.5)
-    frames = [{3: LEFT, 4: RIGHT._replace(motion=0.3)}] * 3 + [{3: moved, 4: RIGHT}] * 9
-    assert watched(Aim(0), frames) == 3
-    assert watched(Aim(0), frames + [{8: moved, 4: RIGHT}] * 9) == 8
-    assert watched(Aim(0), frames + [{3: LEFT, 4: RIGHT._replace(motion=0.6)}] * 9) == 3
-    assert watched(Aim(4), frames) == 4
-
-
-def test_the_aim_leaves_a_part_for_the_whole_and_takes_no_view_meanwhile():
-    whole = LEFT._replace(motion=0.5)
-    part = whole._replace(box=whole.box.scaled(0.4))
-    frames = [{3: part}] * 9
-    assert watched(Aim(0), frames) == 3
-    assert not watched(Aim(0), frames + [{3: part, 8: whole}] * 2)
-    assert watched(Aim(0), frames + [{3: part, 8: whole}] * 9) == 8
-
-
-@pytest.mark.parametrize(
-    ("shown", "fell_back", "said"),
-    [
-        ({3: LEFT, 4: RIGHT}, False, r"track_id: 3 \(at 120, 240\), 4 \(at 520, 240\)"),
-        ({}, False, "no object is in view"),
-        (None, True, "needs depth"),
-    ],
-)
-def test_the_aim_refuses_with_the_cause(shown, fell_back, said):
-    with pytest.raises(InvalidInputError, match=said):
-        watched(Aim(0), [shown] * 60, fell_back=fell_back)
 
 
 def numbered(images):

@@ -1,20 +1,13 @@
 """Teaching without ROS."""
 
-from contextlib import nullcontext
-
-import numpy as np
 import pytest
 from made_up import TINY, features
 
 from recall_core import BusyError, DoubtfulError, InvalidInputError
-from recall_core.arrays import no_progress
-from recall_core.errors import LimitError, TooFewViewsError
-from recall_core.geometry.boxes import Box
+from recall_core.errors import LimitError
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_core.model.views import Views
-from recall_core.teaching.capture import FrameFeatures
-from recall_core.teaching.live_views import CaptureRequest, live_views
 from recall_core.teaching.teacher import MAX_DRAFT_VIEWS, MAX_UPLOADS, Teacher
 
 
@@ -101,31 +94,3 @@ def test_nothing_is_left_of_an_upload_that_has_ended(teacher, end):
     end(teacher, upload)
     with pytest.raises(InvalidInputError, match="no such upload"):
         teacher.learn_upload(upload)
-
-
-class Camera:
-    """Two objects, of which the backbone has time for the second only in every third frame."""
-
-    def __init__(self):
-        self.frames, self.asked = 0, 0
-
-    def watching(self):
-        return nullcontext(lambda seconds: self._next() if seconds else None)
-
-    def describe(self, track_id):
-        self.asked += 1
-        return FrameFeatures({}, (9, 9), np.eye(48)[[30 + self.asked]], [1.0])
-
-    def _next(self):
-        self.frames += 1
-        rows = np.eye(48)[[self.frames, self.frames // 3]]
-        return FrameFeatures(dict.fromkeys([7, 8], Box(0, 0, 9, 9)), (9, 9), rows, [1.0, 1.0])
-
-
-@pytest.mark.parametrize(("track", "asked"), [(7, 0), (8, 6)])
-def test_a_repeated_row_is_no_view_and_is_asked_for_anew(track, asked):
-    camera = Camera()
-    views = live_views(camera, CaptureRequest(track, 9, 5, 20, 5, 5), None, no_progress)
-    assert (views.seen, len(views), views.track_id, camera.asked) == (9, 9, track, asked)
-    with pytest.raises(TooFewViewsError, match="at least 5"):
-        live_views(camera, CaptureRequest(track, 2, 5, 20, 5, 5), None, no_progress)

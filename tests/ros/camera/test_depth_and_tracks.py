@@ -12,7 +12,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from recall_ros.base.node import LATCHED
 from recall_ros.classifier import vision_topics
 from recall_ros.convert import messages
-from recall_ros.msg import CropArray
+from recall_ros.convert.scenes import scene_of
+from recall_ros.msg import Scene
 
 
 @pytest.fixture(scope="module")
@@ -50,14 +51,14 @@ def left_to_right(robot, frame, count=2, placed=True, **how):
 
 def test_positions_wait_for_camera_info_even_one_sent_only_once(running, table):
     with running(["camera"], crop_mode="tabletop") as robot:
-        crops = robot.probe.record(CropArray, "crops")
+        scenes = robot.probe.record(Scene, "tracks")
         with robot.probe.streaming([table[0].image], depth=millimetres(table[0].depth)):
             robot.status("camera", "no camera_info")
-            until(lambda: crops and len(crops[-1].crops) == 2, "both objects")
-            assert not any(crop.region.has_position for crop in crops[-1].crops)
+            until(lambda: scenes and len(scenes[-1].ids) == 2, "both objects")
+            assert not scene_of(scenes[-1]).objects.placed.any()
             latched = robot.probe.node.create_publisher(CameraInfo, "camera_info", LATCHED)
             latched.publish(camera_info(table[0].camera))
-            until(lambda: crops[-1].crops[0].region.has_position, "a position")
+            until(lambda: scene_of(scenes[-1]).objects.placed.all(), "a position")
 
 
 def test_both_depth_units_give_the_same_position(robot, table):
@@ -110,7 +111,6 @@ def test_teaching_follows_the_central_track_or_the_one_named(robot, table, photo
     assert sorted(round(sphere.pose.position.z, 2) for sphere in spheres) == [0.7, 1.0]
 
     swapped, _ = table_with((photos["tray"].asked[1], 20, 0.8), (photos["book"].asked[1], 220, 0.9))
-    left_to_right(robot, swapped, **inputs(swapped))  # smoothing doubts the first frame
     assert [label.name for label in left_to_right(robot, swapped, **inputs(swapped))] == [
         "tray",
         "book",

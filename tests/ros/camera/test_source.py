@@ -10,7 +10,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from recall_ros.convert.images import from_rgb, to_rgb
 from recall_ros.convert.messages import type_name
-from recall_ros.msg import CropArray
+from recall_ros.msg import Scene
+from recall_ros.srv import TakeView
 
 
 def record(path, messages):
@@ -24,13 +25,17 @@ def record(path, messages):
     return path
 
 
+def centre(robot):
+    return to_rgb(robot.probe.call(TakeView, "take_view", track_id=1).crop)
+
+
 def test_a_folder_is_a_camera(running, photos, tmp_path):
     Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
     with running(["camera"], source=tmp_path) as robot:
-        crops = robot.probe.record(CropArray, "crops")
-        until(lambda: len(crops) > 2, "the folder to loop")
-    assert (to_rgb(crops[-1].crops[0].image) == photos["book"].asked[0]).all()
-    assert crops[-1].header.stamp != crops[-2].header.stamp
+        scenes = robot.probe.record(Scene, "tracks")
+        until(lambda: len(scenes) > 2, "the folder to loop")
+        assert (centre(robot) == photos["book"].asked[0]).all()
+    assert scenes[-1].header.stamp != scenes[-2].header.stamp
 
 
 def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path):
@@ -44,22 +49,22 @@ def test_a_bag_is_a_depth_camera_with_its_own_stamps(running, photos, tmp_path):
     bag = record(tmp_path / "bag", topics)
     (bag / "metadata.yaml").unlink()
     with running(["camera"], source=bag, crop_mode="tabletop") as robot:
-        crops = robot.probe.record(CropArray, "crops")
-        until(lambda: len(crops) > 6, "the bag to loop")
-    assert {message.header.stamp.sec for message in crops} == {7, 8}
-    assert crops[-1].crops[0].region.position.z == pytest.approx(1.0)
+        scenes = robot.probe.record(Scene, "tracks")
+        until(lambda: len(scenes) > 6, "the bag to loop")
+    assert {message.header.stamp.sec for message in scenes} == {7, 8}
+    assert scenes[-1].positions[2] == pytest.approx(1.0)
 
 
 def test_a_network_camera_is_waited_for_and_its_password_kept(running):
     with MjpegCamera() as camera, running(["camera"], source=camera.url()) as robot:
-        crops = robot.probe.record(CropArray, "crops")
+        scenes = robot.probe.record(Scene, "tracks")
         assert not shows_password(robot.status("camera", "cannot be reached").input)
         camera.switch_on()
-        until(lambda: crops, "the first connection")
+        until(lambda: scenes, "the first connection")
         camera.dropping = True
         until(lambda: not camera.viewers, "the connection to end")
         camera.dropping, camera.sent = False, 255
-        until(lambda: to_rgb(crops[-1].crops[0].image).min() == 255, "the second connection")
+        until(lambda: centre(robot).min() == 255, "the second connection")
         camera.stalled = True
         robot.move("camera", "deactivate")
     log = robot.graph.log().replace(str(robot.graph.folder), "")

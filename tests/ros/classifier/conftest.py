@@ -6,18 +6,16 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import Vector3
 from probe import until
 from rclpy.action import ActionClient
+from ros_features import scene_with
 from tiny_networks import exported_squares
 
-from recall_core.geometry.boxes import Box
 from recall_core.networks.backbones.engine import Engine
 from recall_ros.action import Find
 from recall_ros.base.calls import wait_for
 from recall_ros.base.node import GOALS, LATCHED
-from recall_ros.convert import messages
-from recall_ros.msg import SeenObjectArray, Track, TrackArray
+from recall_ros.msg import SeenObjectArray
 
 COLOURS = {"mug": (220, 30, 30), "book": (30, 200, 40), "café": (30, 40, 220), "wall": (128,) * 3}
 TAUGHT = ("mug", "book", "café")
@@ -28,7 +26,7 @@ def picture(name):
 
 
 class Stage:
-    """Plays the camera and the feature node. An object is a name, a track and a position."""
+    """Plays the camera node. An object is a name, a track and a position."""
 
     picture = staticmethod(picture)
 
@@ -51,18 +49,11 @@ class Stage:
     def show(self, *objects, stamp=None, size=None):
         """One frame. Returns its labels."""
         features = self._engine.extract([picture(name) for name, _, _ in objects])
-        frame = messages.feature_array(features, self._engine.id)
-        frame.tracked = True
-        frame.regions = [
-            messages.region(Box(10 * track, 20, 30, 40), track, at and np.array(at, float))
-            for _, track, at in objects
-        ]
-        beside = {}
-        if size:
-            extent = Vector3(x=size[0], y=size[1], z=size[2])
-            tracks = [Track(region=each, has_size=True, size=extent) for each in frame.regions]
-            beside["tracks"] = TrackArray(tracks=tracks)
-        return self.probe.labels_of(frame, topic="features", stamp=stamp, **beside)
+        positions = np.array([at or [np.nan] * 3 for _, _, at in objects], float)
+        sizes = np.tile(size or [np.nan] * 3, (len(objects), 1))
+        tracks = [track for _, track, _ in objects]
+        frame = scene_with(self._engine.id, features, tracks, positions=positions, sizes=sizes)
+        return self.probe.labels_of(frame, topic="tracks", stamp=stamp)
 
     def goal(self, name, feedback=None, **fields):
         """Returned once it is accepted."""

@@ -38,11 +38,11 @@ def stage(shared_stage):
 
 def test_it_tells_how_it_goes_and_ends_with_the_box_the_pose_and_the_size(stage):
     goal = stage.waiting("mug", target_frame="/camera")
-    stage.show(WALL, ("book", 4, None), ("wall", 3, None), size=(0.1, 0.2, 0.05))
+    stage.show(WALL, ("book", 4, None), ("wall", 3, None))
     told = until(lambda: goal.feedback[-1].frames and goal.feedback[-1], "a frame")
     assert told.stage == "looking"
     assert 0 < told.seconds_left < 60
-    labels = stage.show(WALL, MUG)
+    labels = stage.show(WALL, MUG, size=(0.1, 0.2, 0.05))
     reply = stage.outcome(goal)
     found, label = reply.result, labels.labels[1]
     assert (reply.status, found.success) == (GoalStatus.STATUS_SUCCEEDED, True)

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
+from stages import Reader
 
 from recall_core.errors import InvalidInputError
 from recall_core.geometry.boxes import Box
 from recall_core.geometry.frame import Frame
-from recall_core.live.scene import SceneReader
 from recall_ros.convert.camera_info import intrinsics_of, names_rectified, roi_in_doubt
 
 FULL, BARREL = (640, 480), [-0.28, 0.07]
@@ -56,8 +56,9 @@ def placed(info, pixel, size=FULL, rectified=False, topic=""):
     camera = intrinsics_of(info, size, rectified, topic)
     box = Box.around(pixel[0] + 0.5, pixel[1] + 0.5, 9, 9)
     image, depth = np.zeros((*size[::-1], 3), np.uint8), np.full(size[::-1], 0.6, np.float32)
-    scene = SceneReader().read(Frame(image, depth, camera, [box]), "boxes")
-    return scene.detections[0].position, scene.problems
+    reader = Reader()
+    found = reader.read(Frame(image, depth, camera, [box]), "boxes")
+    return found.positions[0] if found.placed[0] else None, reader.camera.problems
 
 
 def projected(points, k, d=(), fisheye=False):

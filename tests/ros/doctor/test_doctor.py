@@ -76,7 +76,7 @@ def healthy(**changed):
         ({"learner": Status("not active", False, {})}, "ros2 lifecycle set /a/learner_node"),
         ({"camera": Status("disabled", False, {"rate_hz": "0"})}, "call /a/enable"),
         ({"classifier": Status("no model", True, {"rate_hz": "0"})}, "is held up: no model"),
-        ({"feature": Status("running", False, {"rate_hz": "0"})}, "no features come"),
+        ({"classifier": Status("running", False, {"rate_hz": "0"})}, "no labels come of them"),
     ],
 )
 def test_each_nodes_trouble_is_named(changed, said):
@@ -105,6 +105,8 @@ def test_absent_nodes_and_empty_labels_are_named():
     assert "crop_mode boxes finds no object" in obstacle(seen)
     seen.objects = [0, 1]
     assert (obstacle(seen), advice(seen)) == (None, "labels come")
+    del seen.statuses["/a/feature_node"]
+    assert "feature_node is still starting, or has just ended" in obstacle(seen)
     seen.objects = []
     seen.nodes.remove("/a/learner_node")
     assert "learner_node cannot be found" in obstacle(seen)

@@ -5,7 +5,7 @@ from probe import until
 from tiny_networks import exported_squares
 
 from recall_core import Recognizer
-from recall_ros.msg import CropArray
+from recall_ros.srv import TakeView
 
 
 def test_the_nodes_find_the_folder_that_the_model_was_made_on(running, exported, photos, tmp_path):
@@ -19,8 +19,7 @@ def test_a_wide_backbone_gets_crops_and_photos_at_its_own_size(running, tmp_path
     wide = exported_squares(tmp_path / "wide", 384)
     noise = np.random.default_rng(0).integers(0, 256, (480, 480, 3), np.uint8)
     with running(backbone=wide) as robot:
-        crops = robot.probe.record(CropArray, "crops")
-        with robot.probe.streaming([noise]):
-            until(lambda: crops and crops[-1].crops[0].image.width == 384, "wide crops", 10)
+        robot.probe.labels_of(noise)
+        assert robot.probe.call(TakeView, "take_view", track_id=1).crop.width == 384
         [label] = robot.client.classify([noise])
         assert label.region.roi.width == 384

@@ -1,10 +1,11 @@
-import array
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import pytest
+from made_up import TINY
 from probe import until
 from rclpy.action import ActionClient
+from ros_features import frame_of
 from sensor_msgs.msg import CompressedImage, Image
 from shifts import blank_walls
 
@@ -14,7 +15,7 @@ from recall_ros import srv
 from recall_ros.action import Teach
 from recall_ros.base.calls import wait_for
 from recall_ros.convert.images import from_rgb
-from recall_ros.msg import ErrorCode, FeatureArray, Region
+from recall_ros.msg import ErrorCode
 
 
 @pytest.fixture(scope="module")
@@ -177,19 +178,17 @@ def test_the_action_reports_progress_and_can_be_canceled(robot, photos):
     assert robot.client.categories == ["book"]
 
 
-@pytest.mark.parametrize("fault", ["backbone", "nan", "short", "sharpness"])
-def test_unsound_features_on_the_topic_never_reach_the_model(robot, fault):
-    fingerprint = "other" if fault == "backbone" else robot.infos[-1].fingerprint
-    values = array.array("f", [float("nan" if fault == "nan" else 1)] * (3072 - (fault == "short")))
-    forged = FeatureArray(
-        backbone="vit", fingerprint=fingerprint, dimension=3072, regions=[Region()], values=values
-    )
-    with robot.probe.streaming([forged], topic="features"):
+@pytest.mark.parametrize("fault", ["NaN", "do not fit", "outside its image"])
+def test_an_unsound_scene_on_the_topic_is_refused(robot, fault):
+    forged = frame_of(TINY, "cup")
+    if fault == "do not fit":
+        forged.features.pop()
+    else:
+        (forged.features if fault == "NaN" else forged.corners)[0] = float("nan")
+    with robot.probe.streaming([forged], topic="tracks"):
         reply = learn(robot, names=["a"])
     assert not reply.success
-    assert {"backbone": "not with vit", "nan": "NaN", "short": "do not fit"}.get(
-        fault, fault
-    ) in reply.message
+    assert fault in reply.message
 
 
 def test_another_namespace_hears_nothing(robot, running, photos):

@@ -47,13 +47,13 @@ def seen(blocks, camera, turn):
 
 
 def found(frame, mode="tabletop"):
-    return FINDERS[mode]().find(frame, FinderSettings())
+    return FINDERS[mode]().find(frame, Box.whole(frame.image), FinderSettings())
 
 
-def assert_boxed(proposals, shown, count):
-    assert len(proposals) == count
+def assert_boxed(objects, shown, count):
+    assert len(objects) == count
     for number in range(count):
-        assert max(each.box.overlap(Box.of_mask(shown == number)) for each in proposals) > 0.6
+        assert max(box.overlap(Box.of_mask(shown == number)) for box in objects.boxes) > 0.6
 
 
 def turned(frame):
@@ -86,8 +86,8 @@ def test_tabletop_tells_the_table_from_the_wall_at_any_roll(room, roll):
 )
 def test_a_quarter_turn_changes_no_mask_and_no_piece(upright):
     def masks(frame):
-        proposals = found(frame) + found(frame, "nearest")
-        return [Pieces(frame.depth, frame.camera).numbers, *(each.mask for each in proposals)]
+        objects = found(frame) + found(frame, "nearest")
+        return [Pieces(frame.depth, frame.camera).numbers, *objects.masks]
 
     frame = upright()
     pieces, *expected = masks(frame)

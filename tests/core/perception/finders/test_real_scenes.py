@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 from real_data import scene
+from stages import Reader, at, overlap
 
 from recall_core import Recognizer
 from recall_core.geometry.boxes import Box
-from recall_core.live.scene import SceneReader
 
-# Per frame, the objects that touch no other, and the drill of frame 5, which touches a clamp.
+# Per frame, the objects that touch no other. What touches is boxed as one.
 YCB = [
     {
         "drill": Box(48, 253, 228, 116),
@@ -32,7 +32,6 @@ YCB = [
     {
         "sugar": Box(148, 313, 226, 130),
         "bleach": Box(104, 48, 122, 275),
-        "drill": Box(252, 122, 175, 220),
     },
 ]
 # The centre of the tissue box in each shelf frame.
@@ -44,55 +43,47 @@ TISSUES = [
 
 
 @pytest.fixture(scope="module")
-def found():
-    return [SceneReader().read(frame, "tabletop").detections for frame in scene("ycb_posecnn")]
+def read():
+    """For each frame, its reader and its objects."""
+    return [(reader := Reader(), reader.read(frame)) for frame in scene("ycb_posecnn")]
 
 
-def best(sightings, box):
-    return max(sightings, key=lambda seen: seen.box.overlap(box))
-
-
-def test_tabletop_boxes_the_objects_that_stand_apart(found):
-    for sightings, objects in zip(found, YCB, strict=True):
-        assert len(sightings) <= len(objects) + 2
+def test_tabletop_boxes_the_objects_that_stand_apart(read):
+    for (_, found), objects in zip(read, YCB, strict=True):
+        assert len(found) <= len(objects) + 2
         for name, box in objects.items():
-            seen = best(sightings, box)
-            with_clamp = objects is YCB[4] and name == "drill"
-            assert seen.box.overlap(box) > (0.5 if with_clamp else 0.6), name
-            assert 0.7 < seen.position[2] < 1.2, name
+            assert overlap(found, box) > 0.6, name
+            assert 0.7 < at(found, box).positions[0, 2] < 1.2, name
 
 
 @pytest.mark.weights
-def test_the_drill_and_the_mustard_are_named_where_they_recur(found, tmp_path):
-    recognizer = Recognizer.open(tmp_path)
+def test_the_drill_and_the_mustard_are_named_where_they_recur_and_nothing_else_is(read, tmp_path):
+    crops = [
+        {name: reader.crop(at(found, box)) for name, box in objects.items()}
+        for (reader, found), objects in zip(read, YCB, strict=True)
+    ]
+    recognizer = Recognizer.open(tmp_path, backbone="siglip2-base")
     for name in ("drill", "mustard"):
-        recognizer.teach({name: [best(found[0], YCB[0][name]).crop]})
-    mistaken = []
-    for sightings, objects in zip(found[1:], YCB[1:], strict=True):
-        guesses = recognizer.classify(best(sightings, box).crop for box in objects.values())
-        for name, guess in zip(objects, guesses, strict=True):
-            if name in recognizer.categories:
-                assert (guess.label, guess.known) == (name, True)
-            elif guess.known:
-                mistaken.append(name)
-    assert set(mistaken) <= {"bleach", "pitcher"}  # of about the mustard bottle's shape
+        recognizer.teach({name: [crops[0][name]]})
+    for later in crops[1:]:
+        guesses = zip(later, recognizer.classify(later.values()), strict=True)
+        known = {name: guess.label for name, guess in guesses if guess.known}
+        assert known == {name: name for name in later if name in recognizer.categories}
 
 
 def test_the_free_standing_box_keeps_its_track_while_the_camera_moves():
-    reader, ids = SceneReader(), set()
+    reader, ids = Reader(), set()
     for frame, centre in zip(scene("apc_shelf"), TISSUES, strict=True):
-        box = Box.around(*centre, 125, 135)
-        seen = best(reader.read(frame, "tabletop").detections, box)
-        assert seen.box.overlap(box) > 0.35  # its reflection in the shelf gets boxed with it
-        ids.add(seen.track_id)
+        found, box = reader.read(frame), Box.around(*centre, 125, 135)
+        assert overlap(found, box) > 0.35  # its reflection in the shelf gets boxed with it
+        ids.add(at(found, box).ids[0])
     assert len(ids) == 1
 
 
 def test_a_detectors_boxes_keep_their_tracks_in_any_order():
-    reader, ids = SceneReader(), set()
+    reader, ids = Reader(), set()
     for number, (frame, (x, y)) in enumerate(zip(scene("apc_shelf"), TISSUES, strict=True)):
         boxes = [Box.around(x, y, 125, 135), Box.around(x + 115, y + 120, 150, 100)]
         order = -1 if number % 2 else 1
-        found = reader.read(replace(frame, boxes=boxes[::order]), "boxes").detections
-        ids.add(tuple(seen.track_id for seen in found[::order]))
+        ids.add(tuple(reader.read(replace(frame, boxes=boxes[::order]), "boxes").ids[::order]))
     assert len(ids) == 1

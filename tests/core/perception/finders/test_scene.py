@@ -3,14 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from made_up import table_with
+from stages import Reader, at, overlap
 
 from recall_core.geometry.boxes import Box
 from recall_core.geometry.camera import Intrinsics
 from recall_core.geometry.frame import Frame
-from recall_core.live.scene import SceneReader
 from recall_core.media.crops import BACKGROUND
 from recall_core.media.drawing import Tag, draw_tags
-from recall_core.perception.finders.base import FinderSettings
 
 
 @pytest.fixture
@@ -19,34 +18,36 @@ def table(photos):
 
 
 def read(frame, mode="tabletop", **options):
-    return SceneReader().read(frame, mode, FinderSettings(**options))
+    found = Reader().read(frame, mode, **options)
+    return found[found.corners[:, 0].argsort()]
 
 
 def test_tabletop_boxes_and_places_what_stands_on_the_table(table):
-    frame, boxes = table
-    found = sorted(read(frame).detections, key=lambda seen: seen.box.x)
-    for seen, box, distance in zip(found, boxes, [0.9, 0.7], strict=True):
-        assert seen.box.overlap(box) > 0.85
+    (frame, boxes), reader = table, Reader()
+    found = reader.read(frame)
+    assert len(found) == 2
+    for box, distance in zip(boxes, [0.9, 0.7], strict=True):
+        assert overlap(found, box) > 0.85
         x, y = box.centre
         expected = np.array([(x - 160) / 300, (y - 20) / 300, 1]) * distance
-        np.testing.assert_allclose(seen.position, expected, atol=0.015)
-        assert (seen.crop[0] == BACKGROUND).all()
-    assert len(read(frame, max_objects=1).detections) == 1
-    assert read(table_with()[0]).detections == []
+        np.testing.assert_allclose(at(found, box).positions[0], expected, atol=0.015)
+        assert (reader.crop(at(found, box))[0] == BACKGROUND).all()
+    assert len(read(frame, max_objects=1)) == 1
+    assert not read(table_with()[0])
 
 
 def test_the_wall_behind_the_table_is_no_object(table):
     frame, boxes = table
     walled = np.where((frame.depth == 0) | (frame.depth > 0.95), np.float32(0.95), frame.depth)
-    found = sorted(read(replace(frame, depth=walled)).detections, key=lambda seen: seen.box.x)
-    assert all(seen.box.overlap(box) > 0.85 for seen, box in zip(found, boxes, strict=True))
+    found = read(replace(frame, depth=walled)).boxes
+    assert all(seen.overlap(box) > 0.85 for seen, box in zip(found, boxes, strict=True))
 
 
 def test_tabletop_works_from_straight_above():
     depth = np.full((240, 320), 0.8, np.float32)
     depth[60:100, 100:160] = 0.74
-    [seen] = read(Frame(np.zeros((240, 320, 3), np.uint8), depth)).detections
-    assert seen.box == Box(100, 60, 60, 40)
+    [seen] = read(Frame(np.zeros((240, 320, 3), np.uint8), depth)).boxes
+    assert seen == Box(100, 60, 60, 40)
 
 
 def test_nearest_takes_the_held_object_without_the_arm_or_specks():
@@ -54,21 +55,21 @@ def test_nearest_takes_the_held_object_without_the_arm_or_specks():
     depth[100:130, 150:] = np.linspace(0.6, 1.2, 170)
     depth[70:160, 90:150] = 0.5
     depth[10:14, 10:14] = 0.2
-    [seen] = read(Frame(np.zeros((240, 320, 3), np.uint8), depth), "nearest").detections
-    assert seen.box.overlap(Box(90, 70, 60, 90)) > 0.75
+    [seen] = read(Frame(np.zeros((240, 320, 3), np.uint8), depth), "nearest").boxes
+    assert seen.overlap(Box(90, 70, 60, 90)) > 0.75
 
 
 def test_boxes_are_clipped_and_empty_ones_dropped(table):
     boxes = [Box(-20, -20, 60, 60), Box(400, 10, 50, 50), Box(10, 10, 0, 30), Box(9, 9, -5, -5)]
-    [seen] = read(replace(table[0], boxes=boxes), "boxes").detections
-    assert seen.box == Box(0, 0, 40, 40)
+    [seen] = read(replace(table[0], boxes=boxes), "boxes").boxes
+    assert seen == Box(0, 0, 40, 40)
 
 
 def test_depth_at_half_the_resolution_gives_the_same_place(table):
     frame, boxes = table
     small = replace(frame, depth=frame.depth[::2, ::2], camera=frame.camera.resized(160, 120))
-    a, b = (read(replace(f, boxes=boxes[:1]), "boxes").detections[0] for f in (frame, small))
-    np.testing.assert_allclose(a.position, b.position)
+    a, b = (read(replace(f, boxes=boxes[:1]), "boxes") for f in (frame, small))
+    np.testing.assert_allclose(a.positions, b.positions)
 
 
 @pytest.mark.parametrize(
@@ -82,31 +83,16 @@ def test_depth_at_half_the_resolution_gives_the_same_place(table):
     ],
 )
 def test_without_usable_depth_there_is_a_region_and_a_reason(table, change, said):
-    scene = read(replace(table[0], **change))
-    assert scene.detections
-    assert all(seen.position is None for seen in scene.detections)
-    assert said in " ".join(scene.problems)
+    reader = Reader()
+    found = reader.read(replace(table[0], **change))
+    assert found and not found.placed.any()
+    assert said in " ".join(reader.camera.problems)
 
 
 def test_a_depth_range_without_a_reading_is_named(table):
-    scene = read(table[0], depth_range=(10, 20))
-    assert scene.detections == []
-    assert scene.problems == ["no depth reading lies between min_depth and max_depth"]
-
-
-def test_ids_follow_moving_objects_through_a_gap_and_a_newcomer_gets_its_own(photos):
-    book, soap, reader = photos["book"].asked[0], photos["soap"].asked[0], SceneReader()
-
-    def ids(*objects):
-        found = reader.read(table_with(*objects)[0], "tabletop").detections
-        return [seen.track_id for seen in sorted(found, key=lambda seen: seen.box.x)]
-
-    left, right = ids((book, 0, 0.9), (soap, 120, 0.7))
-    for shift in (25, 50, 75):
-        assert ids((book, shift, 0.9), (soap, 120 + shift, 0.7)) == [left, right]
-    assert ids((book, 75, 0.9)) == [left]
-    assert ids((book, 75, 0.9), (soap, 195, 0.7)) == [left, right]
-    assert ids((np.full_like(book, (0, 0, 255)), 75, 0.9))[0] not in (left, right)
+    reader = Reader()
+    assert not reader.read(table[0], depth_range=(10, 20))
+    assert reader.camera.problems == ["no depth reading lies between min_depth and max_depth"]
 
 
 def test_drawing_marks_a_copy():

@@ -1,0 +1,49 @@
+"""Both networks, with their answers cached on disk. Delete `FOLDER` after changing one."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from recall_core.arrays import Floats, Rgb
+from recall_core.atomic import write_atomically
+from recall_core.networks.backbones.engine import Engine
+from recall_core.networks.finder.network import Answers
+from recall_core.perception.finders.objects.finder import ObjectFinder
+from recall_core.runtime.cache import cache_folder
+
+BACKBONE = "siglip2-base"
+FOLDER = cache_folder() / "finding"
+
+
+class RememberingEngine(Engine):
+    def __init__(self) -> None:
+        super().__init__(BACKBONE)
+        self._folder = FOLDER / f"{BACKBONE}-{self.device}-{self.precision}"
+
+    def run(self, batch: Floats) -> Floats:
+        run = super().run
+        return np.concatenate([_once(self._folder, run, row[None]) for row in batch])
+
+
+class RememberingFinder(ObjectFinder):
+    def __init__(self) -> None:
+        super().__init__()
+        network, own = self._network, FOLDER / "-".join(["finder", *self.target])
+
+        def remembered(image: Rgb) -> Answers:
+            rows = _once(own, lambda _: np.column_stack(network(image)), image)
+            return Answers(rows[:, :4], *rows[:, 4:].T)
+
+        self._network = remembered
+
+
+def _once(folder: Path, work: Callable[[Floats], Floats], given: Floats | Rgb) -> Floats:
+    path = folder / f"{hashlib.sha256(given.tobytes()).hexdigest()}.npy"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(content := io.BytesIO(), work(given))
+        write_atomically(path, content.getvalue())
+    return np.asarray(np.load(path))

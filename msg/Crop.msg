@@ -1,2 +1,0 @@
-Region region
-sensor_msgs/Image image

@@ -1,1 +1,0 @@
-"""What carries over from one frame of a camera to the next."""

@@ -1,0 +1,51 @@
+"""What moves by itself, before a camera at rest."""
+
+import cv2
+import numpy as np
+
+from recall_core.arrays import Floats, Mask, Rgb
+from recall_core.perception.settings import Motion
+
+SIZE = (320, 240)
+CELLS = (80, 60)
+MIN_CORNERS = 8
+
+
+def small(image: Rgb) -> Rgb:
+    """What all comparisons of pictures work on."""
+    return np.asarray(cv2.resize(image, SIZE, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def grey(picture: Rgb) -> Rgb:
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def cells_of(picture: Rgb) -> Floats:
+    return cv2.resize(picture, CELLS, interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def moved(before: Rgb, after: Rgb) -> Mask | None:
+    """The cells of two `small` pictures where something moved; None if the camera did."""
+    before, after = grey(before), grey(after)
+    starts = cv2.goodFeaturesToTrack(before, 100, 0.01, 16)
+    if starts is not None and len(starts) >= MIN_CORNERS:
+        ends, _, _ = cv2.calcOpticalFlowPyrLK(before, after, starts, starts.copy())
+        shift = np.median((ends - starts)[:, 0], axis=0)
+        if np.hypot(*shift) > Motion.MAX_CAMERA_SHIFT * SIZE[0]:
+            return None
+        steadying = np.column_stack([np.eye(2), shift])
+        steadied = cv2.warpAffine(before, steadying, SIZE, borderMode=cv2.BORDER_REPLICATE)
+        before = np.asarray(steadied, np.uint8)
+    first, second = cells_of(before), cells_of(after)
+    exposure = (second.mean() + 1) / (first.mean() + 1)
+    cells: Mask = np.abs(second - exposure * first) > Motion.NOTICEABLE
+    return cells if cells.mean() < Motion.MAX_CHANGED_SHARE else None
+
+
+def shares_moved(cells: Mask, corners: Floats, width: int, height: int) -> Floats:
+    """Of each box in an image of that size."""
+    scaled = (corners * np.tile(np.divide(CELLS, (width, height)), 2)).clip(0, np.tile(CELLS, 2))
+    left, top, right, bottom = np.rint(scaled).astype(int).T
+    sums = cv2.integral(cells.astype(np.uint8))
+    counts = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    return np.asarray(counts / np.maximum((right - left) * (bottom - top), 1))

@@ -1,0 +1,192 @@
+"""Frames in, scenes out. Its host runs the networks' jobs, and tells it the time."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from recall_core.arrays import Rgb
+from recall_core.geometry.boxes import box_at
+from recall_core.geometry.frame import Frame
+from recall_core.networks.backbones.record import BackboneId
+from recall_core.perception.camera.schedule import DescribeJob, LookJob, Schedule
+from recall_core.perception.camera.tracker import Moment, Track, Tracker
+from recall_core.perception.finders.base import Finder, FinderSettings
+from recall_core.perception.finders.center import Center
+from recall_core.perception.finders.registry import FINDERS
+from recall_core.perception.objects import Objects, Scene
+from recall_core.perception.settings import Scheduling
+
+
+class Camera:
+    """After each `see`, `looked` and `described`, the host asks for `next_look`, `next_crops` and
+    then `release`. Not thread-safe, but the jobs may run in any thread.
+
+    A frame of a stream goes out at once, with the evidence at hand. A single photo is held until
+    its work is done, or the next one comes: there is no later frame to carry the answer.
+    """
+
+    def __init__(self, finder_of: Callable[[str], Finder], ids: Iterator[int]) -> None:
+        self.backbone: BackboneId | None = None
+        self.problems: list[str] = []  # with the newest frame
+        self.looks = 0
+        self._finder_of, self._ids = finder_of, ids
+        self._schedules: dict[str, Schedule] = {}  # by crop mode
+        self._schedule = self._schedule_for(Center.name)
+        self._moment: Moment | None = None
+        self._settings, self._fell_back = FinderSettings(), False
+        self._held = self._looking = self._describing = False
+        self._seen_at = self._placed_at = self._stream_until = self._teaching_until = -math.inf
+        self._unanswered_since = math.inf  # when the backbone was asked
+
+    @property
+    def over_limit(self) -> int:
+        wholes = sum(not track.part for track in self._schedule.tracker.visible)
+        return max(0, wholes - self._settings.max_objects)
+
+    def use(self, backbone: BackboneId) -> None:
+        if backbone != self.backbone:
+            self.backbone = backbone
+            for schedule in self._schedules.values():
+                for track in schedule.tracker.tracks:
+                    track.view = track.next_view = None
+
+    def accepts(self, now: float) -> bool:
+        """The centre crop has no track to carry a name along. While its picture keeps changing,
+        only frames that are described themselves can have one, so the others are left out.
+        """
+        if not self._held or self._schedule.finder.tracked or not self._describing:
+            return True
+        late = now - self._unanswered_since > Scheduling.CENTRE_PATIENCE
+        return late or all(track.view for track in self._schedule.tracker.tracks)
+
+    def see(self, frame: Frame, mode: str, settings: FinderSettings, now: float) -> Scene | None:
+        """Returns the frame before, if that was still held."""
+        overtaken = self._released() if self._held else None
+        if overtaken and now - self._seen_at < Scheduling.STREAM_PERIOD:
+            self._stream_until = now + Scheduling.STREAM_MEMORY
+        frame, self.problems = frame.aligned()
+        self._fell_back = "depth" in FINDERS[mode].needs and frame.depth is None
+        self.problems += _depth_problems(frame, mode, settings)
+        self._schedule = schedule = self._schedule_for(Center.name if self._fell_back else mode)
+        self._moment = schedule.tracker.advance(frame, now)
+        if not schedule.finder.has_network and (job := schedule.next_look(self._moment, settings)):
+            job.run()
+            schedule.looked(job)
+        self._settings, self._held, self._seen_at = settings, True, now
+        self._placed_at = now if frame.camera else self._placed_at
+        return overtaken
+
+    def next_look(self) -> LookJob | None:
+        if self._looking or not (self._moment and self._schedule.finder.has_network):
+            return None
+        job = self._schedule.next_look(self._moment, self._settings)
+        self._looking = job is not None
+        return job
+
+    def looked(self, job: LookJob) -> None:
+        """Also if it has failed."""
+        self._looking, self.looks = False, self.looks + 1
+        job.schedule.looked(job)
+
+    def next_crops(self, count: int, now: float) -> DescribeJob | None:
+        if self._describing or not (self._moment and self.backbone):
+            return None
+        image, teaching = self._moment.frame.image, now < self._teaching_until
+        if job := self._schedule.next_crops(
+            image, count, self._settings.max_objects, teaching, now
+        ):
+            self._describing, self._unanswered_since = True, min(self._unanswered_since, now)
+        return job
+
+    def described(self, job: DescribeJob) -> None:
+        """Also if it has failed."""
+        self._describing = False
+        self._unanswered_since = self._unanswered_since if job.features is None else math.inf
+        job.schedule.described(job)
+
+    def release(self, now: float) -> Scene | None:
+        """The newest frame's scene, once."""
+        patient = self._stream_until <= now < self._seen_at + Scheduling.LONGEST_HOLD
+        if (patient and (self._looking or self._describing)) or not self.accepts(now):
+            return None
+        return self._released() if self._held else None
+
+    def want(self, ids: Iterable[int]) -> None:
+        """Have these described first, unless their pixels are still those that were."""
+        self._schedule.wanted = set(ids)
+
+    def take_view(self, track_id: int, now: float) -> tuple[Rgb, int] | None:
+        """A crop to teach from, with its frame's stamp; None if the track has ended."""
+        track = next((t for t in self._schedule.tracker.visible if t.id == track_id), None)
+        if not (track and self._moment):
+            return None
+        self._teaching_until = now + Scheduling.TEACHING_LEAD
+        # What is turned in a hand is cut from the last frame in which the finder itself boxed it.
+        present = self._moment.frame, box_at(track.corners)
+        frame, box = (track.frame, track.box) if track.moving else present
+        return self._schedule.finder.crop(frame.image, box, track.mask), frame.stamp
+
+    def _schedule_for(self, mode: str) -> Schedule:
+        if mode not in self._schedules:
+            finder = self._finder_of(mode)
+            self._schedules[mode] = Schedule(finder, Tracker(self._ids, finder.tracked))
+        return self._schedules[mode]
+
+    def _released(self) -> Scene:
+        assert self._moment is not None
+        frame, schedule, limit = self._moment.frame, self._schedule, self._settings.max_objects
+        self._held, objects = False, self._objects(schedule.candidates(limit))
+        if frame.camera:
+            self._place(objects, frame)
+        return Scene(
+            objects,
+            schedule.tracker.flow.size,
+            schedule.finder.name,
+            limit,
+            self.backbone,
+            frame.stamp,
+            frame.frame_id,
+            complete=schedule.has_looked and bool(objects.views[~objects.parts][:limit].all()),
+            fell_back=self._fell_back,
+            depth_missed=0 < self._seen_at - self._placed_at < Scheduling.DEPTH_MEMORY,
+        )
+
+    def _objects(self, tracks: list[Track]) -> Objects:
+        dimension = self.backbone.dimension if self.backbone else 0
+        objects = Objects.at(
+            np.array([track.corners for track in tracks]).reshape(-1, 4),
+            ratings=np.array([track.rating for track in tracks]),
+            parts=np.array([track.part for track in tracks], bool),
+            ids=np.array([track.id for track in tracks], np.int64),
+            motions=np.array([track.motion for track in tracks]),
+            features=np.zeros((len(tracks), dimension), np.float32),
+        )
+        for row, track in enumerate(tracks):
+            objects.masks[row] = track.mask
+            if view := track.view:
+                objects.views[row], objects.appearances[row] = view.key, view.appearance
+                age = 0 if view.same else max(1, self._schedule.tracker.frames - view.same_until)
+                objects.ages[row], objects.features[row] = age, view.features
+        return objects
+
+    def _place(self, objects: Objects, frame: Frame) -> None:
+        for row, (box, mask) in enumerate(zip(objects.boxes, objects.masks, strict=True)):
+            if (position := frame.position(box, mask)) is not None:
+                objects.positions[row] = position
+                objects.sizes[row] = frame.size(box, mask, float(position[2]))
+            elif frame.beyond_lens(box):
+                self.problems.append(
+                    "an object lies beyond the range of camera_info's distortion model, so it has "
+                    "no position; calibrate with views that reach the image's corners"
+                )
+
+
+def _depth_problems(frame: Frame, mode: str, settings: FinderSettings) -> list[str]:
+    near, far = settings.depth_range
+    if "depth" not in FINDERS[mode].needs:
+        return []
+    if frame.depth is None:
+        return [f"crop_mode {mode} needs depth; using the centre crop"]
+    in_range = ((frame.depth > near) & (frame.depth <= far)).any()
+    return [] if in_range else ["no depth reading lies between min_depth and max_depth"]

@@ -1,0 +1,1 @@
+"""The classifier stage: from features to names, and what follows from those."""

@@ -1,0 +1,96 @@
+"""The stages in one process, on a clock that only the networks' stated times move."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from recall_core.arrays import Rgb
+from recall_core.geometry.frame import Frame
+from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.model.predictor import Predictor
+from recall_core.networks.backbones.engine import Engine
+from recall_core.perception.camera.schedule import DescribeJob, LookJob
+from recall_core.perception.camera.stage import Camera
+from recall_core.perception.camera.tracker import CENTRE_TRACK
+from recall_core.perception.classifier.stage import DEFAULT_SMOOTHING, Classifier
+from recall_core.perception.finders.base import Finder, FinderSettings
+from recall_core.perception.finders.center import Center
+from recall_core.perception.objects import Objects, Scene
+from recall_core.runtime.network import MAX_BATCH
+
+
+class Costs(NamedTuple):
+    """In seconds. Each network has a core of its own, and all else is free."""
+
+    look: float = 0.0
+    crop: float = 0.0
+
+
+class Pipeline:
+    def __init__(
+        self,
+        finder: Finder,
+        engine: Engine,
+        predictor: Predictor,
+        settings: FinderSettings = FinderSettings(),
+        threshold: float = DEFAULT_THRESHOLD,
+        costs: Costs = Costs(),
+    ) -> None:
+        self.camera = Camera(
+            lambda mode: finder if mode == finder.name else Center(),
+            itertools.count(CENTRE_TRACK + 1),
+        )
+        if predictor.names:  # or there is nothing to describe them for
+            self.camera.use(engine.id)
+        self.classifier, self.predictor, self.now = Classifier(), predictor, 0.0
+        self._mode, self._settings, self._threshold = finder.name, settings, threshold
+        self._engine, self._costs = engine, costs
+        self._look: LookJob | None = None
+        self._crops: DescribeJob | None = None
+        self._look_ends = self._crops_end = math.inf
+
+    def play(self, frame: Frame, seconds: float) -> Iterator[Scene]:
+        """Show a frame, and let so much time pass. Each labelled scene comes at its `now`."""
+        end = self.now + seconds
+        if self.camera.accepts(self.now):
+            yield from self._labelled(self.camera.see(frame, self._mode, self._settings, self.now))
+        while True:
+            self._work()
+            yield from self._labelled(self.camera.release(self.now))
+            self.now = min(self._look_ends, self._crops_end, end)
+            if self.now == end:
+                return
+
+    def _work(self) -> None:
+        """End the jobs whose time is up, and begin the next."""
+        camera, now, costs = self.camera, self.now, self._costs
+        while True:
+            if look := camera.next_look():
+                self._look, self._look_ends = look, now + costs.look
+            if self._look and self._look_ends <= now:
+                self._look.run()
+                camera.looked(self._look)
+                self._look, self._look_ends = None, math.inf
+                continue
+            if crops := camera.next_crops(1 if costs.crop else MAX_BATCH, now):
+                self._crops, self._crops_end = crops, now + costs.crop
+            if not (self._crops and self._crops_end <= now):
+                return
+            self._crops.run(self._engine.extract)
+            camera.described(self._crops)
+            self._crops, self._crops_end = None, math.inf
+
+    def _labelled(self, scene: Scene | None) -> Iterator[Scene]:
+        if scene:
+            how = self.predictor, self._threshold, DEFAULT_SMOOTHING, self.now
+            yield self.classifier.label(scene, *how)
+
+
+def objects_in(
+    image: Rgb, finder: Finder, engine: Engine, predictor: Predictor, threshold: float, most: int
+) -> Objects:
+    """A photo is a video of one frame, with unlimited time."""
+    pipeline = Pipeline(finder, engine, predictor, FinderSettings(max_objects=most), threshold)
+    [scene] = pipeline.play(Frame(image), 0.0)
+    return scene.objects

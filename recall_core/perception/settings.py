@@ -1,0 +1,164 @@
+"""Every tunable number of perception, in a frame's order, with what it was fitted on.
+
+Ratings are logits: whole objects are mostly above 0, and their parts below. An overlap is an
+intersection over union, and times are in seconds. docs/finding.md names the scenes.
+"""
+
+
+class Looking:
+    """The finder's passes. Fitted on OSD's `learn` frames and LM-O's first 40."""
+
+    CLOSER_SHARE = 0.6  # of each side, so that the quarters overlap
+    LEAST_SIDE_FOR_CLOSER = 300  # pixels; a smaller image has no more to show
+    CUT_MARGIN = 0.01  # of a window: a box that ends there may go on outside
+    MIN_SIDE = 8  # pixels
+    # A box loses rating as far as it looks more than usually like a hand, a table or a label.
+    OTHERS_WEIGHT, USUAL_OTHERS = 0.2, -1.5
+    NO_THING = -2.0
+
+
+class Merging:
+    """From several passes to one box per thing. Fitted on the same frames."""
+
+    LOWEST_RATING = -1.0
+    UNSEEN_RATING = -2.5  # of a box in a look that could have given it, and did not
+    DOUBLE_OVERLAP = 0.6
+    AGREEMENT_BONUS = 0.25  # times the logarithm of how many patches give the box
+    # The closer looks' say in a rating, by the box's share of the image.
+    CLOSER_SAY = ((0.002, 0.008), (0.85, 0.35))
+    CLOSER_WEIGHT = 3.0  # in a box's corners
+    OLD_WEIGHT = 0.2
+    OLD_SHARE = 0.04  # of its window: an old closer look counts only for smaller things
+    CLOSER_DISCOUNT = 0.7  # up close, parts pass for objects
+    SMALL_SHARE = 0.02  # of the image; below it, a box loses rating
+    SMALL_PENALTY = 0.2
+    MAX_BOXES = 128
+
+
+class Parts:
+    """Which boxes are parts or doubles, by colour alone. Fitted on the same frames."""
+
+    INSIDE_SHARE = 0.85
+    # Inside a better box, a box needs this rating, and the more the smaller it is.
+    RATING, PENALTY = -0.9, 0.3
+    LOOSE_SHARE = 0.3  # a box that a better one fills so far only repeats it
+    CLEAR_LEAD = 0.3
+    DOUBLE_OVERLAP = 0.55
+
+
+class Solids:
+    """The same with depth. Fitted on OSD's `learn` frames."""
+
+    OWN_SHARE = 0.75  # of a piece, inside a box that owns it
+    MAJOR_SHARE = 0.12  # of all that a box owns
+    SOLID_FIT, EXACT_FIT = 0.55, 0.7  # overlaps of a box with the outline of its pieces
+    FIT_BONUS = 0.75  # in the rating
+    CLAIM_BONUS = 1.5
+    MEMBER_RATING = -0.8  # a piece with such a box of its own is an object
+    TWIN_SLACK = 0.3  # beside a piece of its own colours, it must nearly reach the rating of both
+    STACKED_RATING = 0.0
+    ALIKE_COLOURS = 0.8
+    FLAT_RATING = 0.7  # what a box needs where depth shows no such thing
+    FREE_RATING = 0.0  # the same, if it is in no better box
+    TAKEN_SHARE = 0.6
+    LOWEST_RATING = -0.5
+    GROUP_RATING = 0.0
+    MIN_LEFTOVER_CELLS = 150
+
+
+class DepthModes:
+    """`nearest` and `tabletop`, in metres. Set by hand."""
+
+    HELD_DEPTH = 0.15  # from the front of a held object to where the arm is cut off
+    MAX_HIDDEN_BASE = 0.2  # of an object that stands behind another
+
+
+class Motion:
+    """The optical flow, and what moves by itself. Set by hand, and tried on the desk video."""
+
+    NOTICEABLE = 9  # levels of 255 in a cell's mean, well above a sensor's noise
+    CUT_ERROR = 0.45  # of the picture's contrast: what the flow leaves unexplained in another scene
+    LEAST_CONTRAST = 12.0  # levels
+    MAX_ZOOM = 1.1  # per frame
+    MAX_CAMERA_SHIFT = 0.02  # of the width; beyond it, what is near seems to move
+    MAX_CHANGED_SHARE = 0.6
+    INTERVAL = 0.3  # between the two pictures that are compared
+    MEMORY = 1.5
+    MOVING = 0.25  # of a box; a hand that only passes covers less
+
+
+class Tracking:
+    """Set by hand, and tried on the desk video and the shelf's 15 views."""
+
+    MAX_MISSES = 10  # of the finder, until a track's id is given up
+    MISS_PENALTY = 0.1
+    WIDER = 2.5  # a thin or quick thing misses its own box, so wider ones count too
+    MIN_AFFINITY = 0.12
+    MIN_COLOUR_MATCH = 0.4
+    BRIGHTNESS_TOLERANCE = 24.0  # levels
+    RATING_SAY = 0.3
+    LEAST_IN_VIEW = 0.4
+
+
+class Change:
+    """When the pixels under a box are others. Fitted on the pantry's validation scenes."""
+
+    NOISE = 6.0  # levels, in the thumbnail's worst cell
+    OTHER_OBJECT = 0.5  # the thumbnails' mean difference, over their contrast
+    LEAST_CONTRAST = 10.0  # levels; noise on a plain surface is no change
+    SAME_BOX = 0.5  # the overlap with the box that was described
+
+
+class Scheduling:
+    """Where the networks' time goes. Set by hand, and tried on the tour."""
+
+    WHOLES_IN_A_ROW = 2  # looks at the whole frame, between two closer ones
+    DESCRIBED = 48  # of a network's boxes: a taught object may be a less likely one, or seem a part
+    CHANGE_PER_SECOND = 0.05  # what waiting counts as, so that every track has its turn
+    TEACHING_LEAD = 1.0  # how long the backbone is left to a teach, after each of its views
+    STREAM_PERIOD = 0.6  # frames that follow each other sooner are a stream
+    STREAM_MEMORY = 1.0  # until it is tried again whether they still are
+    CENTRE_PATIENCE = 1.0  # with a backbone that does not answer
+    LONGEST_HOLD = 5.0  # of a single photo
+    CLASSIFY_PATIENCE = 2.0  # of the service, for a frame whose objects are all described
+    DEPTH_MEMORY = 5.0  # for so long after a frame with depth, one without has only missed it
+
+
+class Naming:
+    """Fitted on the validation scenes of the pantry and LM-O, and every second scene of YCB."""
+
+    SMOOTHING_MEMORY = 0.5  # then only the newest view counts
+    LIKELIHOOD_SAY = 1.0
+    SURE_LIKELIHOOD = 2 / 3
+    SAME_THING = 0.5
+
+
+class Aiming:
+    """Which object is being taught. Chosen on the desk video."""
+
+    LEAST_MOTION = 0.12
+    # How far the chosen one must be ahead of every other.
+    MOVED_LEAD, LONE_LEAD, CENTRAL_LEAD = 1.6, 3.0, 1.3
+    LEAST_LIKELIHOOD = 0.5
+    NEAR_CENTRE, CENTRE_SPREAD = 0.13, 0.3  # of the image's sides
+    HELD_NEARER = 0.6  # than anything else
+    LARGEST_USEFUL_SHARE = 0.3
+    CUT_OFF_WEIGHT = 0.5
+    ONE_THING_SHARE = 0.7
+    RIVAL_SHARE = 0.25  # of the chosen one's prominence
+    MOTION_FIRST = 1.2  # until then only a moved object counts, as motion takes time to show
+    STEADY = 0.6  # for so long, one object must be the one that is meant
+    PATIENCE = 5.0
+    SAME_PLACE = 0.3  # the overlap of two tracks of one object
+    SAME_HAND = 1.5  # the scale of a box, within which all that moves is one thing
+    BLURRED_BELOW = 0.4  # of the sharpness of a capture's better views
+
+
+class Showing:
+    """The same in photos and videos. Set by hand, and tried on the desk video."""
+
+    MOVED_IN = 0.3  # of the pictures, for them to show a thing in motion
+    # How many of a picture's objects are described, and down to what share of the best's weight.
+    OPTIONS, MOVING_OPTIONS = (5, 0.1), (2, 0.4)
+    LIKENESS_SPAN = 0.3  # below the cosine of one object's frames, things have nothing in common
+    LEAST_LIKENESS = 0.35

@@ -1,0 +1,1 @@
+"""Teaching from a running camera: which object is meant, and its views."""
