@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from graph import executable
 from made_up import TINY, features, model_of, sequence
@@ -16,7 +17,7 @@ from ros_features import frame_of
 from typer.testing import CliRunner
 
 from recall_core import BackboneError, BusyError, StoreError, UnsupportedError
-from recall_core.errors import InvalidInputError
+from recall_core.errors import InvalidInputError, NotReadyError
 from recall_core.model.corrections import lessons_of
 from recall_core.model.formats.model_file import decode, encode
 from recall_core.model.journal.records import Author
@@ -24,7 +25,7 @@ from recall_core.model.journal.transaction import Transaction
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
 from recall_ros import srv, sync
-from recall_ros.client import sharing
+from recall_ros.client import connection, sharing
 from recall_ros.convert.pieces import PIECE_BYTES
 from recall_ros.msg import ErrorCode, Scene
 
@@ -127,6 +128,12 @@ def test_an_absent_robot_is_named_and_the_others_are_synced(fleet, monkeypatch):
     done = synced([a, "gone", b])
     assert done.exit_code == 1 and "/gone is not synced" in done.stderr
     assert list(model_in(b).views) == ["car", "cow"]
+
+
+def test_photos_for_a_robot_without_a_feature_node_are_refused_by_that_name(fleet, monkeypatch):
+    monkeypatch.setattr(connection, "DISCOVERY_SECONDS", 0.0)
+    with pytest.raises(NotReadyError, match="no feature node"):
+        fleet[0].client.add_views("cup", [np.zeros((8, 8, 3), np.uint8)])
 
 
 def test_nothing_changes_if_one_model_cannot_merge(fleet, tmp_path):
