@@ -1,13 +1,17 @@
 RUN = tools/run.sh
-PYTEST = OMP_NUM_THREADS=1 $(RUN) --offline pytest
 METHOD = analytic
 MINUTES = 30
 # The extras to install. None stands for all.
 EXTRAS =
-# Most steps keep only one core busy.
-TWO_AT_A_TIME = $(MAKE) --no-print-directory --jobs=2 --output-sync=target
+# Test files that run at once. The nodes' tests often wait, so it takes three to fill two cores.
+WORKERS = 3
+# A worker takes whole files, as their tests share graphs, in the order of tests/conftest.py.
+PYTEST = OMP_NUM_THREADS=1 $(RUN) --offline pytest -p xdist --numprocesses=$(WORKERS) \
+	--dist=loadfile --no-loadscope-reorder --durations=30
+# Most steps keep only one core busy, or wait for the network.
+SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs=3
 
-.PHONY: demo console soak check test test-core test-accuracy test-most-of-core test-ros check-bench check-rest lint build nodes backbones setup
+.PHONY: demo console soak check test test-weightless test-core test-ros lint build nodes backbones setup
 
 ifeq ($(PRESET),)
 DEMO = tools/demo.py --method "$(METHOD)"
@@ -21,12 +25,12 @@ $(error PRESET must be empty or find, not $(PRESET))
 endif
 
 demo:
-	@$(MAKE) --no-print-directory --jobs=2 build EXTRAS="cpu demo $(TRAIN)"
+	@$(SIDE_BY_SIDE) build EXTRAS="cpu demo $(TRAIN)"
 	@$(RUN) --offline python $(DEMO) $(if $(IMAGES),--images "$(IMAGES)")
 
 # Not offline, or no browser could reach it.
 console:
-	@$(MAKE) --no-print-directory --jobs=2 build PRESET=find EXTRAS="console cpu demo"
+	@$(SIDE_BY_SIDE) build PRESET=find EXTRAS="console cpu demo"
 	@$(RUN) python tools/console.py $(if $(SOURCE),--source "$(SOURCE)") \
 		$(if $(ADDRESS),--address "$(ADDRESS)") $(if $(PORT),--port "$(PORT)")
 
@@ -34,33 +38,18 @@ soak: build
 	@PYTHONPATH=tools $(RUN) --offline python benchmarks/soak.py --minutes $(MINUTES)
 
 check: setup
-	@$(TWO_AT_A_TIME) check-bench check-rest lint
+	@$(SIDE_BY_SIDE) --output-sync=target lint test-weightless
+
+test:
+	@$(SIDE_BY_SIDE) lint nodes backbones BACKBONES=--for-tests
+	@$(PYTEST)
 
 # Without a cache, a test that needs weights but is not marked fails on every machine.
-WEIGHTLESS = XDG_CACHE_HOME=/dev/null HF_HOME=/dev/null $(PYTEST) -m "not weights"
+test-weightless:
+	@XDG_CACHE_HOME=/dev/null HF_HOME=/dev/null $(PYTEST) -m "not weights" tests/core
 
-check-bench:
-	@$(WEIGHTLESS) tests/core/bench
-
-check-rest:
-	@$(WEIGHTLESS) tests/core --ignore tests/core/bench
-
-test: setup
-	@$(TWO_AT_A_TIME) nodes backbones node_modules BACKBONES=--for-tests
-	@$(TWO_AT_A_TIME) test-ros test-most-of-core test-accuracy lint
-
-test-core:
-	@$(PYTEST) tests/core
-
-# Apart, so that the core which the nodes' tests leave free takes the longest file.
-test-accuracy:
-	@$(PYTEST) tests/core/test_accuracy.py
-
-test-most-of-core:
-	@$(PYTEST) tests/core --ignore tests/core/test_accuracy.py
-
-test-ros:
-	@$(PYTEST) tests/ros
+test-core test-ros: test-%:
+	@$(PYTEST) tests/$*
 
 lint: setup node_modules
 	.venv/bin/ruff check .

@@ -17,6 +17,9 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if os.environ.get("ROS_DISTRO") == "humble":  # it lacks that variable; later ones warn of this
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 os.environ.setdefault("ROS_DOMAIN_ID", str(30 + os.getpid() % 70))
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # nor to another worker's graph
+    domain = int(os.environ["ROS_DOMAIN_ID"]) + int(worker.removeprefix("gw"))
+    os.environ["ROS_DOMAIN_ID"] = str(30 + domain % 70)
 # Otherwise a NumPy number in a float field is sent as 0.0.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # The downloaded weights stay in reach of a test that has a cache of its own.
@@ -37,6 +40,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"engine", "finder"} & set(item.fixturenames):
             item.add_marker("weights")
+    # The long files go first, so that no worker is left alone with one at the end.
+    items.sort(
+        key=lambda item: (
+            not item.parent.get_closest_marker("weights"),
+            not item.nodeid.startswith("tests/ros/"),
+        )
+    )
 
 
 @pytest.fixture(autouse=True)
