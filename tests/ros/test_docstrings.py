@@ -1,5 +1,6 @@
 import pytest
 from docstrings import run_example, unexplained, with_members
+from probe import until
 from tiny_networks import exported_squares
 
 from recall_ros.client import RecallClient
@@ -15,15 +16,22 @@ def robot(running, photos, tmp_path_factory):
         yield robot
 
 
+@pytest.fixture(scope="module")
+def taught(robot, photos):
+    robot.knows(photos, "book", "scissors")
+    return robot.client.give_model()
+
+
 @pytest.mark.parametrize("name", CLIENT)
-def test_each_argument_is_explained_and_the_example_runs(
-    name, robot, photos, tmp_path, monkeypatch
-):
+def test_each_argument_is_explained(name):
     assert not unexplained(CLIENT[name])
+
+
+@pytest.mark.parametrize("name", CLIENT)
+def test_the_example_runs(name, robot, taught, photos, tmp_path, monkeypatch):
     robot.client.clear_views()
-    robot.client.forget_all()
-    for known in ("book", "scissors"):
-        robot.knows(photos, known)
+    robot.client.take_model(taught, replace=True)
+    until(lambda: robot.client.classify(photos["book"].asked[:1])[0].name == "book", "the model")
     monkeypatch.chdir(tmp_path)
     given = {
         "RecallClient": RecallClient,

@@ -22,42 +22,39 @@ def objects(photos):
     }
 
 
-def teach_one_by_one(probe, objects):
-    for name, own in objects.items():
-        with probe.streaming(own.taught):
-            reply = probe.call(LearnNewCategories, "learn_new_categories", names=[name])
-        assert reply.success, reply.message
-    return reply.model_version
+def labels(probe, objects, version):
+    views = [view for own in objects.values() for view in own.asked]
+    found = [probe.labels_of(view, version).labels[0] for view in views]
+    return [(label.name, label.known) for label in found]
 
 
-def teach_two_sequences(probe, objects):
-    for names in (list(objects)[:2], list(objects)[2:]):
-        for name in names:
-            with probe.streaming(objects[name].taught):
-                assert probe.call(AddViews, "add_views", name=name).success
-        reply = probe.call(LearnNewCategories, "learn_new_categories", names=names)
-        assert reply.success, reply.message
-    return reply.model_version
+def all_known(objects):
+    return [(name, True) for name, own in objects.items() for _ in own.asked]
 
 
-@pytest.mark.parametrize(
-    ("method", "teach"), [("", teach_one_by_one), ("recall-var-reg", teach_two_sequences)]
-)
-def test_what_is_taught_is_labelled_also_after_a_restart(running, objects, method, teach):
-    with running(method=method) as robot:
+def test_what_is_taught_one_by_one_is_labelled(running, objects):
+    with running() as robot:
         [before] = robot.probe.labels_of(objects[next(iter(objects))].asked[0]).labels
         assert (before.name, before.known) == ("", False)
-        version = teach(robot.probe, objects)
+        for name, own in objects.items():
+            with robot.probe.streaming(own.taught):
+                reply = robot.probe.call(LearnNewCategories, "learn_new_categories", names=[name])
+            assert reply.success, reply.message
+        assert labels(robot.probe, objects, reply.model_version) == all_known(objects)
+        assert robot.infos[-1].method == "analytic"
 
-        def labels():
-            views = [view for own in objects.values() for view in own.asked]
-            found = [robot.probe.labels_of(view, version).labels[0] for view in views]
-            return [(label.name, label.known) for label in found]
 
-        expected = [(name, True) for name, own in objects.items() for _ in own.asked]
-        assert labels() == expected
+def test_the_papers_sequences_are_labelled_and_the_model_decides_after_a_restart(running, objects):
+    with running(method="recall-var-reg") as robot:
+        for names in (list(objects)[:2], list(objects)[2:]):
+            for name in names:
+                with robot.probe.streaming(objects[name].taught):
+                    assert robot.probe.call(AddViews, "add_views", name=name).success
+            reply = robot.probe.call(LearnNewCategories, "learn_new_categories", names=names)
+            assert reply.success, reply.message
+        assert labels(robot.probe, objects, reply.model_version) == all_known(objects)
         assert robot.graph.stop() == [0, 0, 0, 0]
-        robot.graph.parameters["method"] = ""  # the model decides
+        robot.graph.parameters["method"] = ""
         robot.graph.start()
-        assert labels() == expected
-        assert robot.infos[-1].method == (method or "analytic")
+        assert labels(robot.probe, objects, reply.model_version) == all_known(objects)
+        assert robot.infos[-1].method == "recall-var-reg"

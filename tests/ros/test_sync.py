@@ -148,10 +148,13 @@ def test_nothing_changes_if_one_model_cannot_merge(fleet, tmp_path):
     ]:
         with pytest.raises(kind, match="nothing was changed"):
             synced(fleet, "--folder", tmp_path / options[0], *options[1:])
-    for names in (["a"], ["a", "b", "--replace"], ["a", "~/fleet"], ["a", "9 b"]):
-        with pytest.raises(InvalidInputError, match="--folder"):
-            synced(names)
     assert [len(model_in(robot).views) for robot in fleet] == [2, 3]
+
+
+@pytest.mark.parametrize("names", [["a"], ["a", "b", "--replace"], ["a", "~/fleet"], ["a", "9 b"]])
+def test_what_needs_a_folder_says_so(names):
+    with pytest.raises(InvalidInputError, match="--folder"):
+        synced(names)
 
 
 def test_labels_have_no_gap_while_models_are_merged_and_replaced(fleet, tmp_path):

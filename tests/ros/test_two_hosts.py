@@ -6,90 +6,62 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from graph import Graph, executable
+from graph import Graph
 from hosts import hosts_on_a_switch
-from made_up import TINY, model_of
 from probe import until
 
-from recall_core.model.model import Model
+from recall_core import Recognizer
 from recall_core.model.store import ModelStore
 
+DISCOVERY = ["ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "ROS_LOCALHOST_ONLY=0"]
 OPERATOR = """
+import subprocess, sys
 from demo_photos import tote_photos
+from graph import executable
 from probe import Probe
 from recall_ros.srv import LearnNewCategories
 
-probe, photos = Probe("split"), list(tote_photos().values())[4:6]
+probe, photos = Probe("split"), list(tote_photos().values())[4:7]
 probe.labels_of(photos[0].taught[0])
 for name, own in zip("ab", photos):
     with probe.streaming(own.taught):
         reply = probe.call(LearnNewCategories, "learn_new_categories", names=[name], views=8)
-print(*(probe.labels_of(own.asked[0], reply.model_version).labels[0].name for own in photos))
-probe.close()
-"""
-ASKER = """
-from made_up import TINY
-from ros_features import frame_of
-from probe import Probe
-
-probe = Probe("b")
-labelled = probe.labels_of(frame_of(TINY, "cup", "car"), 3, topic="tracks")
-print(*(label.name for label in labelled.labels))
+print(*(probe.labels_of(own.asked[0], reply.model_version).labels[0].name for own in photos[:2]))
+sync = [executable("sync"), "split", "other", "--folder", sys.argv[1]]
+subprocess.run(sync, stdout=sys.stderr, check=True)
+print(probe.labels_of(photos[2].asked[0], reply.model_version + 1).labels[0].name)
 probe.close()
 """
 
 
-def two_hosts(stack, disk):
-    discovery = ["ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "ROS_LOCALHOST_ONLY=0"]
-    return [[*host, *discovery] for host in hosts_on_a_switch(stack, 2, disk)]
-
-
-def output_of(script, host):
+def output_of(host, *command):
     tests = Path(__file__).parents[1]
     path = f"{tests}:{tests.parent / 'tools'}:{os.environ.get('PYTHONPATH', '')}"
-    command = [*host, f"PYTHONPATH={path}", sys.executable, "-c", script]
-    return subprocess.check_output(command, text=True, timeout=180).split()
+    return subprocess.check_output([*host, f"PYTHONPATH={path}", *command], text=True, timeout=240)
 
 
-def test_the_classifier_gets_its_model_from_another_host(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    graph = Graph("split", tmp_path, model_dir=disk / "model")
-    with ExitStack() as stack:
-        robot, server = two_hosts(stack, disk)
-        stack.callback(graph.stop)
-        graph.start(["camera", "classifier"], robot)
-        graph.start(["feature", "learner"], server)
-        until(graph.ready, "the nodes")
-        assert output_of(OPERATOR, robot) == ["a", "b"]
-        listed = [
-            subprocess.check_output([*host, "ls", disk], text=True) for host in (robot, server)
-        ]
-        assert listed == ["", "model\n"]
-        # The transport's shared memory has held crops, and must not outlive the nodes.
-        assert graph.stop() == [0, 0, 0, 0]
-        for host in (robot, server):
-            left = subprocess.check_output([*host, "ls", "/dev/shm"], text=True)
-            assert "fastrtps" not in left and "fastdds" not in left
-
-
-def test_two_graphs_sync_across_hosts(tmp_path):
-    base, graphs = model_of(["cup", "car", "cow"]), []
-    edits = {"a": lambda model: model.renamed("cup", "mug"), "b": lambda m: m.without(["cow"])}
-    for name, edit in edits.items():
-        graphs.append(Graph(name, tmp_path / name))
-        store = ModelStore(tmp_path / name / "model", Model.empty("analytic", TINY))
-        store.take([base])
-        store.change(edit)
+def test_a_graph_split_over_two_hosts_learns_labels_and_syncs_with_another(
+    exported, photos, tmp_path
+):
     (disk := tmp_path / "disk").mkdir()
+    split = Graph("split", tmp_path, model_dir=disk / "model", backbone=exported)
+    other = Graph("other", tmp_path / "other")
+    Recognizer.open(tmp_path / "other/model", backbone=exported).teach({"c": photos["tray"].taught})
     with ExitStack() as stack:
-        hosts = two_hosts(stack, disk)
-        for graph, host, more in zip(graphs, hosts, ([], ["classifier"]), strict=True):
-            stack.callback(graph.stop)
-            graph.start(["learner", *more], host)
-        until(lambda: all("categories" in graph.log() for graph in graphs), "the learners")
-        sync = [*hosts[0], executable("sync"), "a", "b", "--folder", tmp_path / "fleet"]
-        subprocess.run(sync, check=True, timeout=180)
-        assert output_of(ASKER, hosts[1]) == ["mug", "car"]
-    for folder in ("a/model", "b/model", "fleet"):
-        assert ModelStore(tmp_path / folder).model.views == {"mug": 12, "car": 12}
+        robot, server = ([*host, *DISCOVERY] for host in hosts_on_a_switch(stack, 2, disk))
+        stack.callback(split.stop)
+        stack.callback(other.stop)
+        split.start(["camera", "classifier"], robot)
+        split.start(["feature", "learner"], server)
+        other.start(["learner"], robot)
+        until(lambda: split.ready() and "categories" in other.log(), "the nodes")
+        labelled = output_of(robot, sys.executable, "-c", OPERATOR, tmp_path / "fleet")
+        assert labelled.split() == ["a", "b", "c"]
+        assert [output_of(host, "ls", disk) for host in (robot, server)] == ["", "model\n"]
+        # The transport's shared memory has held crops, and must not outlive the nodes.
+        assert split.stop() + other.stop() == [0] * 5
+        for host in (robot, server):
+            left = output_of(host, "ls", "/dev/shm")
+            assert "fastrtps" not in left and "fastdds" not in left
+    for folder in ("other/model", "fleet"):
+        assert sorted(ModelStore(tmp_path / folder).model.views) == ["a", "b", "c"]
