@@ -40,8 +40,7 @@ def measure(
         inputs, labels = stream.train_inputs[rows], stream.train_labels[rows]
         trained_on = replace(stream, test_inputs=inputs, test_labels=labels)
         # The second run resumes from the first's checkpoints, so both have the same branches.
-        results = [run(job, each, bars, checkpoints).challenge for each in (stream, trained_on)]
-    unseen, seen = (result.decisions for result in results if result)
+        unseen, seen = (run(job, on, bars, checkpoints).decisions for on in (stream, trained_on))
     print(f"the stream shows {len(shown)} of {len(stream.train_labels)} training images")
     print_rows(
         [{"step": step, "test": unseen[step], "trained_on": seen[step]} for step in unseen],

@@ -19,13 +19,14 @@ from recall_core.bench.running.runner import Job
 from recall_core.bench.running.settings import Preset, parse_sweep
 from recall_core.bench.running.sweep import Experiment, RunFolder
 from recall_core.cir.streams import OFFICIAL, Recipe
-from recall_core.errors import InvalidInputError, StoreError, check_choice
+from recall_core.errors import InvalidInputError, check_choice
 from recall_core.learners.registry import METHODS
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.record import Tuning
 from recall_core.networks.backbones.resnet50 import RESNET50
+from recall_core.paths import user_path
 from recall_core.runtime.network import DEVICES
 from recall_core.terminal import progress_bars
 
@@ -66,9 +67,19 @@ def benchmark(request: Request) -> list[Rows]:
     if from_scratch:
         _check_trainable(request, dataset)
     by_features = _by_features(request, dataset, recipe, on_features)
-    experiment = Experiment.of(name, request.data, dataset, request.validate, request.shuffle)
-    if recipe:
-        experiment = experiment.repeating(recipe)
+    experiences = recipe.generate(len(dataset.categories)) if recipe else []
+    sequences = [planned.classes for planned in experiences] or dataset.sequences
+    experiment = Experiment(
+        dataset=name,
+        data=user_path(request.data).resolve().name,
+        scored_on="validation" if request.validate else "test",
+        shuffled=request.shuffle,
+        categories=list(dataset.categories),
+        sequences=[[int(label) for label in labels] for labels in sequences],
+        training_images=len(dataset.train.labels),
+        test_images=len(dataset.test.labels),
+        stream=recipe,
+    )
     folder = RunFolder(request.out, experiment)
     with (
         cluster.connected(request.cluster) if request.cluster else nullcontext(),
@@ -76,11 +87,11 @@ def benchmark(request: Request) -> list[Rows]:
     ):
 
         def complete(jobs: list[Job], stream: Stream) -> None:
-            stream = stream.repeating(experiment.experiences) if recipe else stream
+            stream = stream.repeating(experiences) if recipe else stream
             folder.complete(jobs, stream, bars, again=request.again, on_ray=bool(request.cluster))
 
         for cache, planned in by_features:
-            stream, jobs = Stream.of(dataset, cache, bars), planned
+            stream, jobs = Stream.of_features(dataset, cache, bars), planned
             if cache and request.robot:
                 stream = as_robot(stream, dataset.train, cache)
                 # The robot's settings depend on its backbone.
@@ -92,10 +103,7 @@ def benchmark(request: Request) -> list[Rows]:
             complete(jobs, stream)
         if from_scratch:
             complete(from_scratch, Stream.of_images(dataset, bars))
-    try:
-        groups = write_results(request.out, experiment, folder.runs())
-    except OSError as error:
-        raise StoreError(f"cannot write the results to {request.out}: {error}") from error
+    groups = write_results(request.out, experiment, folder.runs())
     log.info("the report is %s", request.out / REPORT_FILE)
     return tables(groups, challenge=recipe is not None)
 

@@ -84,8 +84,7 @@ def _draw(planned: list[Planned], title: str, path: Path) -> None:
     if (kind := path.suffix[1:].casefold()) not in PICTURE_KINDS:
         raise InvalidInputError(f"the plot's name must end in .png, .svg or .pdf, unlike {path}")
     require(BENCH_LIBRARIES, UnsupportedError, "install the `bench` extra")
-    from recall_core.bench.reporting.plots import encoded
-    from recall_core.bench.reporting.stream_plot import appearances
+    from recall_core.bench.reporting.plots import appearances, encoded
 
     figure = appearances([experience.classes for experience in planned], title)
     try:

@@ -1,9 +1,8 @@
 """A dataset, and the ways to cut it up."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -116,9 +115,4 @@ class Dataset:
 
 
 def in_groups(labels: Sequence[int], size: int) -> list[list[int]]:
-    return grouped(labels, [size] * math.ceil(len(labels) / size))
-
-
-def grouped(labels: Sequence[int], sizes: Sequence[int]) -> list[list[int]]:
-    remaining = iter(labels)
-    return [list(islice(remaining, size)) for size in sizes]
+    return [list(labels[start : start + size]) for start in range(0, len(labels), size)]

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -38,7 +37,13 @@ class Stream:
     traits: Traits = Traits()  # the backbone's
 
     @classmethod
-    def of(cls, dataset: Dataset, cache: FeatureCache | None, progress: Progress) -> Self:
+    def of(cls, dataset: Dataset, backbone: str, train: NDArray[Any], test: NDArray[Any]) -> Self:
+        sequences = [[int(label) for label in labels] for labels in dataset.sequences]
+        parts = train, dataset.train.labels, test, dataset.test.labels
+        return cls(backbone, *parts, sequences, dataset.rows_per_image)
+
+    @classmethod
+    def of_features(cls, dataset: Dataset, cache: FeatureCache | None, progress: Progress) -> Self:
         """Without a cache, the dataset brings finished features."""
         backbone = cache.label if cache else OWN_FEATURES
 
@@ -51,7 +56,8 @@ class Stream:
                 raise DatasetError(f"the {part} features ({backbone}) hold NaN or infinite values")
             return rows
 
-        stream = cls._with(dataset, backbone, features)
+        train, test = features(dataset.train, "training"), features(dataset.test, "test")
+        stream = cls.of(dataset, backbone, train, test)
         return replace(stream, traits=cache.backbone.traits) if cache else stream
 
     @classmethod
@@ -63,21 +69,8 @@ class Stream:
                 progress(f"{part} images", number + 1, len(shrunk))
             return shrunk
 
-        return cls._with(dataset, NO_BACKBONE, images)
-
-    @classmethod
-    def _with(
-        cls, dataset: Dataset, backbone: str, inputs: Callable[[Split, str], NDArray[Any]]
-    ) -> Self:
-        return cls(
-            backbone,
-            inputs(dataset.train, "training"),
-            dataset.train.labels,
-            inputs(dataset.test, "test"),
-            dataset.test.labels,
-            [[int(label) for label in labels] for labels in dataset.sequences],
-            dataset.rows_per_image,
-        )
+        train, test = images(dataset.train, "training"), images(dataset.test, "test")
+        return cls.of(dataset, NO_BACKBONE, train, test)
 
     @property
     def arrivals(self) -> list[int]:

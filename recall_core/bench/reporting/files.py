@@ -5,13 +5,11 @@ import io
 import json
 from pathlib import Path
 
-from recall_core.atomic import write_atomically
 from recall_core.bench.reporting import plots
 from recall_core.bench.reporting.published import published_for
 from recall_core.bench.reporting.report import render
-from recall_core.bench.reporting.stream_plot import appearances
 from recall_core.bench.reporting.summary import MEASURES, Group, grouped_runs
-from recall_core.bench.running.result import Result
+from recall_core.bench.running.result import Result, store
 from recall_core.bench.running.sweep import Experiment
 
 REPORT_FILE = "report.html"
@@ -20,8 +18,8 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write_results(out: Path, experiment: Experiment, runs: list[Result]) -> list[Group]:
     groups = grouped_runs(runs)
-    write_atomically(out / "results.json", _json(experiment, groups).encode())
-    write_atomically(out / "results.csv", _csv(groups).encode(errors="replace"))
+    store(out / "results.json", _json(experiment, groups).encode())
+    store(out / "results.csv", _csv(groups).encode(errors="replace"))
     published = published_for(experiment.dataset, experiment.stream)
     figures = {
         "accuracy": plots.accuracy_curves(groups, published),
@@ -30,12 +28,12 @@ def write_results(out: Path, experiment: Experiment, runs: list[Result]) -> list
         "confusion": plots.confusion(groups[0], experiment),
     }
     if experiment.stream:
-        figures["stream"] = appearances(experiment.sequences, str(experiment.stream))
+        figures["stream"] = plots.appearances(experiment.sequences, str(experiment.stream))
     for name, figure in figures.items():
-        write_atomically(out / f"{name}.png", plots.encoded(figure, "png"))
+        store(out / f"{name}.png", plots.encoded(figure, "png"))
     pictures = {name: plots.encoded(figure, "svg") for name, figure in figures.items()}
     page = render(experiment, groups, published, pictures)
-    write_atomically(out / REPORT_FILE, page.encode(errors="replace"))
+    store(out / REPORT_FILE, page.encode(errors="replace"))
     return groups
 
 
@@ -45,7 +43,7 @@ def _json(experiment: Experiment, groups: list[Group]) -> str:
         | {measure: group.spread(measure) for measure in MEASURES}
         for group in groups
     ]
-    runs = [run.to_json() for group in groups for run in group.runs]
+    runs = [vars(run) for group in groups for run in group.runs]
     return json.dumps({**experiment.fields(), "summary": summary, "runs": runs}, allow_nan=False)
 
 

@@ -4,13 +4,15 @@ import io
 import math
 import textwrap
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from recall_core.arrays import Floats, Indices
@@ -24,6 +26,7 @@ MAX_NAMED_CATEGORIES = 100
 NAME_LETTERS = 28
 LEAST_DRIFT = 0.01  # below it the axis is linear, so that zero shows
 PALETTE = matplotlib.colormaps["tab20"]
+APPEARANCES = {"absent": "white", "comes again": "#4c78a8", "first time": "#e4572e"}
 
 
 def accuracy_curves(groups: list[Group], published: dict[str, Published]) -> Figure:
@@ -118,6 +121,26 @@ def confusion(group: Group, experiment: Experiment) -> Figure:
         axes.set_yticks(range(count), names, fontsize=size)
     axes.set(xlabel="taken for", ylabel="true category", title=_plain(group.label))
     figure.colorbar(image, label="share of the true category (%)", shrink=0.5)
+    return figure
+
+
+def appearances(experiences: Sequence[Sequence[int]], title: str) -> Figure:
+    """Which classes come in which experience."""
+    present = np.zeros((max(map(max, experiences)) + 1, len(experiences)), np.int8)
+    for number, labels in enumerate(experiences):
+        present[labels, number] = 1
+    firsts = present.argmax(axis=1)
+    present[np.arange(len(present)), firsts] = 2
+    order = np.lexsort((-present.sum(axis=1), firsts))
+    figure = Figure(figsize=(9, 6), layout="constrained")
+    axes = figure.subplots()
+    colours = ListedColormap(list(APPEARANCES.values()))
+    axes.imshow(present[order], colours, vmin=0, vmax=2, aspect="auto", interpolation="nearest")
+    axes.set(xlabel="experience", ylabel="classes, by their first appearance")
+    axes.set_title(title, fontsize=10)
+    axes.locator_params(integer=True, min_n_ticks=1)
+    keys = [Patch(color=APPEARANCES[name], label=name) for name in ("first time", "comes again")]
+    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 

@@ -9,7 +9,6 @@ import jinja2
 from recall_core.bench.reporting.published import Published
 from recall_core.bench.reporting.summary import MEASURES, Group
 from recall_core.bench.running.limits import LIMITS
-from recall_core.bench.running.result import Result
 from recall_core.bench.running.sweep import Experiment
 
 MISTAKES_SHOWN = 10
@@ -24,7 +23,8 @@ def render(
     """`pictures` are SVG."""
     source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
-    ran = {group.first.method for group in groups}
+    runs = [run for group in groups for run in group.runs]
+    ran = {run.method for run in runs}
     page: str = template.render(
         experiment=experiment,
         groups=groups,
@@ -32,8 +32,8 @@ def render(
         limits=LIMITS,
         published=published,
         only_published={name: figures for name, figures in published.items() if name not in ran},
-        backbones=sorted({group.first.backbone for group in groups if group.first.pretrained}),
-        machines=sorted({_machine(run) for group in groups for run in group.runs}),
+        backbones=sorted({run.backbone for run in runs if run.pretrained}),
+        machines=sorted({", ".join(filter(None, [run.machine, run.gpu])) for run in runs}),
         mistakes=_commonest_mistakes(groups[0], experiment.categories),
         pictures={
             name: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
@@ -41,10 +41,6 @@ def render(
         },
     )
     return page
-
-
-def _machine(run: Result) -> str:
-    return ", ".join(filter(None, [run.machine, run.challenge.gpu if run.challenge else None]))
 
 
 def _commonest_mistakes(group: Group, names: list[str]) -> list[tuple[str, str, float]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recall_core.arrays import Floats
-from recall_core.bench.running.limits import LIMITS, Usage
+from recall_core.bench.running.limits import LIMITS
 from recall_core.bench.running.result import Result
 
 Spread = dict[str, float | None]
@@ -50,18 +50,14 @@ class Group:
 
     def decisions(self) -> dict[str, str]:
         """The final accuracy of each way in which the same networks can decide."""
-        by_run = [run.challenge.decisions for run in self.runs if run.challenge]
-        names = by_run[0] if by_run else ()
-        return {name: _text(_spread([each[name] for each in by_run]), 1) for name in names}
-
-    def usages(self, limit: str) -> list[Usage]:
-        return [run.challenge.limits[limit] for run in self.runs if run.challenge]
+        return {
+            name: _text(_spread([run.decisions[name] for run in self.runs]), 1)
+            for name in self.first.decisions
+        }
 
     def most_used(self, limit: str) -> str:
-        used = [usage["used"] for usage in self.usages(limit)]
-        return (
-            "no GPU" if used == [None] * len(used) else f"{max(filter(None, used), default=0):.0f}"
-        )
+        measured = [used for run in self.runs if (used := run.limits[limit]["used"]) is not None]
+        return f"{max(measured):.0f}" if measured else "no GPU"
 
     def verdict(self) -> str:
         """Whether every run kept the CLVision challenge's rules."""
@@ -70,7 +66,7 @@ class Group:
         broken = [
             limit.title.partition(",")[0]
             for name, limit in LIMITS.items()
-            if any(usage["kept"] is False for usage in self.usages(name))
+            if any(run.limits[name]["kept"] is False for run in self.runs)
         ]
         return f"broken: {', '.join(broken)}" if broken else "kept"
 

@@ -28,7 +28,3 @@ def judged(**used: float | None) -> dict[str, Usage]:
         for name, (_, most) in LIMITS.items()
         for value in [used[name]]
     }
-
-
-def all_kept(limits: dict[str, Usage]) -> bool:
-    return all(usage["kept"] is not False for usage in limits.values())

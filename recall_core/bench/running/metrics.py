@@ -1,6 +1,6 @@
 """From right and wrong answers to the figures of a run. Accuracies are in %."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 import numpy as np
@@ -11,34 +11,27 @@ from recall_core.bench.data.scenario import Scenario
 Matrix = list[list[float | None]]  # [t][s]: on sequence s after sequence t; None without images
 
 
-@dataclass(frozen=True)
+@dataclass
 class Step:
-    """The test of all categories so far, after one sequence."""
+    """What is measured at one sequence. A run from scratch need not be tested after each."""
 
-    pooled: float | None
-    by_sequence: list[float | None]
-    logit_variance: float | None
+    seconds: float = 0.0  # of learning
+    gpu_bytes: int | None = None
+    pooled: float | None = None
+    by_sequence: list[float | None] = field(default_factory=list)
+    logit_variance: float | None = None
     logit_drift: float | None = None
+    unknown_auroc: float | None = None
 
-    @classmethod
-    def of(cls, logits: Floats, labels: Indices, sequences: Indices, count: int) -> "Step":
-        right = logits.argmax(axis=1) == labels
-        finite = logits.size and np.isfinite(logits).all()
-        return cls(
-            _percent(right),
-            [_percent(right[sequences == number]) for number in range(count)],
-            float(logits.var(dtype=np.float64)) if finite else None,
-        )
-
-    @classmethod
-    def after(cls, number: int, scenario: Scenario, logits: Floats) -> "Step":
+    def score(self, scenario: Scenario, number: int, logits: Floats) -> None:
         """`logits` are of the `known` images. A category belongs to its first sequence."""
         labels = scenario.test_labels[scenario.known(number)]
         sequences = np.searchsorted(scenario.learned, labels, side="right")
-        return cls.of(logits, labels, sequences, number + 1)
-
-
-UNTESTED = Step(None, [], None)
+        right = logits.argmax(axis=1) == labels
+        self.pooled = percent(right)
+        self.by_sequence = [percent(right[sequences == each]) for each in range(number + 1)]
+        if logits.size and np.isfinite(logits).all():
+            self.logit_variance = float(logits.var(dtype=np.float64))
 
 
 @dataclass(frozen=True)
@@ -98,7 +91,7 @@ def confusion(truth: Indices, guessed: Indices) -> list[list[int]]:
     return rows
 
 
-def _percent(right: Mask) -> float | None:
+def percent(right: Mask) -> float | None:
     return 100 * int(right.sum()) / len(right) if len(right) else None
 
 

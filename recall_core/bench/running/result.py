@@ -1,27 +1,38 @@
 """All that one run gives."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from recall_core.bench.data.stream import NO_BACKBONE
-from recall_core.bench.running.limits import Usage, all_kept
-from recall_core.bench.running.metrics import Accuracies
+from recall_core.arrays import Floats
+from recall_core.atomic import write_atomically
+from recall_core.bench.data.scenario import Scenario
+from recall_core.bench.running.limits import Usage
+from recall_core.bench.running.metrics import Accuracies, Step
+from recall_core.errors import StoreError
 
 
 @dataclass(frozen=True)
-class Challenge:
-    """What only a run from scratch has."""
+class Outcome:
+    """Of learning a scenario. Only a run from scratch has the last three fields."""
 
-    gpu: str | None
-    decisions: dict[str, float | None]  # the final accuracy of other ways to decide
-    limits: dict[str, Usage]
+    scenario: Scenario
+    steps: list[Step]  # one for each sequence
+    logits: Floats  # of all test images, at the end
+    model_bytes: int
+    gpu: str | None = None
+    decisions: dict[str, float | None] = field(default_factory=dict)
+    limits: dict[str, Usage] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Result(Accuracies):
+    """One entry of `runs` in results.json."""
+
     method: str
     label: str
     backbone: str
+    pretrained: bool
     seed: int
     settings: dict[str, Any]
     rehearsal: bool
@@ -32,22 +43,14 @@ class Result(Accuracies):
     model_size_mb: float
     peak_memory_mb: float
     machine: str
-    challenge: Challenge | None
+    gpu: str | None
+    decisions: dict[str, float | None]  # the final accuracy of other ways to decide
+    limits: dict[str, Usage]
+    kept_limits: bool | None
 
-    @property
-    def pretrained(self) -> bool:
-        return self.backbone != NO_BACKBONE
 
-    def to_json(self) -> dict[str, Any]:
-        """One entry of `runs` in results.json."""
-        flat = asdict(self)
-        if challenge := flat.pop("challenge"):
-            flat |= {**challenge, "kept_limits": all_kept(challenge["limits"])}
-        return flat | {"pretrained": self.pretrained}
-
-    @classmethod
-    def from_json(cls, flat: dict[str, Any]) -> "Result":
-        own = {field.name: flat[field.name] for field in fields(cls) if field.name in flat}
-        if "limits" not in flat:
-            return cls(**own, challenge=None)
-        return cls(**own, challenge=Challenge(flat["gpu"], flat["decisions"], flat["limits"]))
+def store(path: Path, content: bytes) -> None:
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise StoreError(f"cannot write the results to {path}: {error.strerror}") from error

@@ -7,20 +7,20 @@ import platform
 import random
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from recall_core.arrays import Floats, Progress, no_progress
-from recall_core.bench.data.stream import Stream
-from recall_core.bench.methods.base import Method, ScratchMethod
+from recall_core.arrays import Progress, no_progress
+from recall_core.bench.data.stream import NO_BACKBONE, Stream
+from recall_core.bench.methods.base import ScratchMethod
+from recall_core.bench.running import on_features
 from recall_core.bench.running.memory import MEGABYTE, PeakMemory
-from recall_core.bench.running.metrics import UNTESTED, accuracies, confusion
+from recall_core.bench.running.metrics import accuracies, confusion
 from recall_core.bench.running.registry import Plugin, find_methods
 from recall_core.bench.running.result import Result
-from recall_core.bench.running.trainer import FeatureTrainer, Record, Trainer
-from recall_core.evaluation.ranking import auroc
 
 log = logging.getLogger(__name__)
 
@@ -43,67 +43,44 @@ def run(
     for module in kind.needs:
         importlib.import_module(module)
     stream = stream.shuffled(job.seed) if job.shuffle else stream
+    settings = kind.Settings.model_validate(job.settings)
+    stage = f"{job.label}, seed {job.seed}"
+    report = partial(progress, stage)
     _seed_everything(job.seed)
     with PeakMemory() as memory:
-        trainer = _trainer(kind, job, stream, checkpoints)
-        records, logits = _learn_and_test(trainer, f"{job.label}, seed {job.seed}", progress)
-        challenge = trainer.challenge(list(records.values()))
-    order, labels = trainer.scenario.order, trainer.scenario.test_labels
-    steps = [records[n].step if n in records else UNTESTED for n in range(len(stream.sequences))]
-    halfway = (r.unknown_auroc for r in records.values() if r.unknown_auroc is not None)
+        if issubclass(kind, ScratchMethod):
+            from recall_core.bench.running.from_scratch import ScratchRun  # takes torch
+
+            started = ScratchRun(kind, settings, stream, job.seed, job.device, checkpoints)
+            outcome = started.learn_and_test(report)
+        else:
+            outcome = on_features.learn_and_test(kind, settings, stream, job.seed, report)
+    if not np.isfinite(outcome.logits).all():
+        log.warning("%s diverged: its logits are NaN or infinite", stage)
+    order, labels = outcome.scenario.order, outcome.scenario.test_labels
+    halfway = (step.unknown_auroc for step in outcome.steps if step.unknown_auroc is not None)
+    kept = [usage["kept"] for usage in outcome.limits.values()]
     return Result(
-        **vars(accuracies(steps)),
+        **vars(accuracies(outcome.steps)),
         method=job.method,
         label=job.label,
         backbone=stream.backbone,
+        pretrained=stream.backbone != NO_BACKBONE,
         seed=job.seed,
         settings=job.settings,
         rehearsal=kind.rehearsal,
         note=kind.note,
         unknown_auroc=next(halfway, None),
-        learn_seconds=sum(record.seconds for record in records.values()),
-        confusion=confusion(order[labels], order[logits.argmax(axis=1)]),
-        model_size_mb=trainer.size() / MEGABYTE,
+        learn_seconds=sum(step.seconds for step in outcome.steps),
+        confusion=confusion(order[labels], order[outcome.logits.argmax(axis=1)]),
+        model_size_mb=outcome.model_bytes / MEGABYTE,
         peak_memory_mb=memory.bytes / MEGABYTE,
         machine=f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores",
-        challenge=challenge,
+        gpu=outcome.gpu,
+        decisions=outcome.decisions,
+        limits=outcome.limits,
+        kept_limits=False not in kept if kept else None,
     )
-
-
-def _trainer(
-    kind: type[Method] | type[ScratchMethod], job: Job, stream: Stream, checkpoints: Path | None
-) -> Trainer:
-    settings: Any = kind.Settings.model_validate(job.settings)
-    if not issubclass(kind, ScratchMethod):
-        return FeatureTrainer(kind, settings, stream, job.seed)
-    from recall_core.bench.running.strategy_trainer import StrategyTrainer  # takes torch
-
-    return StrategyTrainer(kind, settings, stream, job.seed, job.device, checkpoints)
-
-
-def _learn_and_test(
-    trainer: Trainer, stage: str, progress: Progress
-) -> tuple[dict[int, Record], Floats]:
-    """Each experience's record, and the final logits."""
-    scenario, records = trainer.scenario, trainer.resume()
-    last, total = scenario.last, len(scenario.experiences)
-    if records:
-        log.info("%s resumes after %d of %d experiences", stage, len(records), total)
-    for number in list(scenario.experiences)[len(records) :]:
-        progress(stage, len(records), total)
-        records[number] = record = trainer.learn(number)
-        # The last test may take long, so it comes after the last save.
-        if number < last and (number + 1) % trainer.test_every == 0:
-            record.step = trainer.step(number, trainer.logits(number))
-            if scenario.is_halfway(number):
-                record.unknown_auroc = auroc(trainer.confidence(number), scenario.known(number))
-        trainer.save(number, record)
-    logits = trainer.logits(last)
-    records[last].step = trainer.step(last, logits)
-    if not np.isfinite(logits).all():
-        log.warning("%s diverged: its logits are NaN or infinite", stage)
-    progress(stage, total, total)
-    return records, logits
 
 
 def _seed_everything(seed: int) -> None:

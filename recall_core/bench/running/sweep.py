@@ -6,21 +6,18 @@ import logging
 import shutil
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import Any
 
 from recall_core.arrays import Progress
-from recall_core.atomic import make_folder, write_atomically
-from recall_core.bench.data.dataset import Dataset
+from recall_core.atomic import make_folder
 from recall_core.bench.data.stream import Stream
 from recall_core.bench.running import cluster, own_code
-from recall_core.bench.running.result import Result
+from recall_core.bench.running.result import Result, store
 from recall_core.bench.running.runner import Job, run
-from recall_core.cir.streams import Planned, Recipe
+from recall_core.cir.streams import Recipe
 from recall_core.errors import StoreError
-from recall_core.paths import user_path
 
 log = logging.getLogger(__name__)
 
@@ -38,29 +35,6 @@ class Experiment:
     training_images: int
     test_images: int
     stream: Recipe | None = None  # with repetition, where a category may be in many `sequences`
-
-    @classmethod
-    def of(
-        cls, name: str, data: Path, dataset: Dataset, validation: bool, shuffled: bool
-    ) -> "Experiment":
-        return cls(
-            name,
-            user_path(data).resolve().name,
-            "validation" if validation else "test",
-            shuffled,
-            list(dataset.categories),
-            [[int(label) for label in labels] for labels in dataset.sequences],
-            len(dataset.train.labels),
-            len(dataset.test.labels),
-        )
-
-    @cached_property
-    def experiences(self) -> list[Planned]:
-        return self.stream.generate(len(self.categories)) if self.stream else []
-
-    def repeating(self, recipe: Recipe) -> "Experiment":
-        sequences = [planned.classes for planned in recipe.generate(len(self.categories))]
-        return replace(self, sequences=sequences, stream=recipe)
 
     def fields(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -81,7 +55,8 @@ class RunFolder:
         self, jobs: Sequence[Job], stream: Stream, progress: Progress, *, again: bool, on_ray: bool
     ) -> None:
         self._newest_features[stream.backbone] = stream.digest
-        made_from = {job.method: _made_from(job, stream) for job in _one_per_method(jobs)}
+        by_method = {job.method: job for job in jobs}
+        made_from = {method: _made_from(job, stream) for method, job in by_method.items()}
 
         def checkpoints(job: Job) -> Path:
             return self._path(job, stream).with_suffix("") / _digest(made_from[job.method])
@@ -100,15 +75,8 @@ class RunFolder:
             code = {method: made["code"] for method, made in made_from.items()}
             finished = cluster.run_all(todo, stream, code)
         for count, (job, result) in enumerate(finished, 1):
-            stored = {
-                "made_from": made_from[job.method],
-                "finished": time.time(),
-                "run": result.to_json(),
-            }
-            try:
-                write_atomically(self._path(job, stream), json.dumps(stored).encode())
-            except OSError as error:
-                raise StoreError(f"cannot keep a run in {self._folder}: {error}") from error
+            stored = {"made_from": made_from[job.method], "finished": time.time()}
+            store(self._path(job, stream), json.dumps(stored | {"run": vars(result)}).encode())
             shutil.rmtree(checkpoints(job).parent, ignore_errors=True)
             progress("runs", count, len(todo))
 
@@ -124,7 +92,7 @@ class RunFolder:
             advice = "left out until you run them again, as their code has changed"
             log.warning("%s: %s", advice, ", ".join(outdated))
         return [
-            Result.from_json(stored["run"])
+            Result(**stored["run"])
             for stored in sorted(found, key=lambda stored: stored["finished"])
             if not _outdated(stored)
         ]
@@ -132,10 +100,6 @@ class RunFolder:
     def _path(self, job: Job, stream: Stream) -> Path:
         name = _digest([job.method, job.settings, job.seed, stream.backbone])
         return self._folder / f"{name}.json"
-
-
-def _one_per_method(jobs: Sequence[Job]) -> Iterable[Job]:
-    return {job.method: job for job in jobs}.values()
 
 
 def _made_from(job: Job, stream: Stream) -> dict[str, Any]:
@@ -149,16 +113,16 @@ def _made_from(job: Job, stream: Stream) -> dict[str, Any]:
 
 
 def _outdated(stored: dict[str, Any]) -> bool:
-    code = stored["made_from"].get("code")
-    return code is None or bool(own_code.changed(code))
+    return bool(own_code.changed(stored["made_from"]["code"]))
 
 
 def _read(path: Path) -> dict[str, Any] | None:
+    """None for what is missing, or no finished run."""
     try:
-        content = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        return content if "code" in content["made_from"] else None
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
         return None
-    return content if isinstance(content, dict) and "made_from" in content else None
 
 
 def _digest(value: object) -> str:

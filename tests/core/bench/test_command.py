@@ -2,10 +2,6 @@ import base64
 import csv
 import os
 import re
-import secrets
-import socket
-import subprocess
-import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -50,7 +46,7 @@ def times(results):
 def test_the_files_of_a_sweep_keep_names_as_text(bench, data, squares, tmp_path, capsys):
     backbone = squares.rename(squares.with_name("=2+2.onnx"))
     options = ["--method", "Analytic, ranpac", "--set", "width=8,16", "--seeds", "2", "--seed", "5"]
-    results = bench("folder", data, "--backbone", backbone, *options)
+    results = bench("folder", data, "--backbone", backbone, *options, draw=True)
     labels = ["analytic", "ranpac width=8", "ranpac width=16"]
     assert set(times(results)) == {(label, seed) for label in labels for seed in (5, 6)}
     assert results["summary"][0]["final_accuracy"] == {"mean": 100, "deviation": 0}
@@ -157,38 +153,6 @@ def test_a_preset_as_people_type_it(tmp_path):
             Preset.read(str(path), METHODS)
 
 
-@pytest.fixture
-def ray_address(monkeypatch):
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        pytest.skip("Ray listens on every interface: run as root, through tools/run.sh --offline")
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    monkeypatch.setenv("RAY_AUTH_MODE", "token")
-    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", "--num-cpus=2"]
-    command += [f"--port={port}", "--include-dashboard=false", "--object-store-memory=200000000"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as head:
-        try:
-            assert any(b"Ray runtime started" in line for line in head.stdout)
-            yield f"127.0.0.1:{port}"
-        finally:
-            head.terminate()
-            head.communicate(timeout=60)
-
-
-def test_a_sweep_on_ray_gives_the_local_numbers(bench, data, squares, plugin, ray_address):
-    options = ["--backbone", squares, "--plugin", plugin, "--method", "ranpac,neighbours"]
-    options += ["--set", "width=4", "--seeds", "2"]
-    remote = bench("folder", data, *options, "--cluster", ray_address)
-    local = bench("folder", data, *options, "--again")
-    assert len(remote["runs"]) == 4
-    assert times(remote).items().isdisjoint(times(local).items())
-    for there, here in zip(remote["runs"], local["runs"], strict=True):
-        assert there["confusion"] == here["confusion"]
-        assert there["logit_variance"] == pytest.approx(here["logit_variance"])
-
-
 def test_with_robot_it_labels_as_the_robot_does_and_says_so(bench, exported, photos, tmp_path):
     for name, views in photos.items():
         for part, images in {"train": views.taught[:1], "test": views.taught[1:]}.items():
@@ -205,12 +169,13 @@ def test_with_robot_it_labels_as_the_robot_does_and_says_so(bench, exported, pho
     assert runs[False] != runs[True]
 
 
-@pytest.mark.weights
 def test_the_robots_settings_are_those_for_its_backbone_and_a_given_one_still_holds(
-    bench, tmp_path
+    bench, data, exported, monkeypatch
 ):
-    options = ["--robot", "--backbone", "siglip2-base", "--method", "recall", "--set", "width=16"]
-    [run] = bench("folder", bench_data.folders(tmp_path / "data", "ab"), *options)["runs"]
+    record, traits = find_backbone(exported), Traits(tuning=SIGLIP2_BASE.traits.tuning)
+    monkeypatch.setitem(BUILT_IN, record.name, replace(record, traits=traits))
+    options = ["--robot", "--backbone", exported, "--method", "recall", "--set", "width=16"]
+    [run] = bench("folder", data, *options)["runs"]
     on_robot = asdict(Model.empty("recall", SIGLIP2_BASE.id).learner.variant)
     assert on_robot["omega"] != VARIANTS["recall"].omega
     assert run["settings"] == {name: on_robot[name] for name in run["settings"]} | {"width": 16}

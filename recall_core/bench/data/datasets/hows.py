@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 
 from recall_core.arrays import Floats, Indices, Rgb
-from recall_core.bench.data.dataset import Dataset, Split, grouped
+from recall_core.bench.data.dataset import Dataset, Split, in_groups
 from recall_core.bench.data.layout import Layout, expect, find_below, listed_lines
 from recall_core.bench.data.sources import advice
 from recall_core.errors import DatasetError
@@ -23,7 +23,7 @@ CATEGORIES = [  # in label order, which is not that of the supplement's Table 5
 ]
 LABELS = {name: label for label, name in enumerate(CATEGORIES)}
 LABELS["teddy_fix"] = LABELS["teddy"]
-SIZES = {"hows": [5] * 5, "hows-long": [3] + [2] * 11}
+SEQUENCES = {"hows": in_groups(range(25), 5), "hows-long": [[0, 1, 2], *in_groups(range(3, 25), 2)]}
 SUFFIXES = {"hows": "", "hows-long": "_long_version"}
 FEATURES = "HOWS_CL_25_hdf5_features/features_hdf5"
 DIMENSION = 2048
@@ -31,7 +31,7 @@ DIMENSION = 2048
 
 def load(name: str, data: Path) -> Dataset:
     layout = Layout(data, advice(name))
-    numbers, suffix = range(len(SIZES[name])), SUFFIXES[name]
+    numbers, suffix = range(len(SEQUENCES[name])), SUFFIXES[name]
     if layout.find("HOWS_CL_25/Sequences") and not layout.find(f"{FEATURES}/base"):
         train, test = (
             [_listed(layout, f"{mode}_{number}{suffix}.txt") for number in numbers]
@@ -55,7 +55,7 @@ def _joined(
     name: str, train: list[Split], test: list[Split], preset: str, rows_per_image: float = 1.0
 ) -> Dataset:
     sequences = [np.unique(split.labels).tolist() for split in train]
-    expect(f"{name}'s labels per sequence", sequences, grouped(range(25), SIZES[name]))
+    expect(f"{name}'s labels per sequence", sequences, SEQUENCES[name])
     for number, (labels, split) in enumerate(zip(sequences, test, strict=True)):
         if others := sorted(set(split.labels.tolist()) - set(labels)):
             raise DatasetError(
@@ -147,4 +147,4 @@ def _stamp(path: Path) -> bytes:
     return repr((path.resolve(), status.st_size, status.st_mtime_ns)).encode()
 
 
-DATASETS = {name: partial(load, name) for name in SIZES}
+DATASETS = {name: partial(load, name) for name in SEQUENCES}

@@ -18,17 +18,6 @@ with warnings.catch_warnings():
     from avalanche.benchmarks.utils import classification_dataset
     from avalanche.training import plugins, regularization
 
-__all__ = [
-    "SynapticIntelligence",
-    "ar1",
-    "deep_slda",
-    "fine_tuning",
-    "icarl",
-    "lwf",
-    "plugins",
-    "train",
-]
-
 
 class SynapticIntelligence(plugins.SynapticIntelligencePlugin):
     """Avalanche 0.6's plugin, with two repairs.

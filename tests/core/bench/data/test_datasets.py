@@ -38,7 +38,7 @@ def test_cifar_from_its_files_to_the_results(bench, tmp_path, photos):
     train = {name: shown.taught[:4] for name, shown in photos.items()}
     test = {name: shown.asked[:1] for name, shown in photos.items()}
     data = bench_data.cifar(tmp_path, train, test)
-    results = bench("icifar100", data / "cifar-100-python", "--sequence-size", "4")
+    results = bench("icifar100", data / "cifar-100-python", "--sequence-size", "4", draw=True)
     assert results["categories"] == list(photos)
     [run] = results["runs"]
     assert (run["method"], run["seed"], run["backbone"]) == ("analytic", 0, "resnet50")

@@ -33,7 +33,7 @@ def job(name, seed=0, shuffle=False, **changes):
 
 
 def repeatable(result):
-    return {key: value for key, value in result.to_json().items() if key not in MEASURED_IN_TIME}
+    return {key: value for key, value in vars(result).items() if key not in MEASURED_IN_TIME}
 
 
 @pytest.mark.parametrize("name", ON_FEATURES)
@@ -162,11 +162,11 @@ def test_each_preset_is_valid(path):
 
 
 def test_the_figures_of_a_worked_example():
-    labels, sequences = np.array([0, 0, 0, 1, 2]), np.array([0, 0, 0, 0, 1])
-    steps = [
-        metrics.Step.of(np.eye(2)[[0, 0, 0, 1]], labels[:4], sequences[:4], 1),
-        metrics.Step.of(np.eye(3)[[0, 2, 2, 2, 2]], labels, sequences, 2),
-    ]
+    labels = np.array([0, 0, 0, 1, 2])
+    scenario, steps = Scenario(np.arange(3), [2, 3], {}, labels, labels), []
+    for number, logits in enumerate([np.eye(2)[[0, 0, 0, 1]], np.eye(3)[[0, 2, 2, 2, 2]]]):
+        steps.append(metrics.Step())
+        steps[-1].score(scenario, number, logits)
     assert vars(metrics.accuracies(steps)) == {
         "final_accuracy": 40,
         "final_sequence_mean": 62.5,

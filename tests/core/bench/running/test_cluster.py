@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import bench_data
 import pytest
@@ -20,6 +21,7 @@ HEAD = f"{address(0)}:6379"
 WITNESS = """
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 from recall_core.bench.methods.prototypes import NearestMean
 from recall_core.bench.methods.scratch import NaiveScratch
@@ -51,15 +53,13 @@ METHODS = [Light, Heavy]
 """
 
 
-@pytest.fixture
-def hosts(tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    shared = ["RAY_USAGE_STATS_ENABLED=0", "RAY_TMPDIR=/dev/shm", f"TESTIMONY={tmp_path}"]
+def three_hosts(stack, folder):
+    (disk := folder / "disk").mkdir()
+    shared = ["RAY_USAGE_STATS_ENABLED=0", "RAY_TMPDIR=/dev/shm", f"TESTIMONY={folder}"]
     shared += ["RAY_AUTH_MODE=token", f"RAY_AUTH_TOKEN={secrets.token_hex(32)}"]
-    with ExitStack() as stack:
-        made = hosts_on_a_switch(stack, 3, disk, own_processes=True)
-        places = zip(("head", "worker", "outside"), made, strict=True)
-        yield [[*host, *shared, f"PLACE={place}"] for place, host in places]
+    made = hosts_on_a_switch(stack, 3, disk, own_processes=True)
+    places = zip(("head", "worker", "outside"), made, strict=True)
+    return [[*host, *shared, f"PLACE={place}"] for place, host in places]
 
 
 def start(host, number, *options):
@@ -67,44 +67,61 @@ def start(host, number, *options):
     subprocess.run([*host, *command, "--object-store-memory=100000000"], check=True, timeout=180)
 
 
-def bench(host, folder, *options):
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with ExitStack() as stack:
+        head, worker, outside = three_hosts(stack, folder)
+        options = ["--head", "--num-cpus=0", "--include-dashboard=false"]
+        start([*head, "GRPC_ENABLE_FORK_SUPPORT=0"], 0, *options)
+        start(worker, 1, f"--address={HEAD}", "--num-cpus=1", "--num-gpus=1")
+        yield SimpleNamespace(head=head, outside=outside, testimony=folder)
+
+
+def bench_on(host, folder, *options):
+    bench_data.folders(folder / "data", "abcd")
     command = ["bench", "folder", "--data", folder / "data", "--out", folder / "out", *options]
-    return subprocess.run(
-        [*host, PROGRAMS / "recall", *command], capture_output=True, text=True, timeout=400
-    )
+    command = [*host, PROGRAMS / "recall", *command, "--cluster", HEAD]
+    return subprocess.run(command, capture_output=True, text=True, timeout=400)
+
+
+def runs_of(done, folder):
+    assert done.returncode == 0, done.stderr
+    return json.loads((folder / "out/results.json").read_text())["runs"]
 
 
 def test_from_outside_each_run_goes_to_the_worker_with_the_gpu_that_it_needs(
-    hosts, squares, tmp_path
+    started, squares, tmp_path
 ):
-    head, worker, outside = hosts
-    start(
-        [*head, "GRPC_ENABLE_FORK_SUPPORT=0"],
-        0,
-        "--head",
-        "--num-cpus=0",
-        "--include-dashboard=false",
-    )
-    start(worker, 1, f"--address={HEAD}", "--num-cpus=1", "--num-gpus=1")
-    bench_data.folders(tmp_path / "data", "abcd")
     (tmp_path / "witness.py").write_text(WITNESS)
     options = ["--plugin", tmp_path / "witness.py", "--method", "light,heavy"]
     options += ["--set", "side=8", "--set", "epochs=1", "--backbone", squares]
-    done = bench(outside, tmp_path, *options, "--cluster", HEAD)
-    assert done.returncode == 0, done.stderr
-    assert (tmp_path / "light").read_text() == "worker none"
-    assert (tmp_path / "heavy").read_text() == "worker 0"
-    runs = json.loads((tmp_path / "out/results.json").read_text())["runs"]
+    runs = runs_of(bench_on(started.outside, tmp_path, *options), tmp_path)
+    assert (started.testimony / "light").read_text() == "worker none"
+    assert (started.testimony / "heavy").read_text() == "worker 0"
     assert {run["method"]: run["final_accuracy"] for run in runs}["light"] == 100
 
 
-def test_an_outsider_is_told_why_a_head_without_ray_client_will_not_do(hosts, squares, tmp_path):
-    head, _, outside = hosts
+def test_a_sweep_that_a_node_drives_gives_the_local_numbers(started, bench, squares, tmp_path):
+    options = ["--backbone", squares, "--method", "ranpac", "--set", "width=4,8", "--seeds", "2"]
+    done = bench_on(started.head, tmp_path, *options)
+    remote = runs_of(done, tmp_path)
+    assert len(remote) == 4 and "no node" not in done.stderr
+    local = bench("folder", tmp_path / "data", *options, "--again")["runs"]
+    for there, here in zip(remote, local, strict=True):
+        assert there["learn_seconds"] != here["learn_seconds"]
+        assert there["confusion"] == here["confusion"]
+        assert there["logit_variance"] == pytest.approx(here["logit_variance"])
+
+
+def test_an_outsider_is_told_why_a_head_without_ray_client_will_not_do(squares, tmp_path):
     listen = "import socket; s = socket.create_server(('', 6379)); print(flush=True); s.accept()"
-    bench_data.folders(tmp_path / "data", "ab")
-    with subprocess.Popen([*head, sys.executable, "-c", listen], stdout=subprocess.PIPE) as server:
-        server.stdout.readline()
-        done = bench(outside, tmp_path, "--backbone", squares, "--cluster", HEAD)
+    with ExitStack() as stack:
+        head, _, outside = three_hosts(stack, tmp_path)
+        command = [*head, sys.executable, "-c", listen]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+            server.stdout.readline()
+            done = bench_on(outside, tmp_path, "--backbone", squares)
     message = " ".join(done.stderr.split())
     assert done.returncode == 1
     assert "Connection refused. This computer is no node" in message

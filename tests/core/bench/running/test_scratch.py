@@ -50,7 +50,7 @@ def stopping_at(experience):
 def figures(result):
     return {
         k: v
-        for k, v in result.to_json().items()
+        for k, v in vars(result).items()
         if k not in ("learn_seconds", "peak_memory_mb", "limits")
     }
 
@@ -69,9 +69,9 @@ def test_a_resumed_run_ends_like_an_unbroken_one(stream, tmp_path, name):
     resumed = run(job(name), stream, lambda _, done, __: started.append(done), tmp_path)
     assert started == [2, 3, 4]
     assert figures(resumed) == figures(run(job(name), stream))
-    assert resumed.to_json()["kept_limits"]
-    assert resumed.challenge.limits["stored_images"]["used"] == 0
-    assert Result.from_json(json.loads(json.dumps(resumed.to_json()))) == resumed
+    assert resumed.kept_limits
+    assert resumed.limits["stored_images"]["used"] == 0
+    assert Result(**json.loads(json.dumps(vars(resumed)))) == resumed
 
 
 def test_joint_training_is_one_experience_of_every_image(stream, tmp_path):
@@ -86,15 +86,15 @@ def test_joint_training_is_one_experience_of_every_image(stream, tmp_path):
     assert all(16 not in tensor.shape for tensor in safetensors.numpy.load_file(saved).values())
     assert figures(resumed) == figures(first) == figures(run(job("joint-scratch"), stream))
     assert [accuracy is None for accuracy in first.accuracy_curve] == [True, True, True, False]
-    assert not resumed.to_json()["kept_limits"]
-    assert resumed.challenge.limits["stored_images"]["used"] == 16
+    assert resumed.kept_limits is False
+    assert resumed.limits["stored_images"]["used"] == 16
 
 
 def test_a_limit_is_kept_up_to_its_value():
     used = {"gpu_memory_mb": None, "stored_images": 0, "stored_representations": 200}
-    assert limits.all_kept(limits.judged(**used, training_minutes=500))
-    assert not limits.all_kept(limits.judged(**used, training_minutes=501))
-    assert limits.judged(**used, training_minutes=1)["gpu_memory_mb"]["kept"] is None
+    for minutes, kept in {500: True, 501: False}.items():
+        judged = limits.judged(**used, training_minutes=minutes)
+        assert [usage["kept"] for usage in judged.values()] == [None, kept, True, True]
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def data(objects, tmp_path):
 def test_strategies_and_features_share_a_stream(bench, data, squares, tmp_path, capsys):
     options = "--experiences 2 --experience-size 16 --first-occurrence 0.6 --repetition 1 "
     options += "--method dwgrnet,analytic --preset small --set epochs=30"
-    results = bench("folder", data, "--backbone", squares, *options.split())
+    results = bench("folder", data, "--backbone", squares, *options.split(), draw=True)
     runs = {run["method"]: run for run in results["runs"]}
     assert sum(map(len, results["sequences"])) > 4
     assert (runs["analytic"]["label"], runs["analytic"]["pretrained"]) == ("analytic", True)
