@@ -1,5 +1,6 @@
 """The newest frame of a camera that has a URL."""
 
+import errno
 import re
 import ssl
 import threading
@@ -12,7 +13,7 @@ import av
 
 from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError, TimedOutError
-from recall_core.media.videos import decoded, frame_rate, upright, video_stream
+from recall_core.media.videos import container_of, decoded, frame_rate, upright, video_stream
 from recall_core.urls import without_password
 
 SCHEMES = ("http", "https", "rtsp", "rtsps")
@@ -87,11 +88,8 @@ class NetworkCamera:
                     return
             if not count:
                 problem = "sent what cannot be decoded"
-        except av.FFmpegError as error:  # its whole text would show the password
-            cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
-            certificate = "its certificate, " if self._address.scheme.endswith("s") else ""
-            advice = f"check the address, {certificate}the path, the user and the password"
-            problem = f"gives no picture ({cause}): {advice}"
+        except av.FFmpegError as error:
+            problem = self._why_silent(error)
         finally:
             self._problem = problem
 
@@ -102,7 +100,7 @@ class NetworkCamera:
         url, count = self._address.geturl(), 0
         with video_stream(url, options, (OPEN_SECONDS, READ_SECONDS)) as stream:
             # A video file comes as fast as it is read.
-            is_file = self._address.scheme.startswith("http") and stream.container.duration
+            is_file = self._address.scheme.startswith("http") and container_of(stream).duration
             for frame in decoded(stream):
                 count += 1
                 with self._changed:
@@ -111,3 +109,12 @@ class NetworkCamera:
                 if self._closed.wait(1 / frame_rate(stream) if is_file else 0):
                     break
         return count
+
+    def _why_silent(self, error: av.FFmpegError) -> str:
+        """Never with the error's whole text, which shows the password."""
+        # FFmpeg gives EIO both for an unknown host and for a bad certificate.
+        if isinstance(error, OSError) and error.errno != errno.EIO:
+            return f"cannot be reached: {error.strerror}"
+        cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
+        certificate = "its certificate, " if self._address.scheme.endswith("s") else ""
+        return f"gives no picture ({cause}): check {certificate}the URL, the user and the password"

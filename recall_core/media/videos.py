@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.errors import InvalidInputError
@@ -43,6 +44,10 @@ def video_stream(
             raise av.InvalidDataError(0, "there is no picture in it")
         stream.thread_type, stream.thread_count = "AUTO", 2  # each thread holds back a frame
         yield stream
+
+
+def container_of(stream: av.VideoStream) -> InputContainer:
+    return cast(InputContainer, stream.container)
 
 
 def frame_rate(stream: av.VideoStream) -> float:
@@ -141,4 +146,4 @@ class Video:
 def _packets(stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
     """Up to where the file is cut off, or the connection fails."""
     with suppress(av.FFmpegError):
-        yield from stream.container.demux(stream)
+        yield from container_of(stream).demux(stream)
