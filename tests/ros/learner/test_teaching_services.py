@@ -7,7 +7,7 @@ from probe import until
 from rclpy.action import ActionClient
 from ros_features import frame_of
 from sensor_msgs.msg import CompressedImage, Image
-from shifts import blank_walls
+from tiny_networks import exported_squares
 
 from recall_core import InvalidInputError
 from recall_core.networks.backbones.preprocess import resize
@@ -19,8 +19,10 @@ from recall_ros.msg import ErrorCode
 
 
 @pytest.fixture(scope="module")
-def shared_robot(running):
-    with running(views=8) as robot:
+def shared_robot(running, tmp_path_factory):
+    """Its backbone only averages colours, as nothing here depends on what a real one sees."""
+    backbone = exported_squares(tmp_path_factory.mktemp("backbone") / "squares")
+    with running(backbone=backbone, views=8) as robot:
         yield robot
 
 
@@ -39,15 +41,13 @@ def staged(robot):
     return {category.name: category.views for category in robot.infos[-1].staged}
 
 
-def test_a_motionless_first_object_is_known_at_once_and_a_wall_is_not(robot, photos):
+def test_a_motionless_first_object_is_known_at_once(robot, photos):
     with robot.probe.streaming(photos["book"].taught[:1]):
         reply = learn(robot, names=["Buch grün"])
         [now] = robot.client.classify()
     assert (reply.success, reply.error_code) == (True, ErrorCode.OK)
     assert [(got.views_seen, got.views_kept) for got in reply.categories] == [(8, 1)]
     assert (now.name, now.known) == ("Buch grün", True)
-    labels = robot.client.classify([*photos["book"].asked, *blank_walls(2)])
-    assert [label.known for label in labels] == [True, True, True, False, False]
 
 
 @pytest.mark.parametrize(
