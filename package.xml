@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>recall_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Teach a robot an object with one service call: continual learning that stores no images.</description>
   <maintainer email="maintainers@recall-ros.example">The recall_ros maintainers</maintainer>
   <license>MIT</license>

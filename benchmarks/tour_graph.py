@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
+from camera_rate import load, with_total
 from graph import Graph
 from probe import Probe, until
 from rclpy.action import ActionClient
@@ -21,7 +23,7 @@ from recall_ros.convert.messages import nanoseconds
 from recall_ros.msg import LabelArray
 
 NAMESPACE = "tour"
-WARM_UP_SECONDS = 3.0
+WARM_UP_SECONDS, RESTING_SECONDS = 10.0, 5.0
 
 
 def through_the_graph(route: Route, model: Path) -> Outcome:
@@ -36,10 +38,15 @@ def through_the_graph(route: Route, model: Path) -> Outcome:
         stack.callback(probe.close)
         driver = _Driver(probe)
         until(graph.ready, "the nodes")
+        nodes = {name: psutil.Process(process.pid) for name, process in graph.processes.items()}
         with probe.streaming([route.image(route.frames - 1)], route.hertz):
             until(lambda: probe.labels, "labels")
             time.sleep(WARM_UP_SECONDS)
-        return driver.drive(route)
+            print("before a fixed view, % of a core:", load(nodes, RESTING_SECONDS))
+        outcome = driver.drive(route)
+        memory = {name: node.memory_info().rss / 1e6 for name, node in nodes.items()}
+        print("resident memory, MB:", with_total(memory))
+        return outcome
 
 
 class _Driver:

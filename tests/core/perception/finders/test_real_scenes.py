@@ -57,7 +57,7 @@ def test_tabletop_boxes_the_objects_that_stand_apart(read):
 
 
 @pytest.mark.weights
-def test_the_drill_and_the_mustard_are_named_where_they_recur_and_nothing_else_is(read, tmp_path):
+def test_what_was_taught_is_named_where_it_recurs_and_nothing_else_is(read, tmp_path):
     crops = [
         {name: reader.crop(at(found, box)) for name, box in objects.items()}
         for (reader, found), objects in zip(read, YCB, strict=True)
