@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,13 +35,13 @@ class RememberingFinder(ObjectFinder):
         network, own = self._network, FOLDER / "-".join(["finder", *self.target])
 
         def remembered(image: Rgb) -> Answers:
-            rows = _once(own, lambda _: np.column_stack(network(image)), image)
+            rows = _once(own, lambda given: np.column_stack(network(given)), image)
             return Answers(rows[:, :4], *rows[:, 4:].T)
 
         self._network = remembered
 
 
-def _once(folder: Path, work: Callable[[Floats], Floats], given: Floats | Rgb) -> Floats:
+def _once(folder: Path, work: Callable[[Any], Floats], given: Floats | Rgb) -> Floats:
     path = folder / f"{hashlib.sha256(given.tobytes()).hexdigest()}.npy"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from recall_core import terminal
 from recall_core.model.store import ModelStore
 from recall_core.perception.finders.base import FinderSettings
 from recall_core.perception.pipeline import Costs, Pipeline
+from recall_core.sightings import USUAL_OBJECTS
 
 app = terminal.new_app()
 
@@ -34,12 +35,11 @@ def simulated(
     hertz: float = 15,
     look_seconds: float = 0.22,
     crop_seconds: float = 0.17,
-    max_objects: int = 12,
 ) -> None:
     """In one process, on a clock that moves by each network's stated time. It repeats exactly."""
     predictor, engine = ModelStore(model).model.predictor, RememberingEngine()
     route = Route(scenes, predictor.names, stops, dwell, hertz)
-    settings, costs = FinderSettings(max_objects=max_objects), Costs(look_seconds, crop_seconds)
+    settings, costs = FinderSettings(max_objects=USUAL_OBJECTS), Costs(look_seconds, crop_seconds)
     pipeline = Pipeline(RememberingFinder(), engine, predictor, settings, costs=costs)
     _report(route, simulate(route, pipeline))
 

@@ -3,7 +3,7 @@
 /**/camera_node:
   ros__parameters:
     crop_mode: "objects"
-    max_objects: 12
+    max_objects: 32
     max_rate: 20.0
 
 /**/feature_node:

@@ -18,14 +18,17 @@ from probe import Probe, until
 from typer import Exit, Option
 
 from recall_core import NotFoundError, RecallError, terminal
-from recall_core.arrays import Rgb, no_progress
+from recall_core.arrays import Rgb
 from recall_core.errors import InvalidInputError
 from recall_core.media.drawing import draw_tags
 from recall_core.media.images import find_categories, read_images
 from recall_core.paths import user_path
+from recall_core.perception.finders.objects.finder import ObjectFinder
+from recall_core.teaching.inputs import Photo
+from recall_core.teaching.photos import crops_of
 from recall_ros.client import RecallClient
+from recall_ros.client.backbone import BackboneClient
 from recall_ros.convert import messages
-from recall_ros.teach import cut_out_objects
 
 SHOWN = ("laugh_out_loud_jokes", "irish_spring_soap", "mouse_traps")
 PHOTOS_EACH = 12
@@ -48,7 +51,7 @@ def demo(
         graph.start()
         probe = Probe("recall")
         stack.callback(probe.close)
-        robot = stack.enter_context(RecallClient("recall"))
+        robot = stack.enter_context(BackboneClient("recall"))
         print("Starting the four nodes, with preset:=find.")
         try:
             until(graph.ready, "the nodes")
@@ -74,10 +77,16 @@ def own_photos(folder: Path) -> dict[str, list[Rgb]]:
     return photos
 
 
-def teach_photos(robot: RecallClient, photos: dict[str, list[Rgb]]) -> list[tuple[list[str], Rgb]]:
+def teach_photos(
+    robot: BackboneClient, photos: dict[str, list[Rgb]]
+) -> list[tuple[list[str], Rgb]]:
     """Each object's last photo is held back, and returned."""
     print("Cutting the objects out of the photos.")
-    crops = cut_out_objects({name: own[:-1] for name, own in photos.items()}, no_progress)
+    networks = robot.networks_with(ObjectFinder().large_objects)
+    crops = {
+        name: crops_of(name, (Photo(name, image) for image in own[:-1]), networks)
+        for name, own in photos.items()
+    }
     for learned in robot.teach_photos(crops, confirm=True):
         print(f"  learned {learned.name!r} from {learned.views_kept} photo(s)")
     return [([name], own[-1]) for name, own in photos.items()]

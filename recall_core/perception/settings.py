@@ -128,9 +128,9 @@ class Naming:
     """Fitted on the validation scenes of the pantry and LM-O, and every second scene of YCB."""
 
     SMOOTHING_MEMORY = 0.5  # then only the newest view counts
-    LIKELIHOOD_SAY = 1.0
-    SURE_LIKELIHOOD = 2 / 3
-    SAME_THING = 0.5
+    # Below this likelihood, a score's odds fall with that power of it.
+    SURE_LIKELIHOOD, LIKELIHOOD_SAY = 0.75, 2.0
+    SAME_THING = 0.4  # of the smaller of two boxes with one name, inside the other
 
 
 class Aiming:

@@ -47,13 +47,15 @@ def scene_message(scene: Scene) -> msg.Scene:
 
 
 def scene_of(message: msg.Scene) -> Scene:
-    columns, count = {}, len(message.ids)
+    columns: dict[str, Any] = {}
+    count = len(message.ids)
     for name, (code, row) in COLUMNS.items():
         shape = (count, message.dimension) if name == "features" else (count, *row)
         if len(values := getattr(message, name)) != np.prod(shape):
             raise InvalidInputError(f"{len(values)} {name} do not fit {count} objects")
         columns[name] = np.frombuffer(values, code).reshape(shape)
-    objects = Objects.at(**columns | {"parts": columns["parts"] > 0})
+    columns["parts"] = columns["parts"] > 0
+    objects = Objects.at(**columns)
     inside = (objects.corners >= 0) & (objects.corners <= np.tile(message.size, 2))
     if message.mode not in FINDERS or not inside.all():
         raise InvalidInputError("a scene has an unknown crop mode, or a box outside its image")

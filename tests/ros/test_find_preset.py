@@ -82,7 +82,7 @@ def test_with_depth_a_goal_gets_a_pose_and_a_size_and_the_overflow_is_counted(ro
         assert found.size.x == pytest.approx(right.width * distance / 525, abs=0.02)
         assert robot.set("camera", max_objects=1).successful
         until(lambda: int(robot.status("camera").objects_over_limit) > 0, "the overflow")
-        assert robot.set("camera", max_objects=12).successful
+        assert robot.set("camera", max_objects=32).successful
     robot.probe.unplug()
 
 

@@ -136,7 +136,7 @@ class Tracker:
             track.corners = corners
             if self._tracked and not track.misses:
                 match = self._colours(self.flow.picture, corners) @ track.colours
-                track.hidden = match < Tracking.MIN_COLOUR_MATCH
+                track.hidden = bool(match < Tracking.MIN_COLOUR_MATCH)
         return kept
 
     def _check_views(self, track: Track) -> None:

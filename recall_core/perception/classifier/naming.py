@@ -1,12 +1,12 @@
-"""The one rule that turns scores into labels."""
+"""The one rule that turns scores into labels. docs/finding.md says what each step gains."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
-from recall_core.arrays import Mask
-from recall_core.geometry.boxes import overlaps, shares_inside
+from recall_core.arrays import Floats, Mask
+from recall_core.geometry.boxes import shares_inside
 from recall_core.perception.finders.registry import FINDERS
 from recall_core.perception.objects import Objects, Scene
 from recall_core.perception.settings import Naming
@@ -15,12 +15,8 @@ from recall_core.perception.settings import Naming
 def named(scene: Scene, threshold: float) -> Objects:
     """Up to `max_objects`, in the scene's order: the known ones, then the likeliest others."""
     objects, proposed = scene.objects, FINDERS[scene.mode].has_network
-    if proposed:
-        doubt = np.log(objects.likelihoods / Naming.SURE_LIKELIHOOD).clip(max=0)
-        objects = replace(
-            objects, scores=expit(logit(objects.scores) + Naming.LIKELIHOOD_SAY * doubt)
-        )
-    objects = replace(objects, known=(objects.names != "") & (objects.scores >= threshold))
+    scores = _weighed(objects) if proposed else objects.scores
+    objects = replace(objects, scores=scores, known=(objects.names != "") & (scores >= threshold))
     if proposed:
         objects = objects[objects.known | ~objects.parts]
         objects = objects[_unsuppressed(objects)]
@@ -28,13 +24,23 @@ def named(scene: Scene, threshold: float) -> Objects:
     return objects[np.sort(chosen[: scene.max_objects])]
 
 
+def _weighed(objects: Objects) -> Floats:
+    """A doubtful box is more often a scrap that happens to look like something, and scores less.
+
+    A sure one never scores more, or it could undo a calibration or a "not this".
+    """
+    doubts = np.log(objects.likelihoods / Naming.SURE_LIKELIHOOD).clip(max=0)
+    return np.asarray(expit(logit(objects.scores) + Naming.LIKELIHOOD_SAY * doubts))
+
+
 def _unsuppressed(objects: Objects) -> Mask:
+    """Non-maximum suppression, by likelihood: a part often scores as high as the whole."""
     inside = shares_inside(objects.corners, objects.corners)
-    same = overlaps(objects.corners, objects.corners) > Naming.SAME_THING
-    same |= (objects.names == objects.names[:, None]) & (np.maximum(inside, inside.T) > 0.55)
+    repeats = np.maximum(inside, inside.T) > Naming.SAME_THING
+    repeats &= objects.names == objects.names[:, None]
     keep = np.ones(len(objects), bool)
-    for row in np.argsort(-objects.scores, kind="stable"):
+    for row in np.argsort(-objects.ratings, kind="stable"):
         if keep[row] and objects.known[row]:
-            keep &= ~same[row]
+            keep &= ~repeats[row]
             keep[row] = True
     return keep

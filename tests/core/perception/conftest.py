@@ -16,6 +16,7 @@ from recall_core.teaching.photos import views_of
 
 NAMES = ("book", "soap", "tray")
 PERIOD = 1 / 15
+THRESHOLD = 0.7  # mean colours make a poor backbone: a bare table passes at 0.5
 
 
 class LateBoxes(Boxes):
@@ -49,11 +50,11 @@ class Table:
         frame = self.frame(name)
         return Frame(cut_out(frame.image, frame.boxes[0]))
 
-    def pipeline(self, finder="boxes", crop=0.2, look=0.3):
+    def pipeline(self, mode="boxes", crop=0.2, look=0.3):
         taught = {name: views_of([self.close_up(name).image], self._engine) for name in NAMES}
         predictor = Model.empty("analytic", self.id).taught(taught).predictor
-        how = FinderSettings(), 0.5, Costs(look, crop)
-        return Pipeline(FINDERS[finder](), self, predictor, *how)
+        how = FinderSettings(), THRESHOLD, Costs(look, crop)
+        return Pipeline(FINDERS[mode](), self, predictor, *how)
 
     @staticmethod
     def stream(pipeline, frames):
@@ -61,7 +62,9 @@ class Table:
 
     @staticmethod
     def known(scene):
-        return scene.objects.names[scene.objects.known].tolist()
+        """From left to right."""
+        known = scene.objects[scene.objects.known]
+        return known.names[known.corners[:, 0].argsort()].tolist()
 
 
 @pytest.fixture(scope="session")

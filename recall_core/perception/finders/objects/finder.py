@@ -1,5 +1,6 @@
 """The crop mode `objects`: a look at the whole frame, and a closer one at each quarter."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from recall_core.arrays import Rgb
 from recall_core.geometry.boxes import Box, corners_of, sides
 from recall_core.geometry.frame import Frame
-from recall_core.networks.finder.network import Owl
+from recall_core.networks.finder.network import Answers, Owl
 from recall_core.perception.finders.base import Finder, FinderSettings, Look
 from recall_core.perception.finders.objects.merging import merged
 from recall_core.perception.finders.objects.parts import with_parts_marked
@@ -28,8 +29,9 @@ class ObjectFinder(Finder):
         cpu_share: float = 1.0,
     ) -> None:
         """`folder` is an exported one; without it, the network is downloaded on first use."""
-        self._network = Owl(folder, device, precision, cpu_share)
-        self.target = self._network.target
+        owl = Owl(folder, device, precision, cpu_share)
+        self._network: Callable[[Rgb], Answers] = owl
+        self.target = owl.target
 
     def windows(self, image: Rgb) -> list[Box]:
         whole = Box.whole(image)
@@ -65,4 +67,4 @@ class ObjectFinder(Finder):
 
 def _inside(found: Objects, image: Rgb) -> Objects:
     corners = found.corners.clip(0, np.tile(image.shape[1::-1], 2))
-    return replace(found, corners=corners)[(sides(corners) >= Looking.MIN_SIDE).all(axis=1)]
+    return replace(found, corners=corners)[sides(corners).min(axis=1) >= Looking.MIN_SIDE]

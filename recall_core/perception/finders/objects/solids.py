@@ -58,9 +58,9 @@ def solids_among(found: Objects, pieces: Pieces, image: Rgb) -> Objects:
 def _nesting(found: Objects) -> tuple[Mask, Mask]:
     """Those inside a better box; and those with two better things in them, such as a bin."""
     inside = shares_inside(found.corners, found.corners) > Parts.INSIDE_SHARE
-    nested = (inside & (found.ratings > found.ratings[:, None])).any(axis=1)
+    nested = np.asarray((inside & (found.ratings > found.ratings[:, None])).any(axis=1))
     better = found.ratings[:, None] > np.maximum(found.ratings, Solids.FREE_RATING)
-    return np.asarray(nested), (inside & better & ~nested[:, None]).sum(axis=0) > 1
+    return nested, (inside & better & ~nested[:, None]).sum(axis=0) > 1
 
 
 def _is_group(rating: float, ratings: Floats, colours: list[Floats]) -> bool:

@@ -19,10 +19,10 @@ def swaying(frame, count):
     ]
 
 
-@pytest.mark.parametrize("finder", ["boxes", "late"])
+@pytest.mark.parametrize("mode", ["boxes", "late"])
 @pytest.mark.parametrize("cost", [0.002, 0.3, 4.0, math.inf])
-def test_no_frame_of_a_stream_is_lost_or_late_however_slow_the_networks_are(table, finder, cost):
-    pipeline, stamps = table.pipeline(finder, cost, cost), []
+def test_no_frame_of_a_stream_is_lost_or_late_however_slow_the_networks_are(table, mode, cost):
+    pipeline, stamps = table.pipeline(mode, cost, cost), []
     for frame in swaying(table.frame(*ALL), 45):
         stamps += [(scene.stamp, frame.stamp) for scene in pipeline.play(frame, 1 / 15)]
     assert [own for own, _ in stamps] == list(range(45))
@@ -30,9 +30,9 @@ def test_no_frame_of_a_stream_is_lost_or_late_however_slow_the_networks_are(tabl
     assert sorted(newest - own for own, newest in stamps)[-4:] in ([0] * 4, [0, 1, 1, 1])
 
 
-@pytest.mark.parametrize("finder", ["boxes", "late"])
-def test_a_single_photo_gets_its_own_names(table, finder):
-    pipeline = table.pipeline(finder)
+@pytest.mark.parametrize("mode", ["boxes", "late"])
+def test_a_single_photo_gets_its_own_names(table, mode):
+    pipeline = table.pipeline(mode)
     for names in (ALL, ALL[::-1], ALL[:1]):
         [scene] = pipeline.play(table.frame(*names), 3.0)
         assert (table.known(scene), scene.complete) == (names, True)
@@ -51,12 +51,12 @@ def test_the_centre_crop_does_not_wait_long_for_a_backbone_that_hangs(table):
     assert not any(map(table.known, scenes))
 
 
-@pytest.mark.parametrize("finder", ["boxes", "late"])
-def test_a_fixed_view_is_described_once_and_then_only_what_changes(table, finder):
-    pipeline, frame = table.pipeline(finder), table.frame(*ALL)
+@pytest.mark.parametrize("mode", ["boxes", "late"])
+def test_a_fixed_view_is_described_once_and_then_only_what_changes(table, mode):
+    pipeline, frame = table.pipeline(mode), table.frame(*ALL)
     still = [replace(frame, image=filmed(frame.image, seed=n)) for n in range(60)]
     assert table.known(table.stream(pipeline, still)[-1]) == ALL
-    assert (len(table.passes), pipeline.camera.looks) == (3, finder == "late")
+    assert (len(table.passes), pipeline.camera.looks) == (3, mode == "late")
     last = table.stream(pipeline, [table.frame("book", "tray", "tray")] * 30)[-1]
     assert (table.known(last), len(table.passes)) == (["book", "tray", "tray"], 4)
 

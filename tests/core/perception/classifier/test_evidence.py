@@ -15,10 +15,10 @@ from recall_core.perception.objects import Objects, Scene
 PREDICTOR = model_of("ab").predictor
 
 
-@pytest.mark.parametrize("finder", ["boxes", "late"])
+@pytest.mark.parametrize("mode", ["boxes", "late"])
 @pytest.mark.parametrize("instead", [None, "tray"])
-def test_an_object_that_is_taken_away_loses_its_name_in_that_very_frame(table, finder, instead):
-    pipeline = table.pipeline(finder, crop=1.0, look=2.0)
+def test_an_object_that_is_taken_away_loses_its_name_in_that_very_frame(table, mode, instead):
+    pipeline = table.pipeline(mode, crop=1.0, look=2.0)
     assert table.known(table.stream(pipeline, [table.frame("book", "soap")] * 75)[-1]) == [
         "book",
         "soap",
@@ -27,10 +27,10 @@ def test_an_object_that_is_taken_away_loses_its_name_in_that_very_frame(table, f
     assert all("book" not in table.known(each) and "soap" in table.known(each) for each in after)
 
 
-@pytest.mark.parametrize("finder", ["center", "boxes", "late"])
-def test_no_name_outlasts_the_light(table, finder):
-    pipeline = table.pipeline(finder, crop=2.0, look=2.0)
-    frame = table.close_up("book") if finder == "center" else table.frame("book")
+@pytest.mark.parametrize("mode", ["center", "boxes", "late"])
+def test_no_name_outlasts_the_light(table, mode):
+    pipeline = table.pipeline(mode, crop=2.0, look=2.0)
+    frame = table.close_up("book") if mode == "center" else table.frame("book")
     assert table.known(table.stream(pipeline, [frame] * 75)[-1]) == ["book"]
     dark = table.stream(pipeline, [replace(frame, image=frame.image // 8)] * 25)
     assert dark and not any(map(table.known, dark))
