@@ -23,7 +23,7 @@ from recall_ros.convert.messages import nanoseconds
 from recall_ros.msg import LabelArray
 
 NAMESPACE = "tour"
-WARM_UP_SECONDS, RESTING_SECONDS = 10.0, 5.0
+WARM_UP_SECONDS, RESTING_SECONDS = 25.0, 5.0
 
 
 def through_the_graph(route: Route, model: Path) -> Outcome:
