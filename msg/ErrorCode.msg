@@ -16,6 +16,6 @@ uint8 CANCELED=13
 uint8 NOT_FOUND=14        # frames came until the timeout, but none showed the object
 uint8 NO_TRANSFORM=15     # the object was seen, but its pose cannot be given in that frame
 uint8 UNCLEAR_OBJECT=16   # there is no object to teach, or no telling which one is meant
-uint8 DOUBTFUL=17         # the teach may be a mistake; its views are kept, and the same call confirms it
+uint8 DOUBTFUL=17         # the teach may be a mistake; its views wait in the reply's draft
 uint8 UNKNOWN_LESSON=18
 uint8 INTERNAL=255

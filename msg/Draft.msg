@@ -1,0 +1,3 @@
+# Views that wait in the learner's memory, to be learned or dropped.
+string id
+Category[] categories
