@@ -10,11 +10,12 @@ from recall_core.errors import BusyError, StoreError
 from recall_core.model.formats.model_file import check_size
 
 PIECE_BYTES = 200_000
+LARGEST_PIECE = 8_000_000  # half of the shared memory in config/fastdds.xml
 ATTEMPTS = 10  # at reading something that keeps changing
 
 
-def piece_of(content: bytes, offset: int) -> "array.array[int]":
-    return array.array("B", content[offset : offset + PIECE_BYTES])
+def piece_of(content: bytes, offset: int, size: int = 0) -> "array.array[int]":
+    return array.array("B", content[offset : offset + min(size or PIECE_BYTES, LARGEST_PIECE)])
 
 
 def download(piece_at: Callable[[int], Any]) -> tuple[bytes, str]:

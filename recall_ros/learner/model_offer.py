@@ -16,7 +16,7 @@ class Offer:
     def fill(self, request: GetModel.Request, reply: GetModel.Response) -> None:
         reply.model_version, reply.sha256 = self.version, self._sha256
         reply.total_size = len(self._content)
-        reply.data = piece_of(self._content, request.offset)
+        reply.data = piece_of(self._content, request.offset, request.size)
 
 
 class ModelOffer(Offer):
