@@ -9,3 +9,4 @@ uint32 lessons_removed
 uint32 lessons_moved
 string[] conflicts  # sentences for people
 string[] warnings
+string[] restorable  # categories of the other model that stay forgotten, unless they are restored

@@ -11,7 +11,6 @@ from recall_core.media.images import checked_images
 from recall_core.model import corrections
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_request
 from recall_core.model.corrections import LessonRecord
-from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.predictor import Guess, check_threshold
@@ -100,6 +99,15 @@ class Recognizer:
         ['book', 'scissors']
         """
         return list(self._store.model.views)
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that counts as known: the one that is saved, or else the default.
+
+        >>> recognizer.threshold
+        0.5
+        """
+        return self._store.model.predictor.threshold()
 
     @property
     def device(self) -> str:
@@ -222,14 +230,12 @@ class Recognizer:
         """
         self._store.change(lambda model: corrections.joined(model, name, into))
 
-    def classify(
-        self, images: Iterable[Rgb], *, threshold: float = DEFAULT_THRESHOLD
-    ) -> list[Guess]:
+    def classify(self, images: Iterable[Rgb], *, threshold: float | None = None) -> list[Guess]:
         """One `Guess` per image.
 
         Args:
             images: RGB uint8 arrays, each cropped to one object.
-            threshold: The lowest score that counts as known, from 0 to 1.
+            threshold: The lowest score that counts as known, from 0 to 1; by default the model's.
 
         >>> [guess] = recognizer.classify([new_photo])
         >>> guess.label, guess.known
@@ -239,13 +245,13 @@ class Recognizer:
         return self._store.model.predictor.predict(self._engine.extract(images), threshold)
 
     def find(
-        self, image: Rgb, *, threshold: float = DEFAULT_THRESHOLD, max_objects: int = USUAL_OBJECTS
+        self, image: Rgb, *, threshold: float | None = None, max_objects: int = USUAL_OBJECTS
     ) -> list[Sighting]:
         """A `Sighting` for every object: the known by score, then the likeliest others.
 
         Args:
             image: An RGB uint8 array of a whole scene.
-            threshold: The lowest score that counts as known, from 0 to 1.
+            threshold: The lowest score that counts as known, from 0 to 1; by default the model's.
             max_objects: The most to return.
 
         >>> "book" in [sighting.label for sighting in recognizer.find(scene) if sighting.known]
@@ -257,6 +263,7 @@ class Recognizer:
                 f"max_objects must be a whole number from 1, not {max_objects!r}"
             )
         [image], predictor = checked_images([image]), self._store.model.predictor
+        threshold = predictor.threshold(threshold)
         found = objects_in(image, self._finder(), self._engine, predictor, threshold, max_objects)
         return sightings_of(found)
 
@@ -285,6 +292,18 @@ class Recognizer:
         >>> recognizer.reset_calibration()
         """
         self._store.change(Model.uncalibrated)
+
+    def set_threshold(self, threshold: float | None) -> None:
+        """Choose the lowest score that counts as known. It is kept with the model.
+
+        Args:
+            threshold: From 0 to 1. None removes the choice.
+
+        >>> recognizer.set_threshold(0.7)
+        >>> recognizer.threshold
+        0.7
+        """
+        self._store.change(lambda model: model.with_threshold(threshold))
 
     def forget(self, *names: str) -> None:
         """Forget some categories. `undo` brings them back.

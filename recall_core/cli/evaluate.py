@@ -24,7 +24,6 @@ from recall_core.evaluation.scenes import SceneAnswer, scene_figures
 from recall_core.evaluation.scores import Answer, Evaluation, readable
 from recall_core.media.coco import MarkedScene, coco_file_at, read_coco, read_scenes
 from recall_core.media.images import find_categories, read_images
-from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.names import match_names
@@ -49,7 +48,7 @@ def evaluate(
         ),
     ] = None,
     images: ImagesOption = None,
-    threshold: ThresholdOption = DEFAULT_THRESHOLD,
+    threshold: ThresholdOption = None,
     backbone: BackboneOption = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
@@ -60,6 +59,7 @@ def evaluate(
     folders, store = {} if scenes else find_categories(data), ModelStore(model)
     if not store.model.views:
         raise InvalidInputError(f"the model in {model} knows no category yet")
+    threshold = store.model.predictor.threshold(threshold)
     if scenes:
         recognizer = recognizer_for(store, backbone, device, precision)
         _evaluate_scenes(scenes, recognizer, threshold, as_json, out)

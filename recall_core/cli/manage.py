@@ -26,6 +26,7 @@ def list_categories(model: ModelOption, as_json: JsonOption = False) -> None:
             f"backbone {known.backbone.name}, version {known.version}, "
             f"{len(store.history)} change(s) to undo"
             + ("" if known.calibration is None else ", calibrated")
+            + ("" if known.threshold is None else f", threshold {known.threshold:g}")
         )
     print_rows([{"name": name, "views": views} for name, views in known.views.items()], as_json)
 
@@ -52,6 +53,21 @@ def rename(name: str, new_name: str, model: ModelOption) -> None:
     """Give a category another name."""
     ModelStore(model).change(lambda known: known.renamed(name, new_name))
     print(f"renamed {name!r} to {new_name!r}")
+
+
+def threshold(
+    model: ModelOption,
+    value: Annotated[float | None, Argument(help="From 0 to 1.", show_default=False)] = None,
+    reset: Annotated[bool, Option("--reset", help="Remove the saved one.")] = False,
+) -> None:
+    """Show the lowest score that counts as known, or save another with the model."""
+    if reset and value is not None:
+        raise InvalidInputError("give either a value or --reset")
+    store = ModelStore(model)
+    if reset or value is not None:
+        store.change(lambda known: known.with_threshold(value))
+    whose = "the default" if store.model.threshold is None else "saved with the model"
+    print(f"the threshold is {store.model.predictor.threshold():g}, {whose}")
 
 
 def undo(model: ModelOption, steps: Annotated[int, Option(help="How many changes.")] = 1) -> None:

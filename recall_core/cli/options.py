@@ -20,7 +20,9 @@ BackboneOption = Annotated[
 DeviceOption = Annotated[str, Option(help="auto, tensorrt, cuda, cpu or openvino.")]
 PrecisionOption = Annotated[str, Option(help="auto, fp32, fp16 (TensorRT) or int8 (CPU).")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
-ThresholdOption = Annotated[float, Option(help="The lowest score that counts as known.")]
+ThresholdOption = Annotated[
+    float | None, Option(help="The lowest score that counts as known. Default: the model's.")
+]
 StartOption = Annotated[float, Option(metavar="SECONDS", help="Of a video, from here on.")]
 EndOption = Annotated[float | None, Option(metavar="SECONDS", help="Of a video, up to here.")]
 ImagesOption = Annotated[

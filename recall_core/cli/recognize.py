@@ -24,7 +24,6 @@ from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError
 from recall_core.media.images import find_images, images_or_videos, read_image, read_images
 from recall_core.media.videos import Video, is_video
-from recall_core.model.judge import DEFAULT_THRESHOLD
 from recall_core.model.predictor import check_threshold
 from recall_core.model.store import ModelStore
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
@@ -42,7 +41,7 @@ def classify(
     paths: Annotated[list[Path], Argument(help="Images, or folders of images.")],
     model: ModelOption,
     as_json: JsonOption = False,
-    threshold: ThresholdOption = DEFAULT_THRESHOLD,
+    threshold: ThresholdOption = None,
     backbone: BackboneOption = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
@@ -66,7 +65,7 @@ def find(
     model: ModelOption,
     as_json: JsonOption = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Draw what was found.")] = None,
-    threshold: ThresholdOption = DEFAULT_THRESHOLD,
+    threshold: ThresholdOption = None,
     max_objects: MaxObjectsOption = USUAL_OBJECTS,
     every: Annotated[
         float, Option(min=0, metavar="SECONDS", help="Between a video's frames; 0 for all.")

@@ -21,7 +21,7 @@ from recall_core.learners.registry import find_method
 from recall_core.model.journal.records import Author, Journal
 from recall_core.model.journal.statistics import blank, learner_of, vetoes_of
 from recall_core.model.journal.transaction import Transaction
-from recall_core.model.predictor import Predictor, check_features
+from recall_core.model.predictor import Predictor, check_features, check_threshold
 from recall_core.model.views import Views
 from recall_core.names import clean_name, clean_names
 from recall_core.networks.backbones.catalogue import traits_of
@@ -44,6 +44,7 @@ class Model:
     backbone_folder: Path | None = None  # where an exported backbone was last given
     calibration: float | None = None  # the familiarity at which this site's images become known
     journal: Journal | None = None  # for `analytic`; `views` and `learner` follow from it
+    threshold: float | None = None  # the lowest score that counts as known, if one was chosen
 
     @classmethod
     def empty(cls, method: str, backbone: BackboneId, folder: Path | None = None) -> "Model":
@@ -59,7 +60,7 @@ class Model:
         names, rule = tuple(self.views), traits_of(self.backbone.name).familiarity
         whose = self.id, self.version, self.method, self.backbone
         vetoes = vetoes_of(self.journal) if self.journal else None
-        return Predictor(*whose, names, scorer, rule, self.calibration, vetoes)
+        return Predictor(*whose, names, scorer, rule, self.calibration, vetoes, self.threshold)
 
     def lessons_kept(self) -> tuple[Journal, AnalyticLearner]:
         if self.journal is None or not isinstance(self.learner, AnalyticLearner):
@@ -128,12 +129,18 @@ class Model:
 
     def emptied(self) -> "Model":
         empty = Model.empty(self.method, self.backbone, self.backbone_folder)
-        return replace(empty, id=self.id, version=self.version)
+        return replace(empty, id=self.id, version=self.version, threshold=self.threshold)
 
     def uncalibrated(self) -> "Model":
         if self.calibration is None:
             raise InvalidInputError("the model has no calibration to remove")
         return replace(self, calibration=None)
+
+    def with_threshold(self, threshold: float | None) -> "Model":
+        """The model itself, if it has that one already."""
+        check_threshold(threshold)
+        chosen = None if threshold is None else float(threshold)
+        return self if chosen == self.threshold else replace(self, threshold=chosen)
 
     def renamed(self, name: str, new_name: str) -> "Model":
         old, new = self.known(name), clean_name(new_name)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 
@@ -43,9 +44,9 @@ def check_features(features: Floats, backbone: BackboneId) -> None:
         raise InvalidInputError("the features hold NaN, infinite or absurdly large values")
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
-        raise InvalidInputError(f"the threshold must be from 0 to 1, not {threshold}")
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+        raise InvalidInputError(f"the threshold must be from 0 to 1, not {threshold!r}")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ class Predictor:
     familiarity: Familiarity
     calibration: float | None = None
     vetoes: Vetoes | None = None
+    saved_threshold: float | None = None
+
+    def threshold(self, given: float | None = None) -> float:
+        """A call's own, or else the saved one, or else the default."""
+        saved = DEFAULT_THRESHOLD if self.saved_threshold is None else self.saved_threshold
+        return saved if given is None else given
 
     @cached_property
     def judge(self) -> Judge:
@@ -78,13 +85,13 @@ class Predictor:
         logits, ceilings = self.veto_rule(features, logits)
         return logits, familiar, ceilings
 
-    def predict(self, features: Floats, threshold: float = DEFAULT_THRESHOLD) -> list[Guess]:
+    def predict(self, features: Floats, threshold: float | None = None) -> list[Guess]:
         check_features(features, self.backbone)
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
         logits, familiar, ceilings = self.weigh(features)
         scores = np.minimum(winners_scores(logits, familiar, self.calibration), ceilings)
         return [
-            Guess(self.names[winner], score, score >= threshold)
+            Guess(self.names[winner], score, score >= self.threshold(threshold))
             for winner, score in zip(logits.argmax(axis=1), scores.tolist(), strict=True)
         ]

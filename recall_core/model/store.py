@@ -111,8 +111,10 @@ class ModelStore:
             raise StoreError(f"cannot write the model in {self.folder}: {error}") from error
 
     def change(self, edit: Callable[[Model], Model]) -> Model:
+        """An edit that returns the model itself makes no version."""
         with self._newest():
-            return self._advance(edit(self.model))
+            changed = edit(self.model)
+            return changed if changed is self.model else self._advance(changed)
 
     def take(
         self, others: Sequence[Model], instead: bool = False, dry_run: bool = False

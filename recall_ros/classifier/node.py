@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
+from rclpy.parameter import Parameter
 from std_msgs.msg import UInt32MultiArray
 
 from recall_core.model.predictor import Predictor
@@ -22,7 +23,6 @@ from recall_ros.classifier.find_action import FindAction
 from recall_ros.classifier.markers import MarkerOutput
 from recall_ros.classifier.model_follower import NO_MODEL, ModelFollower
 from recall_ros.classifier.objects_topic import ObjectsOutput
-from recall_ros.classifier.threshold_follower import ThresholdFollower
 from recall_ros.classifier.transforms import Transforms
 from recall_ros.classifier.vision_topics import VisionOutput
 from recall_ros.convert import messages
@@ -37,6 +37,8 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._tap = FrameTap()
         self._rate = Rate()
         self._label_age = 0.0
+        self._saved_threshold: float | None = None
+        self._own_threshold = 0.0  # the parameter's value from before one was saved
         self._labels = self.create_publisher(msg.LabelArray, "labels", RESULTS)
         self._wanted = self.create_publisher(UInt32MultiArray, "wanted", NEWEST)
         self._markers = MarkerOutput(self)
@@ -45,7 +47,6 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._objects = ObjectsOutput(self, self._transforms)
         self._extractor = self.create_client(ExtractFeatures, "extract_features")
         self._model = ModelFollower(self, self._on_model)
-        self._threshold = ThresholdFollower(self)
         self._find = FindAction(self, self._model, self._transforms)
         self._labeller = self.worker(self._label_frame)
         self.listen(msg.Scene, "tracks", self._labeller.offer)
@@ -76,8 +77,20 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         )
 
     def _on_model(self, predictor: Predictor) -> None:
+        if predictor.saved_threshold != self._saved_threshold:
+            self._use_threshold(predictor.saved_threshold)
         self._vision.announce(predictor)
         self._objects.follow(predictor)
+
+    def _use_threshold(self, saved: float | None) -> None:
+        if saved is not None and self._saved_threshold is None:
+            self._own_threshold = self.settings.known_threshold
+            self.get_logger().info(
+                f"known_threshold is {saved:g}, as saved with the model, and not "
+                f"{self._own_threshold:g}; set_threshold with `reset` removes that"
+            )
+        self._saved_threshold, value = saved, self._own_threshold if saved is None else saved
+        self.set_parameters([Parameter("known_threshold", value=value)])
 
     def _label_frame(self, message: msg.Scene) -> None:
         predictor = self._model.predictor  # read once: a new model takes over between two frames

@@ -182,7 +182,7 @@ class RecallClient(Teaching):
         >>> robot.set_threshold(0.7)
         >>> robot.set_threshold(None)
         """
-        self._link.call(srv.SetThreshold, threshold=float(threshold or 0), reset=threshold is None)
+        self._change(srv.SetThreshold, threshold=float(threshold or 0), reset=threshold is None)
 
     def give_model(self) -> bytes:
         """The robot's whole model, as the content of a `model.safetensors`.

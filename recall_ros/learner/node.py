@@ -2,7 +2,9 @@
 
 import json
 import socket
+import threading
 from contextlib import ExitStack
+from typing import Any
 
 from std_msgs.msg import String
 
@@ -21,7 +23,6 @@ from recall_ros.learner.correcting import CorrectingServices
 from recall_ros.learner.model_offer import ModelOffer
 from recall_ros.learner.sharing import SharingServices
 from recall_ros.learner.teaching import TeachingServices
-from recall_ros.learner.threshold import ThresholdService
 from recall_ros.msg import ModelInfo
 
 USUAL_NAMESPACES = ("/", "/recall")
@@ -38,7 +39,8 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self._teaching = TeachingServices(self, lambda: self._teacher)
         self._correcting = CorrectingServices(self, lambda: self._teacher)
         self._sharing = SharingServices(self, lambda: self._teacher)
-        self._threshold = ThresholdService(self, lambda: self._teacher)
+        self._announcing = threading.Lock()  # so that the newest is told last
+        self.serve(srv.SetThreshold, "set_threshold", self._set_threshold)
         self.serve(srv.GetModel, "get_model", lambda *call: self._offer.fill(*call))
         self.every(1.0, self._expire)
 
@@ -63,7 +65,6 @@ class LearnerNode(RecallNode[LearnerSettings]):
         undo.callback(self._sharing.drop)
 
     def start(self, undo: ExitStack) -> None:
-        self._threshold.start()
         self._announce_backbone()
         self._announce()
         store = self._teacher.store
@@ -83,6 +84,14 @@ class LearnerNode(RecallNode[LearnerSettings]):
             summary="busy" if self._teacher.busy else "ready",
         )
 
+    def _set_threshold(self, request: Any, reply: Any) -> None:
+        """Past the teacher, so that it is served while views are gathered."""
+        threshold = None if request.reset else request.threshold
+        model = self._teacher.store.change(lambda model: model.with_threshold(threshold))
+        self._announce()
+        reply.model_version = model.version
+        reply.message = "removed the threshold" if request.reset else f"saved {threshold:g}"
+
     def _expire(self) -> None:
         if not self.configured:
             return
@@ -97,21 +106,22 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self._backbone.publish(String(data=json.dumps(told)))
 
     def _announce(self) -> None:
-        store, model = self._teacher.store, self._teacher.store.model
-        if self._offer.predictor is not model.predictor:
-            self._offer = ModelOffer(model.predictor)
-        self._info.publish(
-            ModelInfo(
-                model_id=model.id,
-                version=model.version,
-                method=model.method,
-                backbone=model.backbone.name,
-                fingerprint=model.backbone.fingerprint,
-                categories=messages.categories(model.views),
-                staged=messages.categories(self._teacher.staging.counts()),
-                undo_steps=len(store.history),
+        with self._announcing:
+            store, model = self._teacher.store, self._teacher.store.model
+            if self._offer.predictor is not model.predictor:
+                self._offer = ModelOffer(model.predictor)
+            self._info.publish(
+                ModelInfo(
+                    model_id=model.id,
+                    version=model.version,
+                    method=model.method,
+                    backbone=model.backbone.name,
+                    fingerprint=model.backbone.fingerprint,
+                    categories=messages.categories(model.views),
+                    staged=messages.categories(self._teacher.staging.counts()),
+                    undo_steps=len(store.history),
+                )
             )
-        )
 
 
 def robot_name(given: str, namespace: str) -> str:

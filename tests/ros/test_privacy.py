@@ -79,7 +79,7 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
     assert len(versions) == 6
     [oldest] = {path for path in files if path.parent.name == "history"} - versions  # was empty
     marks = {path for path in files if path.name.startswith(MARK)}
-    small = {model / name for name in (".lock", ".writer", "threshold.txt")}
+    small = {model / name for name in (".lock", ".writer")}
     assert files - marks == {*versions, *small, oldest}
     assert len(marks) >= 5
     assert not [left for mark in marks for left in SHARED.glob(f"*{mark.name[len(MARK) :]}*")]

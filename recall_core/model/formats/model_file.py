@@ -12,7 +12,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from recall_core.arrays import Tensors
-from recall_core.errors import InvalidNameError, LimitError, StoreError
+from recall_core.errors import InvalidInputError, LimitError, StoreError
 from recall_core.learners.registry import METHODS
 from recall_core.model.formats import format2, format3
 from recall_core.model.model import Model
@@ -58,6 +58,7 @@ def encode(model: Model, history: list[int]) -> bytes:
         "method": model.method,
         "backbone": asdict(model.backbone),
         "calibration": model.calibration,
+        "threshold": model.threshold,
         "history": history,
     }
     if model.backbone_folder:
@@ -93,7 +94,7 @@ def decode(content: bytes, path: Path | str) -> tuple[Model, list[int]]:
         if (method := fields["method"]) not in METHODS:
             raise StoreError(f"{path} uses the method {method}, which needs a newer recall_ros")
         return read(_empty_model(fields), fields, tensors), fields["history"]
-    except (*UNREADABLE, AttributeError, IndexError, InvalidNameError) as error:
+    except (*UNREADABLE, AttributeError, IndexError, InvalidInputError) as error:
         raise DamagedError(f"{path} is damaged (its parts do not fit together)") from error
 
 
@@ -105,7 +106,8 @@ def _empty_model(fields: dict[str, Any]) -> Model:
     folder = Path(fields["backbone_folder"]) if "backbone_folder" in fields else None
     empty = Model.empty(fields["method"], BackboneId(**fields["backbone"]), folder)
     calibration = fields.get("calibration")  # format 1 has none
-    return replace(empty, id=fields["id"], version=fields["version"], calibration=calibration)
+    empty = replace(empty, id=fields["id"], version=fields["version"], calibration=calibration)
+    return empty.with_threshold(fields.get("threshold"))
 
 
 def _metadata(content: bytes) -> dict[str, str]:

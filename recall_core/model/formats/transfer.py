@@ -16,7 +16,7 @@ from recall_core.networks.backbones.record import BackboneId
 
 def to_bytes(predictor: Predictor) -> bytes:
     whose = predictor.model_id, predictor.version, predictor.method, astuple(predictor.backbone)
-    header = json.dumps([*whose, predictor.names, predictor.calibration])
+    header = json.dumps([*whose, predictor.names, predictor.calibration, predictor.saved_threshold])
     tensors: Tensors = {"header": np.frombuffer(header.encode(), np.uint8)}
     if vetoes := predictor.vetoes:
         tensors |= {"vetoes.means": vetoes.means, "vetoes.against": vetoes.against}
@@ -28,12 +28,11 @@ def to_bytes(predictor: Predictor) -> bytes:
 def from_bytes(content: bytes) -> Predictor:
     tensors, vetoes = safetensors.numpy.load(content), None
     header = json.loads(tensors.pop("header").tobytes())
-    model_id, version, method, described, names, calibration = header
+    model_id, version, method, described, names, calibration, threshold = header
     if "vetoes.means" in tensors:
         vetoes = Vetoes(tensors.pop("vetoes.means"), tensors.pop("vetoes.against"))
     backbone = BackboneId(*described)
     scorer = find_method(method).scorer.from_tensors(tensors) if names else None
     rule = traits_of(backbone.name).familiarity
-    return Predictor(
-        model_id, version, method, backbone, tuple(names), scorer, rule, calibration, vetoes
-    )
+    whose = model_id, version, method, backbone
+    return Predictor(*whose, tuple(names), scorer, rule, calibration, vetoes, threshold)
