@@ -50,7 +50,7 @@ def finder_for(engine: Engine, device: str, precision: str) -> ObjectFinder:
 class Recognizer:
     """Learns and recognises objects without ROS. Make one with `Recognizer.open`.
 
-    Each change is on the disk when its call returns.
+    Each change is on the disk when its call returns, and each call sees the file that is there.
 
     >>> fresh = Recognizer.open("my-model")
     >>> _ = fresh.teach({"book": photos["book"]})
@@ -59,9 +59,14 @@ class Recognizer:
     """
 
     def __init__(
-        self, store: ModelStore, engine: Engine, device: str = "auto", precision: str = "auto"
+        self,
+        store: ModelStore,
+        engine: Engine,
+        device: str = "auto",
+        precision: str = "auto",
+        follows: bool = True,
     ) -> None:
-        self._store, self._engine = store, engine
+        self._store, self._engine, self._follows = store, engine, follows
         self._finder = cache(partial(finder_for, engine, device, precision))  # on first use
 
     @classmethod
@@ -98,7 +103,7 @@ class Recognizer:
         >>> recognizer.categories
         ['book', 'scissors']
         """
-        return list(self._store.model.views)
+        return list(self._model.views)
 
     @property
     def threshold(self) -> float:
@@ -107,7 +112,7 @@ class Recognizer:
         >>> recognizer.threshold
         0.5
         """
-        return self._store.model.predictor.threshold()
+        return self._model.predictor.threshold()
 
     @property
     def device(self) -> str:
@@ -190,7 +195,7 @@ class Recognizer:
         >>> [lesson.category for lesson in recognizer.lessons()]
         ['book', 'scissors']
         """
-        return corrections.lessons_of(self._store.model, name)
+        return corrections.lessons_of(self._model, name)
 
     def remove_lessons(self, *ids: str) -> None:
         """Take teaches back, however old. A category goes with its last lesson.
@@ -242,7 +247,7 @@ class Recognizer:
         ('book', True)
         """
         check_threshold(threshold)
-        return self._store.model.predictor.predict(self._engine.extract(images), threshold)
+        return self._model.predictor.predict(self._engine.extract(images), threshold)
 
     def find(
         self, image: Rgb, *, threshold: float | None = None, max_objects: int = USUAL_OBJECTS
@@ -262,7 +267,7 @@ class Recognizer:
             raise InvalidInputError(
                 f"max_objects must be a whole number from 1, not {max_objects!r}"
             )
-        [image], predictor = checked_images([image]), self._store.model.predictor
+        [image], predictor = checked_images([image]), self._model.predictor
         threshold = predictor.threshold(threshold)
         found = objects_in(image, self._finder(), self._engine, predictor, threshold, max_objects)
         return sightings_of(found)
@@ -281,7 +286,7 @@ class Recognizer:
         >>> report.untaught_known
         0.0
         """
-        check_request(self._store.model, names := names_of(images), false_alarms)
+        check_request(self._model, names := names_of(images), false_alarms)
         views = map(Views.of, map(self._engine.extract, images.values()))
         return self._teacher(dict(zip(names, views, strict=True))).calibrate("", false_alarms)[1]
 
@@ -303,7 +308,7 @@ class Recognizer:
         >>> recognizer.threshold
         0.7
         """
-        self._store.change(lambda model: model.with_threshold(threshold))
+        self._store.set_threshold(threshold)
 
     def forget(self, *names: str) -> None:
         """Forget some categories. `undo` brings them back.
@@ -365,6 +370,12 @@ class Recognizer:
         """
         return self._store.take([ModelStore(folder).model for folder in folders], dry_run=dry_run)
 
+    @property
+    def _model(self) -> Model:
+        if self._follows:
+            self._store.refresh()
+        return self._store.model
+
     def _teacher(self, sequence: Mapping[str, Views]) -> Teacher:
         """One for this call alone, with the views staged."""
         teacher = Teacher(self._store)
@@ -375,7 +386,7 @@ class Recognizer:
     def _sequence(
         self, images: Mapping[str, Iterable[Rgb]], crop: str, progress: Progress
     ) -> dict[str, Views]:
-        named = zip(self._store.model.teachable(names_of(images)), images.values(), strict=True)
+        named = zip(self._model.teachable(names_of(images)), images.values(), strict=True)
         return {name: self._views(name, shown, crop, progress) for name, shown in named}
 
     def _views(self, name: str, images: Iterable[Rgb], crop: str, progress: Progress) -> Views:
@@ -388,5 +399,6 @@ class Recognizer:
 def recognizer_for(
     store: ModelStore, backbone: str | None, device: str, precision: str
 ) -> Recognizer:
-    """Unlike `Recognizer.open`, it creates no model."""
-    return Recognizer(store, engine_for(store, backbone, device, precision), device, precision)
+    """Unlike `Recognizer.open`, it creates no model, and answers from one version throughout."""
+    engine = engine_for(store, backbone, device, precision)
+    return Recognizer(store, engine, device, precision, follows=False)

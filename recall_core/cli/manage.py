@@ -65,7 +65,7 @@ def threshold(
         raise InvalidInputError("give either a value or --reset")
     store = ModelStore(model)
     if reset or value is not None:
-        store.change(lambda known: known.with_threshold(value))
+        store.set_threshold(value)
     whose = "the default" if store.model.threshold is None else "saved with the model"
     print(f"the threshold is {store.model.predictor.threshold():g}, {whose}")
 

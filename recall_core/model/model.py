@@ -137,10 +137,8 @@ class Model:
         return replace(self, calibration=None)
 
     def with_threshold(self, threshold: float | None) -> "Model":
-        """The model itself, if it has that one already."""
         check_threshold(threshold)
-        chosen = None if threshold is None else float(threshold)
-        return self if chosen == self.threshold else replace(self, threshold=chosen)
+        return replace(self, threshold=None if threshold is None else float(threshold))
 
     def renamed(self, name: str, new_name: str) -> "Model":
         old, new = self.known(name), clean_name(new_name)

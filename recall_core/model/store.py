@@ -12,22 +12,41 @@ from filelock import Timeout
 
 from recall_core.arrays import Floats
 from recall_core.atomic import PARTIAL_SUFFIX, write_atomically
-from recall_core.errors import BusyError, InvalidInputError, NothingToUndoError, StoreError
+from recall_core.errors import (
+    BusyError,
+    InvalidInputError,
+    NothingToUndoError,
+    RecallError,
+    StoreError,
+)
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.model.calibration import Calibration, calibrated
-from recall_core.model.formats.model_file import DamagedError, decode, encode, holds, read_file
+from recall_core.model.formats.model_file import (
+    DamagedError,
+    Earlier,
+    checksum_of,
+    decode,
+    encode,
+    holds,
+    read_file,
+)
 from recall_core.model.journal.records import Author
 from recall_core.model.journal.undo import undone
 from recall_core.model.merging.merge import merged, replaced
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
-from recall_core.model.storage.cleanup import delete, delete_old_backup
+from recall_core.model.storage.cleanup import (
+    OLD_THRESHOLD,
+    delete,
+    delete_old_backup,
+    old_threshold,
+)
 from recall_core.model.storage.history import HistoryFolder
 from recall_core.model.storage.lock import WriterLock
 from recall_core.model.storage.writer_id import WriterIdFile
 from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.folder import find_backbone
-from recall_core.networks.backbones.record import Backbone, BackboneId
+from recall_core.networks.backbones.record import Backbone
 from recall_core.paths import user_path
 
 MODEL_FILE = "model.safetensors"
@@ -41,8 +60,11 @@ class ModelStore:
     """Each change is on the disk before it shows in `model`. Reading takes no lock."""
 
     model: Model
-    history: list[int]  # the versions that undo can return to, oldest first
+    problem = ""  # why `refresh` cannot load the file that is in place
     _content: bytes
+    _listed: Sequence[Earlier] = ()  # the history, as the file lists it
+    _history: Sequence[Earlier] = ()  # the part of that which the folder holds
+    _looked_at: tuple[int, ...] = ()
 
     def __init__(self, folder: str | Path, first: Model | None = None, robot: str = "") -> None:
         """Where `folder` has no model, `first` stands in. Only a change or `save` writes it.
@@ -64,7 +86,7 @@ class ModelStore:
         elif first is None:
             raise StoreError(f"there is no model in {self.folder}; `recall teach` makes one")
         else:
-            self.model, self.history = first.by(Author(robot=self._robot)), []
+            self.model = first.by(Author(robot=self._robot))
             self._content = encode(first, [])
 
     @classmethod
@@ -90,11 +112,35 @@ class ModelStore:
         """The model as its file has it."""
         return self._content
 
+    @property
+    def history(self) -> list[int]:
+        """The versions that undo can return to, oldest first."""
+        return [earlier.version for earlier in self._history]
+
     def save(self) -> None:
-        """Create the model's file, unless there is one."""
+        """Create the model's file, unless there is one, and make sure that it holds all."""
         if not self._exists():
             with self._newest():
                 write_atomically(self._path, self._content)
+        elif self.model.threshold is not None and (self.folder / OLD_THRESHOLD).exists():
+            with suppress(StoreError, BusyError), self._newest():  # a reader need not write
+                self._commit(self.model, self._history)
+
+    def refresh(self) -> None:
+        """Load a file that was put in place from outside. It is cheap while there is none."""
+        try:
+            status = self._path.stat()
+        except OSError:  # the next change writes it anew
+            return
+        if (seen := (status.st_ino, status.st_size, status.st_ctime_ns)) == self._looked_at:
+            return
+        with self._thread_lock:
+            self._looked_at, self.problem = seen, ""
+            try:
+                self._reload()
+            except (RecallError, OSError) as error:
+                self.problem = f"{self._path} is not loaded, and the model stays as it was: {error}"
+                log.warning("%s", self.problem)
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
@@ -111,10 +157,14 @@ class ModelStore:
             raise StoreError(f"cannot write the model in {self.folder}: {error}") from error
 
     def change(self, edit: Callable[[Model], Model]) -> Model:
-        """An edit that returns the model itself makes no version."""
         with self._newest():
-            changed = edit(self.model)
-            return changed if changed is self.model else self._advance(changed)
+            return self._advance(edit(self.model))
+
+    def set_threshold(self, threshold: float | None) -> Model:
+        """None removes it. The one that the model has already makes no version."""
+        with self._newest():
+            changed = self.model.with_threshold(threshold)
+            return self.model if threshold == self.model.threshold else self._advance(changed)
 
     def take(
         self, others: Sequence[Model], instead: bool = False, dry_run: bool = False
@@ -154,17 +204,18 @@ class ModelStore:
             if steps > len(self.history):
                 raise NothingToUndoError(f"the history holds only {len(self.history)} change(s)")
             restored = self.model
-            for path in map(self._past.path, reversed(self.history[-steps:])):
-                restored = _one_step_back(restored, decode(read_file(path), path)[0])
-            return self._commit(restored, self.history[:-steps])
+            for earlier in reversed(self._history[-steps:]):
+                restored = _one_step_back(restored, self._past.model(earlier))
+            return self._commit(restored, self._history[:-steps])
 
     def _use(self, backbone: Backbone) -> None:
         """Only what a model has learned ties it to a backbone."""
 
         def is_free() -> bool:
-            return not self.model.views and not self.history
+            past = map(self._past.model, reversed(self._history))
+            return not self.model.views and not any(model.views for model in past)
 
-        if is_free() and backbone.id != self.model.backbone:
+        if backbone.id != self.model.backbone and is_free():
             with self._newest():
                 if is_free():
                     self.model = replace(self.model, backbone_folder=backbone.folder)
@@ -178,8 +229,7 @@ class ModelStore:
         with self._thread_lock, self.reserved():
             # A file deleted or damaged under a running learner is written anew from memory.
             try:
-                if self._path.exists() and not holds(self._path, self._content):
-                    self._load(self.model.backbone)
+                self._reload()
             except DamagedError:
                 if any(version >= self.model.version for version in self._past.files()):
                     raise  # another writer has been here
@@ -187,14 +237,15 @@ class ModelStore:
                 write_atomically(self._path, self._content)
             for folder in (self.folder, self._past.folder):  # these may be what fills the disk
                 delete(list(folder.glob(f".*{PARTIAL_SUFFIX}")))
-            self.history = self._past.present(self.model.id, self.history)
+            self._history = self._past.present(self._listed, self._path)
             yield
 
     def _advance(self, changed: Model) -> Model:
         write_atomically(self._past.path(self.model.version), self._content)
-        return self._commit(changed, [*self.history, self.model.version][-HISTORY_LENGTH:])
+        last = Earlier(self.model.version, checksum_of(self._content), self.model.threshold)
+        return self._commit(changed, [*self._history, last][-HISTORY_LENGTH:])
 
-    def _commit(self, changed: Model, history: list[int]) -> Model:
+    def _commit(self, changed: Model, history: Sequence[Earlier]) -> Model:
         now = self.model  # an undo does not take back where the backbone is
         model = replace(changed, version=now.version + 1, backbone_folder=now.backbone_folder)
         if model.journal:  # an emptied or replaced model has a new writer, but the same robot
@@ -207,21 +258,38 @@ class ModelStore:
                 if holds(self._path, content):
                     write_atomically(self._path, self._content)
             raise
-        self.model, self.history, self._content = model, history, content
+        self.model, self._content, self._listed, self._history = model, content, history, history
         self._writer_id.write(model.journal)
-        delete([path for old, path in self._past.files().items() if old not in history])
+        outdated = [path for old, path in self._past.files().items() if old not in self.history]
+        delete([*outdated, *self.folder.glob(OLD_THRESHOLD)])
         return model
 
-    def _load(self, backbone: BackboneId | None = None) -> None:
-        """`backbone` is the one that this store's user has loaded."""
+    def _reload(self) -> None:
+        if self._path.exists() and not holds(self._path, self._content):
+            had = checksum_of(self._content)
+            self._load(self.model)
+            follows = any(earlier.sha256 == had for earlier in self._listed)
+            log.log(
+                logging.INFO if follows else logging.WARNING,
+                "%s has changed from outside, and is loaded: version %d, with %d categories",
+                *(self._path, self.model.version, len(self.model.views)),
+            )
+
+    def _load(self, held: Model | None = None) -> None:
+        """`held` is the model whose backbone this store's user has loaded."""
         content = read_file(self._path)
         try:
             model, history = decode(content, self._path)
         except DamagedError as error:
             raise DamagedError(f"{error}; {self._past.recovery_advice()}") from error
-        model.backbone.require(backbone or model.backbone)
+        if held:
+            model.backbone.require(held.backbone)
+            model = replace(model, backbone_folder=held.backbone_folder or model.backbone_folder)
+        if model.threshold is None and (taken := old_threshold(self.folder)) is not None:
+            model = model.with_threshold(taken)
+            history = [e if e.sha256 else e._replace(threshold=taken) for e in history]
+        self._listed, self._history = history, self._past.present(history, self._path)
         self.model, self._content = model.by(Author(self._writer_id.read(), self._robot)), content
-        self.history = self._past.present(model.id, history)
 
     def _exists(self) -> bool:
         try:

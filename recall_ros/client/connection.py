@@ -162,6 +162,8 @@ class Connection:
 
     def _on_info(self, info: ModelInfo) -> None:
         with self._informed:
+            if self._info and info.version < self._info.version:  # an older file was put back
+                self._version = 0
             self._info = info
             self._informed.notify_all()
 

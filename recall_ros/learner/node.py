@@ -4,6 +4,7 @@ import json
 import socket
 import threading
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from std_msgs.msg import String
@@ -43,6 +44,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self.serve(srv.SetThreshold, "set_threshold", self._set_threshold)
         self.serve(srv.GetModel, "get_model", lambda *call: self._offer.fill(*call))
         self.every(1.0, self._expire)
+        self.every(1.0, partial(self.worker(self._follow_file).offer, None))
 
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
@@ -82,15 +84,22 @@ class LearnerNode(RecallNode[LearnerSettings]):
                 "staged_views": sum(self._teacher.staging.counts().values()),
             },
             summary="busy" if self._teacher.busy else "ready",
+            warnings=[problem] if (problem := self._teacher.store.problem) else [],
         )
 
     def _set_threshold(self, request: Any, reply: Any) -> None:
         """Past the teacher, so that it is served while views are gathered."""
         threshold = None if request.reset else request.threshold
-        model = self._teacher.store.change(lambda model: model.with_threshold(threshold))
+        model = self._teacher.store.set_threshold(threshold)
         self._announce()
         reply.model_version = model.version
         reply.message = "removed the threshold" if request.reset else f"saved {threshold:g}"
+
+    def _follow_file(self, _: None) -> None:
+        store = self._teacher.store
+        store.refresh()
+        if store.model.predictor is not self._offer.predictor:  # a refused change may load it too
+            self._announce()
 
     def _expire(self) -> None:
         if not self.configured:

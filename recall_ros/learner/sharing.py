@@ -7,6 +7,7 @@ from typing import Any
 
 from recall_core.errors import BusyError
 from recall_core.model.merging.sharing import encode_for_sharing
+from recall_core.model.model import Model
 from recall_core.teaching.teacher import Teacher
 from recall_ros import srv
 from recall_ros.base.node import RecallNode
@@ -22,26 +23,27 @@ class SharingServices(Services):
         super().__init__(node, teacher)
         self._incoming = Incoming()
         self._offer: Offer | None = None  # made when asked for, as most models never are
+        self._offered: Model | None = None  # a restored file may repeat a version's number
         self._offering, self._asked_at = threading.Lock(), 0.0
         node.serve(srv.GetModel, "give_model", self._give)
         node.serve(srv.TakeModel, "take_model", self._take)
 
     def expire(self) -> None:
         self._incoming.expire()
-        offer, version = self._offer, self._teacher.store.model.version
-        if offer and (offer.version != version or time.monotonic() - self._asked_at > IDLE_SECONDS):
-            self._offer = None
+        outdated = self._offered is not self._teacher.store.model
+        if outdated or time.monotonic() - self._asked_at > IDLE_SECONDS:
+            self._offer = self._offered = None
 
     def drop(self) -> None:
         self._incoming.expire(0)
-        self._offer = None
+        self._offer = self._offered = None
 
     def _give(self, request: Any, reply: Any) -> None:
         with self._offering:
             model, offer = self._teacher.store.model, self._offer
-            if offer is None or offer.version != model.version:
+            if offer is None or self._offered is not model:
                 offer = Offer(encode_for_sharing(model), model.version)
-            self._asked_at, self._offer = time.monotonic(), offer
+            self._asked_at, self._offer, self._offered = time.monotonic(), offer, model
         offer.fill(request, reply)
 
     def _take(self, request: Any, reply: Any) -> None:

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import re
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -29,6 +29,14 @@ class DamagedError(StoreError):
     """The file is truncated or altered."""
 
 
+class Earlier(NamedTuple):
+    """A version that undo can return to."""
+
+    version: int
+    sha256: str = ""  # none was kept up to 0.2.0
+    threshold: float | None = None  # which the files of those releases lack
+
+
 def check_size(size: int, what: str) -> None:
     if size > MAX_MODEL_BYTES:
         raise LimitError(f"{what} has {size} bytes, and a model may have {MAX_MODEL_BYTES}")
@@ -49,7 +57,7 @@ def holds(path: Path, content: bytes) -> bool:
         return all(file.read(PIECE_BYTES) == content[at : at + PIECE_BYTES] for at in starts)
 
 
-def encode(model: Model, history: list[int]) -> bytes:
+def encode(model: Model, history: Sequence[Earlier]) -> bytes:
     number, write = (2, format2.write) if model.journal is None else (3, format3.write)
     fields, tensors = write(model)
     shared = {
@@ -59,7 +67,8 @@ def encode(model: Model, history: list[int]) -> bytes:
         "backbone": asdict(model.backbone),
         "calibration": model.calibration,
         "threshold": model.threshold,
-        "history": history,
+        "history": [earlier.version for earlier in history],
+        "earlier": [[earlier.sha256, earlier.threshold] for earlier in history],
     }
     if model.backbone_folder:
         shared["backbone_folder"] = str(model.backbone_folder)
@@ -74,7 +83,7 @@ def encode(model: Model, history: list[int]) -> bytes:
     return content
 
 
-def decode(content: bytes, path: Path | str) -> tuple[Model, list[int]]:
+def decode(content: bytes, path: Path | str) -> tuple[Model, list[Earlier]]:
     """The model, and the earlier versions that undo can return to, oldest first."""
     try:
         metadata = _metadata(content)
@@ -93,7 +102,7 @@ def decode(content: bytes, path: Path | str) -> tuple[Model, list[int]]:
         fields = json.loads(metadata["model"])
         if (method := fields["method"]) not in METHODS:
             raise StoreError(f"{path} uses the method {method}, which needs a newer recall_ros")
-        return read(_empty_model(fields), fields, tensors), fields["history"]
+        return read(_empty_model(fields), fields, tensors), _history(fields)
     except (*UNREADABLE, AttributeError, IndexError, InvalidInputError) as error:
         raise DamagedError(f"{path} is damaged (its parts do not fit together)") from error
 
@@ -110,21 +119,28 @@ def _empty_model(fields: dict[str, Any]) -> Model:
     return empty.with_threshold(fields.get("threshold"))
 
 
+def _history(fields: dict[str, Any]) -> list[Earlier]:
+    details = fields.get("earlier", [()] * len(fields["history"]))
+    return [Earlier(old, *rest) for old, rest in zip(fields["history"], details, strict=True)]
+
+
 def _metadata(content: bytes) -> dict[str, str]:
     """The library reads it only from a path, where the file may have been replaced since."""
     header = content[8 : 8 + int.from_bytes(content[:8], "little")]
     return dict(json.loads(header)["__metadata__"])
 
 
-def model_id_in(path: Path) -> str | None:
-    """From the header alone. None if the file is absent or cut off."""
+def checksum_of(content: bytes) -> str:
+    return _metadata(content)["sha256"]
+
+
+def checksum_in(path: Path) -> str:
+    """From the header alone. Empty if the file is absent or cut off."""
     try:
         with safe_open(path, "numpy") as file:
-            # Parsing all of a large model's lessons would slow each change down.
-            found = re.search(r'"id":\s*"([^"]*)"', file.metadata()["model"])
-            return found[1] if found else None
+            return str(file.metadata()["sha256"])
     except (OSError, *UNREADABLE):
-        return None
+        return ""
 
 
 def _checksum(description: str, tensors: Tensors) -> str:

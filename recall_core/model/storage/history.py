@@ -1,11 +1,13 @@
 """A model's earlier versions, one file each."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
 from recall_core.errors import LimitError, StoreError
-from recall_core.model.formats.model_file import decode, model_id_in, read_file
+from recall_core.model.formats.model_file import Earlier, checksum_in, decode, read_file
+from recall_core.model.model import Model
+from recall_core.model.storage.descent import is_parent
 
 
 class HistoryFolder:
@@ -19,10 +21,25 @@ class HistoryFolder:
         found = self.folder.glob("*.safetensors")
         return {int(path.stem): path for path in found if path.stem.isdecimal()}
 
-    def present(self, model_id: str, versions: list[int]) -> list[int]:
-        """The newest of `versions`, back to the first that is missing or another model's."""
-        newest = takewhile(lambda old: model_id_in(self.path(old)) == model_id, reversed(versions))
-        return sorted(newest)
+    def model(self, earlier: Earlier) -> Model:
+        path = self.path(earlier.version)
+        return decode(read_file(path), path)[0].with_threshold(earlier.threshold)
+
+    def present(self, listed: Sequence[Earlier], model_file: Path) -> list[Earlier]:
+        """The newest that a model's file lists, back to the first that is missing or not its own.
+
+        Copies of a model share its id and count their versions alike, so neither tells.
+        """
+        found: list[Earlier] = []
+        child = model_file
+        for earlier in reversed(listed):
+            path = self.path(earlier.version)
+            checksum = checksum_in(path)
+            if not (checksum == earlier.sha256 if earlier.sha256 else is_parent(path, child)):
+                break
+            found.insert(0, earlier._replace(sha256=checksum))
+            child = path
+        return found
 
     def recovery_advice(self) -> str:
         """Advice for a model whose current file is lost."""

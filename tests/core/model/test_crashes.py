@@ -111,7 +111,7 @@ def test_whichever_sync_fails_the_model_stays_as_it_was(store, monkeypatch, fail
 
 
 def test_no_flipped_bit_and_no_cut_goes_unnoticed():
-    content = model_file.encode(model_of("ab"), [1])
+    content = model_file.encode(model_of("ab"), [model_file.Earlier(1, "0" * 64)])
     header = 8 + int.from_bytes(content[:8], "little")
     for at in [*range(header), *range(header, len(content), 61)]:
         flipped = content[:at] + bytes([content[at] ^ 1 << at % 8]) + content[at + 1 :]
