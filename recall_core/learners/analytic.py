@@ -140,10 +140,10 @@ class AnalyticLearner(Learner):
         share = (sizes / (before + sizes))[:, None]
         means[at] += share * shift
         counts[at] += sizes
-        scatter = self.scatter + _scatter(residuals)
+        scatter = self.scatter + scatter_of(residuals)
         if (known := before > 0).any():
             # Two groups of one category also scatter about their common mean.
-            scatter += _scatter((np.sqrt(before[:, None] * share) * shift)[known])
+            scatter += scatter_of((np.sqrt(before[:, None] * share) * shift)[known])
         freedom = self.freedom + len(residuals) - int((~known).sum())
         progress("learning", 1, 1)
         return type(self)(counts, means, scatter, freedom, self.tuning)
@@ -172,7 +172,8 @@ class AnalyticLearner(Learner):
         return type(self)(tensors["counts"], tensors["means"], tensors["scatter"], freedom, tuning)
 
 
-def _scatter(rows: Floats) -> Floats:
+def scatter_of(rows: Floats) -> Floats:
+    """Packed."""
     rows = rows.astype(np.float32, copy=False)
     return pack((rows.T @ rows).T)  # symmetric, and transposed it is in LAPACK's order already
 

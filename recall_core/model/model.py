@@ -19,7 +19,7 @@ from recall_core.learners.analytic import AnalyticLearner
 from recall_core.learners.base import Learner
 from recall_core.learners.registry import find_method
 from recall_core.model.journal.records import Author, Journal
-from recall_core.model.journal.statistics import blank, learner_of, vetoes_of
+from recall_core.model.journal.statistics import blank, compacted, learner_of, vetoes_of
 from recall_core.model.journal.transaction import Transaction
 from recall_core.model.predictor import Predictor, check_features, check_threshold
 from recall_core.model.views import Views
@@ -71,6 +71,7 @@ class Model:
         """With the categories and the learner that `journal` gives."""
         views = {name: sum(e.views for e in group) for name, group in journal.categories.items()}
         check_size(len(views), len(journal.lessons))
+        journal = compacted(journal)
         learner = learner_of(journal, self.lessons_kept()[1])
         return replace(self, views=views, learner=learner, journal=journal)
 
@@ -117,9 +118,9 @@ class Model:
 
     def without(self, names: Iterable[str]) -> "Model":
         dropped = {self.known(name) for name in clean_names(names)}
-        if journal := self.journal:
-            change = Transaction(journal)
-            change.remove(e.id for e in journal.in_order if journal.name_of(e) in dropped)
+        if self.journal:
+            change = Transaction(self.journal)
+            change.forget(dropped)
             return self.edited(change)
         kept = {name: count for name, count in self.views.items() if name not in dropped}
         if not kept:

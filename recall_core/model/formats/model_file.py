@@ -14,12 +14,12 @@ from safetensors import SafetensorError, safe_open
 from recall_core.arrays import Tensors
 from recall_core.errors import InvalidInputError, LimitError, StoreError
 from recall_core.learners.registry import METHODS
-from recall_core.model.formats import format2, format3
+from recall_core.model.formats import format2, format3, format4
 from recall_core.model.model import Model
 from recall_core.networks.backbones.record import BackboneId
 
 # A released format keeps its reader for ever. Each fills an empty model with what was learned.
-READERS = {1: format2.read, 2: format2.read, 3: format3.read}
+READERS = {1: format2.read, 2: format2.read, 3: format3.read, 4: format4.read}
 MAX_MODEL_BYTES = 2 * 10**9
 PIECE_BYTES = 2**16
 UNREADABLE = (SafetensorError, KeyError, ValueError, TypeError, RecursionError)
@@ -58,7 +58,7 @@ def holds(path: Path, content: bytes) -> bool:
 
 
 def encode(model: Model, history: Sequence[Earlier]) -> bytes:
-    number, write = (2, format2.write) if model.journal is None else (3, format3.write)
+    number, write = (2, format2.write) if model.journal is None else (4, format4.write)
     fields, tensors = write(model)
     shared = {
         "id": model.id,

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from recall_core.model.journal.records import Entry, Journal
+from recall_core.model.journal.records import Entry, Journal, Key
 
 
 class Conflict(NamedTuple):
     text: str
-    lessons: set[str]  # whose fate it decided
+    records: set[Key]  # whose fate it decided
 
 
 def conflicts(ours: Journal, theirs: Journal, merged: Journal) -> Iterator[Conflict]:
@@ -53,12 +53,13 @@ def _forgotten(forgetter: Journal, other: Journal, merged: Journal) -> Iterator[
         name = forgetter.names.get(category)
         if name is None or name.text or other.has_heard(name.stamp):
             continue
-        ids, text = {lesson.id for lesson in lessons}, other.name_of(lessons[0])
+        ids = {("name", category), *(("lesson", lesson.id) for lesson in lessons)}
+        text = other.name_of(lessons[0])
         staying = [lesson for lesson in lessons if lesson.id in merged.lessons]
         if new := sum(_is_new(lesson, forgetter) for lesson in staying):
             said = f"one robot forgot {text!r} while another taught it more"
             yield Conflict(f"{said}: only the {new} new lesson(s) stay", ids)
-        elif not staying and not forgetter.has_heard(other.names.get(category, name).stamp):
+        elif not staying and not forgetter.has_heard(other.names.get(category, name).given):
             said = f"one robot forgot {lessons[0].taught_as!r} while another named it {text!r}"
             yield Conflict(f"{said}: it is forgotten", ids)
 
@@ -69,18 +70,18 @@ def _removed(remover: Journal, other: Journal, merged: Journal) -> Iterator[Conf
         if not other.has_heard(remover.removed[key]) and not remover.has_heard(lesson.placed):
             said = f"one robot removed the lesson {key} while another gave it to"
             outcome = "it stays" if key in merged.lessons else "it is removed"
-            yield Conflict(f"{said} {other.name_of(lesson)!r}: {outcome}", {key})
+            yield Conflict(f"{said} {other.name_of(lesson)!r}: {outcome}", {("lesson", key)})
 
 
 def _renamed_twice(ours: Journal, theirs: Journal, merged: Journal) -> Iterator[Conflict]:
-    for category, lessons in _members(merged).items():
+    for category in _members(merged):
         own, other = ours.names.get(category), theirs.names.get(category)
         if not (own and other and own.text and other.text) or own.text == other.text:
             continue
-        if not theirs.has_heard(own.stamp) and not ours.has_heard(other.stamp):
+        if not theirs.has_heard(own.given) and not ours.has_heard(other.given):
             said = f"one robot named a category {own.text!r} and another {other.text!r}"
             outcome = f"the later name, {merged.text_of(category)!r}, holds"
-            yield Conflict(f"{said}: {outcome}", {lesson.id for lesson in lessons})
+            yield Conflict(f"{said}: {outcome}", {("name", category)})
 
 
 def _moved_twice(ours: Journal, theirs: Journal, merged: Journal) -> Iterator[Conflict]:
@@ -90,4 +91,6 @@ def _moved_twice(ours: Journal, theirs: Journal, merged: Journal) -> Iterator[Co
             continue
         if (first := merged.name_of(own)) != (second := merged.name_of(other)):
             said = f"one robot gave the lesson {key} to {first!r} and another to {second!r}"
-            yield Conflict(f"{said}: it is in {merged.name_of(merged.lessons[key])!r}", {key})
+            yield Conflict(
+                f"{said}: it is in {merged.name_of(merged.lessons[key])!r}", {("lesson", key)}
+            )

@@ -4,14 +4,17 @@ import secrets
 import socket
 import string
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from recall_core.arrays import Floats
 
 ID_LETTERS = 12  # letters alone, so that YAML never takes an id for a number
+
+Key = tuple[str, str]  # of a record: "lesson", "name" or "scatter", and an id
+Record = TypeVar("Record")
 
 
 def id_of(number: int) -> str:
@@ -23,9 +26,15 @@ def new_id() -> str:
 
 
 class Stamp(NamedTuple):
-    """Of a hybrid logical clock: microseconds, but later than all that its writer had heard of."""
+    """Of two stamps on one record, the later by its robot's clock is the higher.
 
-    time: int
+    A change whose clock is behind the stamp that it replaces begins the record's next era. So it
+    goes over that stamp, and a wrong clock's time is not handed on.
+    """
+
+    era: int
+    clock: int  # microseconds
+    tick: int  # of a hybrid logical clock, so above all that its writer had heard of
     writer: str  # empty for what came from an older format
 
 
@@ -53,8 +62,17 @@ class Entry:
 
 
 class Name(NamedTuple):
-    stamp: Stamp
-    text: str  # empty once the category has no lesson left
+    given: Stamp
+    stamp: Stamp  # when it was given, erased or brought back
+    text: str  # empty once it is erased
+    renamed: bool  # whether the category has had another
+
+
+class Merge(NamedTuple):
+    """What undoing a merge has to know."""
+
+    contested: frozenset[Key] = frozenset()  # where we had a side in a conflict
+    amended: frozenset[Key] = frozenset()  # what we have changed since, and undone
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +82,7 @@ class WriterScatter:
     teaches: int  # never falls, so another writer's undo cannot wipe out a later teach
     stamp: Stamp
     freedom: int = 0
-    scatter: Floats | None = None
+    scatter: Floats | None = None  # in either form of scatter.py
 
     @property
     def rank(self) -> tuple[int, Stamp]:
@@ -85,11 +103,12 @@ class Journal:
     removed: Mapping[str, Stamp] = field(default_factory=dict)  # lessons, by id
     names: Mapping[str, Name] = field(default_factory=dict)  # by category
     scatters: Mapping[str, WriterScatter] = field(default_factory=dict)  # by writer
-    heard: Mapping[str, int] = field(default_factory=dict)  # the version vector
+    heard: Mapping[str, int] = field(default_factory=dict)  # the version vector, in ticks
     # The models of older formats that are in it: the id of each, by a digest of its content.
     ancestors: Mapping[str, str] = field(default_factory=dict)
-    # Only if the last change came from elsewhere: the lessons that were in a conflict.
-    contested: frozenset[str] | None = None
+    merge: Merge | None = None  # only if the last change came from elsewhere
+    # Our undoings of changes to what an undone merge had brought. They wait for a merge.
+    deferred: "Journal | None" = None
     author: Author = field(default_factory=Author)
 
     def name_of(self, lesson: Entry) -> str:
@@ -100,7 +119,30 @@ class Journal:
         return self.names[category].text if category in self.names else ""
 
     def has_heard(self, stamp: Stamp) -> bool:
-        return not stamp.writer or stamp.time <= self.heard.get(stamp.writer, -1)
+        return not stamp.writer or stamp.tick <= self.heard.get(stamp.writer, -1)
+
+    def only(self, keys: Collection[Key]) -> "Journal":
+        def chosen(kind: str, records: Mapping[str, Record]) -> dict[str, Record]:
+            return {key: record for key, record in records.items() if (kind, key) in keys}
+
+        stamps = sorted((stamp.tick, stamp.writer) for k, stamp in self.stamps.items() if k in keys)
+        return Journal(
+            chosen("lesson", self.lessons),
+            chosen("lesson", self.removed),
+            chosen("name", self.names),
+            chosen("scatter", self.scatters),
+            {writer: tick for tick, writer in stamps},
+        )
+
+    @cached_property
+    def stamps(self) -> dict[Key, Stamp]:
+        """Of each record's last change."""
+        return (
+            {("lesson", key): lesson.placed for key, lesson in self.lessons.items()}
+            | {("lesson", key): stamp for key, stamp in self.removed.items()}
+            | {("name", key): name.stamp for key, name in self.names.items()}
+            | {("scatter", key): part.stamp for key, part in self.scatters.items()}
+        )
 
     @cached_property
     def in_order(self) -> list[Entry]:

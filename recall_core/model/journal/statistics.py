@@ -2,22 +2,34 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from recall_core.arrays import Floats, Indices
-from recall_core.learners.analytic import AnalyticLearner, pack
+from recall_core.learners.analytic import AnalyticLearner
 from recall_core.model.journal.records import Entry, Journal, Name, Stamp, WriterScatter, id_of
+from recall_core.model.journal.scatter import add_to, compact
 from recall_core.model.vetoes import ALL, Vetoes
 
-INHERITED = Stamp(0, "")
+INHERITED = Stamp(0, 0, 0, "")
 LESSONS_AT_ONCE = 2048
 
 
 def blank(like: AnalyticLearner) -> AnalyticLearner:
     return like.empty(like.means.shape[1], None, like.tuning)
+
+
+def compacted(journal: Journal) -> Journal:
+    """A lone writer keeps its triangle, to which a teach only adds. Several are factored."""
+    held = {
+        w: (part, part.scatter) for w, part in journal.scatters.items() if part.scatter is not None
+    }
+    if len(held) < 2:
+        return journal
+    small = {w: replace(part, scatter=compact(s, part.freedom)) for w, (part, s) in held.items()}
+    return replace(journal, scatters={**journal.scatters, **small})
 
 
 def learner_of(journal: Journal, like: AnalyticLearner) -> AnalyticLearner:
@@ -26,18 +38,21 @@ def learner_of(journal: Journal, like: AnalyticLearner) -> AnalyticLearner:
     if not (groups := list(journal.categories.values())):
         return empty
     counts, means = pooled(groups)
-    scatter, freedom = empty.scatter, sum(map(len, groups)) - len(groups)
-    for _, part in sorted(journal.scatters.items()):  # in one order, for the very same sum
-        if part.scatter is not None:
-            scatter += part.scatter
-            freedom += part.freedom
+    parts = [part for _, part in sorted(journal.scatters.items())]  # for the very same sum
+    scatter = add_to(empty.scatter, (part.scatter for part in parts if part.scatter is not None))
+    add_to(scatter, _shifts(groups, means))
+    freedom = sum(part.freedom for part in parts) + sum(map(len, groups)) - len(groups)
+    return replace(empty, counts=counts, means=means, scatter=scatter, freedom=freedom)
+
+
+def _shifts(groups: Sequence[Sequence[Entry]], means: Floats) -> Iterator[Floats]:
+    """Factors of the lessons' scatter about their categories' means."""
     repeated = [(e, at) for at, group in enumerate(groups) if len(group) > 1 for e in group]
     for start in range(0, len(repeated), LESSONS_AT_ONCE):
         lessons, positions = zip(*repeated[start : start + LESSONS_AT_ONCE], strict=True)
         shifts = np.stack([lesson.mean for lesson in lessons]) - means[list(positions)]
         shifts *= np.sqrt([[lesson.rows] for lesson in lessons], dtype=np.float32)
-        scatter += pack((shifts.T @ shifts).T)
-    return replace(empty, counts=counts, means=means, scatter=scatter, freedom=freedom)
+        yield shifts
 
 
 def vetoes_of(journal: Journal) -> Vetoes | None:
@@ -66,7 +81,7 @@ def inherited(
     """Of a model in format 1 or 2. Ids come from the content, so that all its copies agree."""
     if not views:
         return Journal()
-    placed, lessons, repeats = Stamp(version, ""), {}, Counter[bytes]()
+    placed, lessons, repeats = Stamp(0, version, version, ""), {}, Counter[bytes]()
     for order, (name, rows, mean) in enumerate(
         zip(views, learner.counts.tolist(), learner.means, strict=True)
     ):
@@ -78,7 +93,9 @@ def inherited(
     writer = _digest(model_id, learner.scatter.tobytes())
     return Journal(
         lessons,
-        names={key: Name(placed, lesson.taught_as) for key, lesson in lessons.items()},
+        names={
+            key: Name(placed, placed, lesson.taught_as, False) for key, lesson in lessons.items()
+        },
         scatters={writer: WriterScatter(0, INHERITED, learner.freedom, learner.scatter)},
         heard={"": version},
         ancestors={_digest(writer, repr([*lessons, *views]).encode()): model_id},

@@ -1,76 +1,91 @@
 """An undo is a change like any other, or the next merge would bring the old one back."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from recall_core.model.journal.records import Journal, Stamp, WriterScatter
+from recall_core.model.journal.records import Journal, Key, Merge, WriterScatter
+from recall_core.model.journal.scatter import compact
 from recall_core.model.journal.transaction import Transaction
+from recall_core.model.journal.union import deferring, union
 
 
 def undone(now: Journal, before: Journal) -> Journal:
     """A journal that teaches what `before` did, which is one change older than `now`."""
-    change = _compensated(now, before) if now.contested is None else _merge_reverted(now, before)
-    return replace(change.done(), contested=before.contested)
+    if now.merge is None:
+        result = _compensated(now, before, _changed(now, before))
+    else:
+        result = _merge_reverted(now, before, now.merge)
+    # The very same numbers, though a scatter may have been factored since.
+    scatters = {
+        writer: replace(part, scatter=before.scatters.get(writer, part).scatter)
+        for writer, part in result.scatters.items()
+    }
+    merge = before.merge and before.merge._replace(
+        amended=before.merge.amended | _changed(result, before)
+    )
+    return replace(result, scatters=scatters, merge=merge)
 
 
-def _compensated(now: Journal, before: Journal) -> Transaction:
+def _compensated(now: Journal, before: Journal, keys: Iterable[Key]) -> Journal:
+    """`now`, saying anew what `before` said of these."""
     change = Transaction(now)
-    change.remove(sorted(now.lessons.keys() - before.lessons.keys()))
-    for old in before.in_order:
-        if (new := now.lessons.get(old.id)) is None:
-            change.restore(old)
-        elif (new.category, new.taught_as) != (old.category, old.taught_as):
-            change.place(old)
-    for category in sorted(now.names.keys() | before.names.keys()):
-        if now.text_of(category) != before.text_of(category):
-            change.set_name(category, before.text_of(category))
-    writers = now.scatters.keys() | before.scatters.keys()
-    differing = [w for w in writers if not _is_same(now.scatters.get(w), before.scatters.get(w))]
-    _restore_scatters(change, differing, now, before)
-    return change
+    for kind, key in sorted(each for each in keys if not _agree(now, before, each)):
+        if kind == "scatter":
+            change.set_scatter(key, before.scatters.get(key))
+        elif kind == "name" and before.text_of(key):
+            change.restore_name(key, before.names[key])
+        elif kind == "name":
+            change.erase_name(key)
+        elif key not in before.lessons:
+            change.remove([key])
+        elif key in now.lessons:
+            change.place(before.lessons[key])
+        else:
+            change.restore(before.lessons[key])
+    return change.done()
 
 
-def _merge_reverted(now: Journal, before: Journal) -> Transaction:
+def _merge_reverted(now: Journal, before: Journal, merge: Merge) -> Journal:
     """What a merge brought is only dropped: to remove it would take it from the whole fleet.
 
-    Two things are said anew, so that they hold at the next merge: our side of each conflict, and
-    the undoing of our own changes since.
+    Two things must still reach the fleet: our side of each conflict, and the undoing of our own
+    changes since. Where that would show here what the merge brought, it is deferred.
     """
-    me, contested = now.author.writer, now.contested or frozenset()
-    change = Transaction(
-        replace(before, author=now.author), after=max(now.heard.values(), default=0)
+    # An erased name is no side to take: the lessons that stay keep the name that they have.
+    ours = {
+        (kind, key)
+        for kind, key in merge.contested & before.stamps.keys()
+        if kind != "name" or before.text_of(key)
+    }
+    now, own = _compensated(now, before, ours), merge.amended | ours
+    unseen = {key for key in own if _agree(now, before, key)}
+    result = union(replace(before, author=now.author), now.only(unseen))
+    waiting = union(before.deferred or Journal(), now.deferred or Journal())
+    return deferring(result, union(waiting, now.only(own - unseen)))
+
+
+def _changed(one: Journal, other: Journal) -> frozenset[Key]:
+    return frozenset(key for key, _ in one.stamps.items() ^ other.stamps.items())
+
+
+def _agree(one: Journal, other: Journal, about: Key) -> bool:
+    kind, key = about
+    if kind == "scatter":
+        return _is_same(one.scatters.get(key), other.scatters.get(key))
+    if kind == "name":
+        return one.text_of(key) == other.text_of(key)
+    first, second = (
+        (lesson.category, lesson.taught_as) if (lesson := journal.lessons.get(key)) else None
+        for journal in (one, other)
     )
-
-    def is_ours(stamp: Stamp) -> bool:
-        return stamp.writer == me and stamp.time > before.heard.get(me, -1)
-
-    kept = contested | {key for key, lesson in now.lessons.items() if is_ours(lesson.placed)}
-    for key in sorted(kept & before.lessons.keys()):
-        change.restore(before.lessons[key])
-    gone = {key for key, stamp in now.removed.items() if is_ours(stamp)} - before.lessons.keys()
-    change.remove(sorted(gone | contested & before.removed.keys()))
-    named = {before.lessons[key].category for key in contested & before.lessons.keys()} - {""}
-    for category in sorted(named | {key for key, name in now.names.items() if is_ours(name.stamp)}):
-        if category in before.names or not now.text_of(category):
-            change.set_name(category, before.text_of(category))
-    _restore_scatters(change, [w for w, s in now.scatters.items() if is_ours(s.stamp)], now, before)
-    return change
-
-
-def _restore_scatters(
-    change: Transaction, writers: Collection[str], now: Journal, before: Journal
-) -> None:
-    for writer in sorted(writers):
-        teaches = max(
-            each.scatters[writer].teaches for each in (now, before) if writer in each.scatters
-        )
-        change.set_scatter(writer, before.scatters.get(writer), teaches)
+    return first == second
 
 
 def _is_same(one: WriterScatter | None, other: WriterScatter | None) -> bool:
-    first, second = (part.scatter if part else None for part in (one, other))
-    if first is None or second is None:
-        return first is second
-    return np.array_equal(first, second)
+    if one and other and one.scatter is not None and other.scatter is not None:
+        return one.freedom == other.freedom and np.array_equal(
+            compact(one.scatter, one.freedom), compact(other.scatter, other.freedom)
+        )
+    return all(part is None or part.scatter is None for part in (one, other))

@@ -1,12 +1,11 @@
 """Two journals as one: the same whatever the order, and however often."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
-from recall_core.model.journal.records import Journal
-
-Record = TypeVar("Record")
+from recall_core.model.journal.records import Journal, Record
 
 
 def union(ours: Journal, theirs: Journal) -> Journal:
@@ -24,6 +23,18 @@ def union(ours: Journal, theirs: Journal) -> Journal:
         {**ours.ancestors, **theirs.ancestors},
         author=ours.author,
     )
+
+
+def with_deferred(journals: Sequence[Journal]) -> list[Journal]:
+    """As they enter one merge. A record stays deferred until one of them knows its subject."""
+    if not any(journal.deferred for journal in journals):
+        return list(journals)
+    known = {key for journal in journals for key in journal.stamps}
+    return [union(each, each.deferred.only(known)) if each.deferred else each for each in journals]
+
+
+def deferring(journal: Journal, records: Journal) -> Journal:
+    return replace(journal, deferred=records if records.stamps else None)
 
 
 def is_same(ours: Journal, theirs: Journal) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from recall_core.errors import InvalidInputError, StoreError, UnsupportedError
 from recall_core.model.journal.conflicts import Conflict, conflicts, overlap_warnings
-from recall_core.model.journal.records import Author
-from recall_core.model.journal.union import is_same, union
+from recall_core.model.journal.records import Author, Merge
+from recall_core.model.journal.union import deferring, is_same, union, with_deferred
 from recall_core.model.merging.name_collisions import collision_warnings
 from recall_core.model.merging.report import MergeReport, compared
 from recall_core.model.model import Model
@@ -20,7 +21,8 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
         raise InvalidInputError("give at least one model to merge")
     for other in others:
         check_mergeable(model, other)
-    own, *journals = (each.lessons_kept()[0] for each in (model, *others))
+    held = model.lessons_kept()[0]
+    own, *journals = with_deferred([each.lessons_kept()[0] for each in (model, *others)])
     journal = own
     found: list[Conflict] = []
     warnings: list[str] = []
@@ -29,10 +31,14 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
         found += conflicts(ours, theirs, journal)
         warnings += overlap_warnings(ours, theirs)
     # Even a conflict that we win is worth a version: it is then named only once.
-    if not found and is_same(journal, own):
+    if not found and is_same(journal, held):
         return model, compared(model, model)
-    contested = frozenset(lesson for conflict in found for lesson in conflict.lessons)
-    result = _usable(model.following(replace(journal, contested=contested)))
+    # We have no side where only the others disagree.
+    with_us = conflicts(own, reduce(union, journals), journal) if found else ()
+    contested = frozenset(key for conflict in with_us for key in conflict.records)
+    if waiting := held.deferred:
+        journal = deferring(journal, waiting.only(waiting.stamps.keys() - journal.stamps.keys()))
+    result = _usable(model.following(replace(journal, merge=Merge(contested))))
     warnings += collision_warnings(result, [own, *journals])
     return result, compared(model, result, [conflict.text for conflict in found], warnings)
 
@@ -43,9 +49,8 @@ def replaced(model: Model, other: Model) -> tuple[Model, MergeReport]:
     result = _usable(replace(other, id=model.id, version=model.version))
     if result.journal is not None:
         # Our own scatter may be older there, and must not grow a second time from that state.
-        result = replace(
-            result, journal=replace(result.journal, contested=frozenset(), author=Author())
-        )
+        journal = replace(result.journal, merge=Merge(), deferred=None, author=Author())
+        result = replace(result, journal=journal)
     return result, compared(model, result)
 
 

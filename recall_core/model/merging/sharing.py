@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from recall_core.model.formats.model_file import encode
 from recall_core.model.journal.records import Journal
-from recall_core.model.journal.union import is_same, union
+from recall_core.model.journal.union import is_same, union, with_deferred
 from recall_core.model.model import Model
 
 
@@ -20,10 +20,11 @@ def updates_for_each(models: Sequence[Model]) -> Iterator[Model | None]:
 
     Its own part is left out, or the others would seem to have heard of it, and hide a conflict.
     """
-    journals = [model.lessons_kept()[0] for model in models]
+    journals = with_deferred([model.lessons_kept()[0] for model in models])
     from_here = list(accumulate(reversed(journals), union, initial=Journal()))
     everything, before = from_here.pop(), Journal()
     for model, own in zip(models, journals, strict=True):
         after = from_here.pop()
-        yield None if is_same(own, everything) else model.following(union(before, after))
+        lacks_nothing = is_same(model.lessons_kept()[0], everything)
+        yield None if lacks_nothing else model.following(union(before, after))
         before = union(before, own)

@@ -73,7 +73,7 @@ def test_a_sound_installation_passes_and_nothing_is_written(tmp_path, model):
     assert (done.returncode, done.stderr) == (0, "")
     assert rows["NumPy"]["found"].startswith(np.__version__)
     assert {rows[name]["status"] for name in ("cpu", "openvino", "its backbone")} == {"ok"}
-    assert rows["model"]["found"].endswith("1 categories, analytic, format 3")
+    assert rows["model"]["found"].endswith("1 categories, analytic, format 4")
     assert len(rows) <= 20
     assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
 

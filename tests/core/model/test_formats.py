@@ -1,6 +1,7 @@
 """Every stored format opens, as the release that wrote it left it."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import safetensors.numpy
 from made_up import features
 
+from recall_core.learners.analytic import pack
 from recall_core.model.formats import model_file
 from recall_core.model.store import MODEL_FILE, ModelStore
 
@@ -15,20 +17,28 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 FOLDERS = sorted(path.parent for path in FIXTURES.glob(f"format-*/*/{MODEL_FILE}"))
 
 
+def scatter_in(tensors):
+    """All writers' together, whichever form each has."""
+    parts = [tensor for name, tensor in tensors.items() if name.startswith("scatter")]
+    return sum(part if part.ndim == 1 else pack(part.T @ part) for part in parts)
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_every_stored_model_opens_whole_and_is_written_in_the_newest_format(folder, tmp_path):
     store = ModelStore(shutil.copytree(folder, tmp_path / "model"))
     stored, before = safetensors.numpy.load(store.content), store.model
     assert store.history == sorted(int(path.stem) for path in folder.glob("history/*"))
-    store.change(lambda model: model)
+    store.change(replace)
     after = ModelStore(store.folder)
-    assert model_file.format_of(after.content) == (3 if before.method == "analytic" else 2)
+    assert model_file.format_of(after.content) == (4 if before.method == "analytic" else 2)
     for name in ("id", "method", "backbone", "views", "calibration"):
         assert getattr(after.model, name) == getattr(before, name)
     np.testing.assert_equal(after.model.learner.tensors(), before.learner.tensors())
     written = safetensors.numpy.load(after.content)
-    for name, tensor in stored.items():  # format 3 names a scatter after its writer
-        assert any(np.array_equal(tensor, written[n]) for n in written if n.startswith(name)), name
+    for name, tensor in stored.items():
+        if not name.startswith("scatter") or before.method != "analytic":
+            assert np.array_equal(tensor, written[name]), name
+    np.testing.assert_allclose(scatter_in(written), scatter_in(stored), atol=1e-6)
     assert after.undo().views == before.views
 
 
@@ -48,6 +58,17 @@ def test_format_2_gives_the_scores_that_it_gave_when_it_was_written(tmp_path):
         np.testing.assert_allclose([guess.score for guess in guesses], scores, atol=1e-4)
         store.undo()
     assert np.abs(queries["calibrated"] - queries["undone"]).max() > 0.05
+
+
+def test_format_4_gives_the_scores_that_it_gave_when_it_was_written(tmp_path):
+    store = ModelStore(shutil.copytree(FIXTURES / "format-4/analytic", tmp_path / "model"))
+    queries = safetensors.numpy.load_file(FIXTURES / "format-4/queries.safetensors")
+    assert store.model.threshold == 0.6
+    assert store.model.views == {"cup": 12, "Äpfel grün": 12, "杯子": 12, "hat": 10}
+    assert [lesson.taught_as for lesson in store.model.journal.deferred.in_order] == ["pen"]
+    for model, scores in ((store.model, queries["merged"]), (store.undo(), queries["undone"])):
+        guesses = model.predictor.predict(queries["features"])
+        np.testing.assert_allclose([guess.score for guess in guesses], scores, atol=1e-4)
 
 
 def test_a_quadratic_model_gives_the_logits_that_it_gave_when_it_was_written():

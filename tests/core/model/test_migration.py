@@ -12,7 +12,7 @@ from made_up import features, model_of, sequence
 
 from recall_core import StoreError
 from recall_core.model import corrections
-from recall_core.model.formats import format3, model_file
+from recall_core.model.formats import format4, model_file
 from recall_core.model.store import MODEL_FILE, ModelStore
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -45,7 +45,7 @@ def test_an_older_model_has_a_lesson_for_each_category_and_keeps_its_labels(numb
     store.change(lambda model: model.renamed(name, "other"))
     store.change(lambda model: model.renamed("other", name))
     reopened = ModelStore(store.folder)
-    assert model_file.format_of(reopened.content) == 3
+    assert model_file.format_of(reopened.content) == 4
     assert reopened.model.predictor.predict(queries) == guesses
     assert corrections.lessons_of(reopened.model) == lessons
     assert [path.name for path in store.folder.iterdir() if path.is_dir()] == ["history"]
@@ -116,7 +116,7 @@ def with_lesson(column, value):
     "forge",
     [
         with_lesson(0, "../x"),
-        with_lesson(1, [2**70, "a"]),
+        with_lesson(1, [0, 2**70, 0, "a"]),
         with_lesson(4, "a\nb"),
         with_lesson(4, ""),
         with_lesson(7, 10**15),
@@ -130,9 +130,9 @@ def with_lesson(column, value):
 )
 def test_a_file_whose_checksum_fits_but_whose_parts_do_not_is_refused(forge, monkeypatch):
     model = model_of("ab")
-    fields, tensors = format3.write(model)
+    fields, tensors = format4.write(model)
     forge(fields := json.loads(json.dumps(fields)), tensors)
-    monkeypatch.setattr(format3, "write", lambda _: (fields, tensors))
+    monkeypatch.setattr(format4, "write", lambda _: (fields, tensors))
     with pytest.raises(StoreError, match="parts do not fit"):
         model_file.decode(model_file.encode(model, []), "sent")
 

@@ -93,7 +93,7 @@ def test_damage_is_caught_and_the_way_back_works(store, damage):
 
 def test_a_newer_format_is_refused(store):
     path = store.folder / MODEL_FILE
-    path.write_bytes(path.read_bytes().replace(b'"format":"3"', b'"format":"9"'))
+    path.write_bytes(path.read_bytes().replace(b'"format":"4"', b'"format":"9"'))
     with pytest.raises(StoreError, match=r"format 9.*upgrade"):
         ModelStore(store.folder)
 
