@@ -14,7 +14,7 @@ from recall_core.model.corrections import LessonRecord
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.predictor import Guess, check_threshold
-from recall_core.model.store import ModelStore
+from recall_core.model.store import ModelStore, read_model
 from recall_core.model.views import Views
 from recall_core.names import names_of
 from recall_core.networks.backbones.engine import Engine
@@ -361,14 +361,30 @@ class Recognizer:
         """Take in what other models have learned, forgotten and corrected. It is safe to repeat.
 
         Args:
-            folders: The other models, which stay as they are.
+            folders: The other models, or their files. They stay as they are.
             dry_run: Only report what would change.
 
         >>> _ = Recognizer.open("other").teach({"tray": photos["tray"]})
         >>> recognizer.merge("other").added
         ('tray',)
         """
-        return self._store.take([ModelStore(folder).model for folder in folders], dry_run=dry_run)
+        return self._store.take([*map(read_model, folders)], dry_run=dry_run)
+
+    def restore(self, backup: str | Path, *names: str, dry_run: bool = False) -> MergeReport:
+        """Bring back what was forgotten since a backup. All that was taught since then stays.
+
+        Args:
+            backup: A model's folder or file, which stays as it is.
+            names: Some of its categories; by default all.
+            dry_run: Only report what would change.
+
+        >>> _ = Recognizer.open("backup").teach({"tray": photos["tray"]})
+        >>> _ = recognizer.merge("backup")
+        >>> recognizer.forget("tray")
+        >>> recognizer.restore("backup", "tray").added
+        ('tray',)
+        """
+        return self._store.restore(read_model(backup), names, dry_run)
 
     @property
     def _model(self) -> Model:

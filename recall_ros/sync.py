@@ -20,7 +20,8 @@ from recall_core.model.merging.merge import check_mergeable, merged
 from recall_core.model.merging.report import MergeReport, compared
 from recall_core.model.merging.sharing import encode_for_sharing, updates_for_each
 from recall_core.model.model import Model
-from recall_core.model.store import MODEL_FILE, ModelStore
+from recall_core.model.store import MODEL_FILE, ModelStore, read_model
+from recall_core.names import clean_name
 from recall_core.paths import user_path
 from recall_ros import srv
 from recall_ros.base.workers import pause, wait_until
@@ -40,27 +41,42 @@ app = terminal.new_app()
 def sync(
     namespaces: Annotated[list[str], Argument(help="Of each robot's nodes.")],
     folder: Annotated[
-        Path | None, Option(help="A model's folder that takes part; created if absent.")
+        Path | None,
+        Option(
+            help="A model's folder that takes part; created if absent. "
+            "With --replace or --restore it is only read, and may be a model's file."
+        ),
     ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Replace each robot's model by the folder's.")
     ] = False,
+    restore: Annotated[
+        bool, Option("--restore", help="Bring back what the folder has and a robot has forgotten.")
+    ] = False,
+    names: Annotated[
+        list[str] | None, Option("--name", help="With --restore, only this category. Repeatable.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Report, and change nothing.")] = False,
 ) -> None:
     """Leave running robots, and a folder, with the same lessons. It is safe to repeat."""
     robots = list(dict.fromkeys(map(_absolute, namespaces)))
-    if folder is None and (replace or len(robots) < 2):
-        raise InvalidInputError(
-            "--replace needs --folder" if replace else "give two namespaces, or one and --folder"
-        )
+    if (restore and replace) or (names and not restore):
+        raise InvalidInputError("give --restore without --replace, and --name only with it")
+    if folder is None and (replace or restore):
+        raise InvalidInputError(f"{'--replace' if replace else '--restore'} needs --folder")
+    if folder is None and len(robots) < 2:
+        raise InvalidInputError("give two namespaces, or one and --folder")
     folder = folder and user_path(folder, StoreError)
-    store = ModelStore(folder) if folder and (replace or (folder / MODEL_FILE).exists()) else None
+    given = read_model(folder) if folder and (replace or restore) else None
+    store = ModelStore(folder) if folder and not given and (folder / MODEL_FILE).exists() else None
     with closing(BackgroundNode("sync", "/")) as background:
         links = {name: Link(background.node, f"{name.rstrip('/')}/", SHARING) for name in robots}
         background.start()
         fleet = Fleet(links, dry_run)
-        if store and replace:
-            fleet.replace(store.model)
+        if given:
+            fleet.give(
+                given, replace=replace, restore=restore, names=[*map(clean_name, names or [])]
+            )
         else:
             fleet.merge(folder, store)
     if dry_run:
@@ -95,17 +111,17 @@ class Fleet:
             _print(str(folder), store.take(list(models.values()), dry_run=self._dry_run))
         for (name, own), others in zip(models.items(), news, strict=False):
             if others:
-                self._send(name, encode_for_sharing(others), replace=False)
+                self._send(name, encode_for_sharing(others))
             else:
                 _print(name, compared(own, own))
 
-    def replace(self, model: Model) -> None:
+    def give(self, model: Model, **how: object) -> None:
         for name, own in self._models():
             with _refusing(f"{name} cannot take the folder's model"):
                 own.backbone.require(model.backbone)
         content = encode_for_sharing(model)
         for name in list(self.links):
-            self._send(name, content, replace=True)
+            self._send(name, content, **how)
 
     def _models(self) -> Iterator[tuple[str, Model]]:
         for name, link in list(self.links.items()):
@@ -115,9 +131,11 @@ class Fleet:
             except RecallError as error:
                 self._leave_out(name, str(error))
 
-    def _send(self, name: str, content: bytes, replace: bool) -> None:
+    def _send(self, name: str, content: bytes, **how: object) -> None:
         try:
-            reply = send_model(self.links[name], content, replace, self._dry_run, BUSY_SECONDS)
+            reply = send_model(
+                self.links[name], content, BUSY_SECONDS, dry_run=self._dry_run, **how
+            )
             _print(name, report_of(reply.report))
         except RecallError as error:
             self._leave_out(name, str(error))
@@ -163,6 +181,7 @@ def _blank(like: Model) -> Model:
 
 
 def _print(name: str, report: MergeReport) -> None:
+    report = changed(report, restorable=())  # after a sync, nobody has what another forgot
     print(f"{name}:\n{textwrap.indent(str(report), '  ')}", flush=True)
 
 

@@ -12,8 +12,11 @@ from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError
 from recall_core.model import corrections
 from recall_core.model.corrections import LessonRecord
+from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
-from recall_core.model.store import ModelStore
+from recall_core.model.store import ModelStore, read_model
+
+DryRunOption = Annotated[bool, Option("--dry-run", help="Only say what would change.")]
 
 
 def list_categories(model: ModelOption, as_json: JsonOption = False) -> None:
@@ -77,23 +80,31 @@ def undo(model: ModelOption, steps: Annotated[int, Option(help="How many changes
 
 
 def merge(
-    sources: Annotated[list[Path], Argument(help="Other models' folders; they are only read.")],
+    sources: Annotated[list[Path], Argument(help="Other models' folders or files; only read.")],
     model: ModelOption,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would change.")] = False,
+    dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Take what other models know into a model, which is created if absent. Safe to repeat."""
-    others = [ModelStore(source).model for source in sources]
-    first = others[0]
-    store = ModelStore(model, Model.empty(first.method, first.backbone, first.backbone_folder))
+    others = [*map(read_model, sources)]
+    store = _store_like(others[0], model)
     report = store.take(others, dry_run=dry_run)
-    if as_json:
-        print(json.dumps(asdict(report)))
-    elif dry_run:
-        print(f"{report}\nthis was a dry run; the model is as it was")
-    else:
-        count = len(store.model.views)
-        print(f"{report}\nmerged {len(others)} model(s); the model has {count} categories")
+    done = f"merged {len(others)} model(s); the model has {len(store.model.views)} categories"
+    _print_report(report, done, dry_run, as_json)
+
+
+def restore(
+    backup: Annotated[Path, Argument(help="A model's folder or file; it is only read.")],
+    model: ModelOption,
+    names: Annotated[list[str] | None, Argument(help="Only these categories.")] = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Bring back what was forgotten since a backup. All that was taught since then stays."""
+    earlier = read_model(backup)
+    store = _store_like(earlier, model)
+    report = store.restore(earlier, names or [], dry_run)
+    _print_report(report, f"the model has {len(store.model.views)} categories", dry_run, as_json)
 
 
 def lessons(
@@ -134,3 +145,12 @@ def join(name: str, into: str, model: ModelOption) -> None:
 
 def _row(record: LessonRecord) -> dict[str, object]:
     return asdict(record) | {"time": record.time and record.time.astimezone().isoformat()}
+
+
+def _store_like(other: Model, folder: Path) -> ModelStore:
+    return ModelStore(folder, Model.empty(other.method, other.backbone, other.backbone_folder))
+
+
+def _print_report(report: MergeReport, done: str, dry_run: bool, as_json: bool) -> None:
+    ending = "this was a dry run; the model is as it was" if dry_run else done
+    print(json.dumps(asdict(report)) if as_json else f"{report}\n{ending}")

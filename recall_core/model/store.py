@@ -35,6 +35,7 @@ from recall_core.model.journal.undo import undone
 from recall_core.model.merging.merge import merged, replaced
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
+from recall_core.model.restoring import restorable, restored
 from recall_core.model.storage.cleanup import (
     OLD_THRESHOLD,
     delete,
@@ -171,17 +172,20 @@ class ModelStore:
     ) -> MergeReport:
         """Merge `others` in, or take the one `instead` of ours. Nothing new makes no version."""
 
-        def taken() -> tuple[Model, MergeReport]:
-            return replaced(self.model, *others) if instead else merged(self.model, others)
+        def taken(model: Model) -> tuple[Model, MergeReport]:
+            if not instead:
+                changed, report = merged(model, others)
+                return changed, replace(report, restorable=restorable(changed, others))
+            changed, report = replaced(model, *others)
+            # Most models have no threshold, and taking one must not lower this site's unseen.
+            kept = model.threshold if changed.threshold is None else changed.threshold
+            return changed.with_threshold(kept), report
 
-        if dry_run:
-            return taken()[1]
-        with self._newest():
-            changed, report = taken()
-            if report.changed:
-                self._advance(changed)
-        self.save()
-        return report
+        return self._take(taken, dry_run)
+
+    def restore(self, backup: Model, names: Sequence[str], dry_run: bool = False) -> MergeReport:
+        """Bring back what `backup` has of `names`, or with none given of all, and ours lacks."""
+        return self._take(lambda model: restored(model, backup, names), dry_run)
 
     def calibrate(self, shown: Mapping[str, Floats], false_alarms: float) -> Calibration:
         with self._newest():
@@ -203,10 +207,23 @@ class ModelStore:
                 raise NothingToUndoError("there is nothing to undo")
             if steps > len(self.history):
                 raise NothingToUndoError(f"the history holds only {len(self.history)} change(s)")
-            restored = self.model
+            model = self.model
             for earlier in reversed(self._history[-steps:]):
-                restored = _one_step_back(restored, self._past.model(earlier))
-            return self._commit(restored, self._history[:-steps])
+                model = _one_step_back(model, self._past.model(earlier))
+            return self._commit(model, self._history[:-steps])
+
+    def _take(
+        self, taken: Callable[[Model], tuple[Model, MergeReport]], dry_run: bool
+    ) -> MergeReport:
+        if dry_run:
+            self.refresh()
+            return taken(self.model)[1]
+        with self._newest():
+            changed, report = taken(self.model)
+            if report.changed:
+                self._advance(changed)
+        self.save()
+        return report
 
     def _use(self, backbone: Backbone) -> None:
         """Only what a model has learned ties it to a backbone."""
@@ -296,6 +313,15 @@ class ModelStore:
             return self._path.exists()
         except OSError as error:
             raise StoreError(f"cannot open {self.folder}: {error.strerror}") from error
+
+
+def read_model(source: str | Path) -> Model:
+    """From its folder, or from its file under any name."""
+    path = user_path(source, StoreError)
+    with suppress(OSError):  # the store names the cause
+        if path.is_file():
+            return decode(read_file(path), path)[0]
+    return ModelStore(path).model
 
 
 def _one_step_back(now: Model, before: Model) -> Model:

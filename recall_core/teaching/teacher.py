@@ -172,11 +172,17 @@ class Teacher:
             return self.store.change(edit)
 
     def take(
-        self, content: bytes, instead: bool, dry_run: bool, method: str = ""
+        self,
+        content: bytes,
+        instead: bool,
+        dry_run: bool,
+        method: str = "",
+        restore: list[str] | None = None,
     ) -> tuple[int, MergeReport]:
         """Merge in another model's file, or take it `instead`. With the version that follows.
 
-        `method` is the one that the learner is told to open its model with, if any.
+        `method` is the one that the learner is told to open its model with, if any. With
+        `restore`, only those names are brought back, or all if it is empty.
         """
         with self._alone():
             other = decode(content, "the model that was sent")[0]
@@ -185,7 +191,10 @@ class Teacher:
                     f"the model is one of {other.method}, and the learner's `method` is {method}"
                 )
             self._check_stopped()
-            report = self.store.take([other], instead, dry_run)
+            if restore is None:
+                report = self.store.take([other], instead, dry_run)
+            else:
+                report = self.store.restore(other, restore, dry_run)
             return self.store.model.version, report
 
     def forget_all(self) -> Model:

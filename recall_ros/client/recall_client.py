@@ -193,18 +193,35 @@ class RecallClient(Teaching):
         return fetch_model(self._link)
 
     def take_model(
-        self, model: bytes, *, replace: bool = False, dry_run: bool = False
+        self,
+        model: bytes,
+        *,
+        replace: bool = False,
+        restore: bool = False,
+        names: Iterable[str] = (),
+        dry_run: bool = False,
     ) -> MergeReport:
         """Have the robot merge a model in. Undo takes that back.
 
         Args:
             model: From `give_model`, or a model's file.
             replace: Take it in place of the robot's own.
+            restore: Instead of merging, bring back what it has and the robot has forgotten.
+            names: With `restore`, only these of its categories.
             dry_run: Only report what would change.
 
         >>> backup = robot.give_model()
         >>> robot.forget_all()
         >>> robot.take_model(backup).added
         ('book', 'scissors')
+        >>> robot.forget("book")
+        >>> robot.take_model(backup).restorable
+        ('book',)
+        >>> robot.take_model(backup, restore=True, names=["book"]).added
+        ('book',)
         """
-        return report_of(self._noted(send_model(self._link, model, replace, dry_run)).report)
+        chosen = [*map(clean_name, [names] if isinstance(names, str) else names)]
+        reply = send_model(
+            self._link, model, replace=replace, restore=restore, names=chosen, dry_run=dry_run
+        )
+        return report_of(self._noted(reply).report)

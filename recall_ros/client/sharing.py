@@ -23,13 +23,16 @@ def fetch_model(link: Link) -> bytes:
 
 
 def send_model(
-    link: Link, content: bytes, replace: bool, dry_run: bool, patience: float = 0.0
+    link: Link, content: bytes, patience: float = 0.0, **how: object
 ) -> srv.TakeModel.Response:
-    """The reply to the last piece. A busy learner is tried for `patience` seconds."""
+    """The reply to the last piece. A busy learner is tried for `patience` seconds.
+
+    `how` has the request's fields that say what to do with the model.
+    """
     if not isinstance(content, bytes | bytearray) or not content:
         raise InvalidInputError("give a model as bytes, from `give_model` or from a model's file")
     check_size(len(content), "the model")
-    send = partial(link.call, srv.TakeModel, replace=replace, dry_run=dry_run)
+    send = partial(link.call, srv.TakeModel, **how)
     send = partial(send, sha256=hashlib.sha256(content).hexdigest(), total_size=len(content))
     transfer_id = ""
     for offset in range(0, len(content), PIECE_BYTES):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from recall_core.errors import BusyError
+from recall_core.errors import BusyError, InvalidInputError
 from recall_core.model.merging.sharing import encode_for_sharing
 from recall_core.model.model import Model
 from recall_core.teaching.teacher import Teacher
@@ -53,9 +53,12 @@ class SharingServices(Services):
             reply.transfer_id = transfer.id
             reply.message = f"{transfer.received.tell()} of {transfer.size} bytes have come"
             return
+        if (request.restore and request.replace) or (request.names and not request.restore):
+            raise InvalidInputError("give `restore` without `replace`, and `names` only with it")
+        restore = list(request.names) if request.restore else None
         try:
             version, report = self._teacher.take(
-                content, request.replace, request.dry_run, self._node.settings.method
+                content, request.replace, request.dry_run, self._node.settings.method, restore
             )
         except BusyError:
             if request.transfer_id:  # so that only the last piece need come again
@@ -66,4 +69,5 @@ class SharingServices(Services):
         reply.message = "; ".join(str(report).splitlines())
         if report.changed and not request.dry_run:
             done = "replaced the model" if request.replace else "merged a model"
+            done = "restored from a model" if request.restore else done
             self._node.get_logger().info(f"{done}; {reply.message}")

@@ -23,7 +23,7 @@ from recall_core.model.formats.model_file import decode, encode
 from recall_core.model.journal.records import Author
 from recall_core.model.journal.transaction import Transaction
 from recall_core.model.model import Model
-from recall_core.model.store import ModelStore
+from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_ros import srv, sync
 from recall_ros.client import connection, sharing
 from recall_ros.convert.pieces import PIECE_BYTES
@@ -86,6 +86,36 @@ def test_a_forget_and_a_rename_reach_all_and_a_repeat_changes_nothing(fleet, tmp
     kept = ModelStore(folder).model
     assert kept.views == {"mug": 12, "car": 12} and kept.backbone_folder is None
     assert a.client.lessons() == b.client.lessons() == lessons_of(kept)
+
+
+def test_a_backup_restores_a_running_robot_and_the_fleet_follows(fleet, tmp_path):
+    (a, b), backup = fleet, tmp_path / "backup"
+    backup.write_bytes(a.client.give_model())
+    a.client.forget("cup", "cow")
+    synced(fleet)
+    assert a.client.take_model(backup.read_bytes()).restorable == ("cup", "cow")
+    with pytest.raises(InvalidInputError, match="only with it"):
+        a.client.take_model(backup.read_bytes(), names=["cup"])
+    assert a.client.take_model(backup.read_bytes(), restore=True, names=["cup"]).added == ("cup",)
+    assert "added: 'cow'" in synced([b], "--folder", backup, "--restore", "--name", "cow").stdout
+    synced(fleet)
+    assert model_in(a).views == model_in(b).views == BASE.views
+
+
+def test_a_file_that_is_put_back_under_a_learner_is_loaded_and_announced(fleet):
+    a, _ = fleet
+    path = Path(a.graph.parameters["model_dir"]) / MODEL_FILE
+    a.client.set_threshold(0.75)
+    backup, version = path.read_bytes(), model_in(a).version
+    a.client.set_threshold(None)
+    a.client.forget("cup")
+    until(lambda: a.infos[-1].version == version + 2, "the last change")
+    path.write_bytes(backup)
+    until(lambda: a.infos[-1].version == version, "the file's version")
+    until(lambda: a.status("classifier").known_threshold == "0.750", "the file's threshold")
+    given, _ = decode(a.client.give_model(), "given")
+    assert (given.views, given.threshold) == (BASE.views, 0.75)
+    a.client.set_threshold(None)
 
 
 def test_both_robots_report_a_conflict_and_an_undo_brings_back_what_was_there(fleet):

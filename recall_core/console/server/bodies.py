@@ -1,6 +1,7 @@
 """Reading what a page sends, within limits and in memory."""
 
 import asyncio
+import json
 import re
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -30,11 +31,19 @@ class Command:
     @classmethod
     async def read(cls, request: web.Request) -> "Command":
         try:
-            fields = await asyncio.wait_for(request.json(), STALLED_SECONDS)
+            content = await asyncio.wait_for(request.read(), STALLED_SECONDS)
         except web.HTTPRequestEntityTooLarge:
             text = f"A command may have {MAX_COMMAND_BYTES} bytes."
             raise Refusal(text, HTTPStatus.REQUEST_ENTITY_TOO_LARGE) from None
-        except (ValueError, LookupError, RecursionError, ConnectionError, asyncio.TimeoutError):
+        except (ConnectionError, asyncio.TimeoutError):
+            content = b""
+        return cls.parse(content)
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Command":
+        try:
+            fields = json.loads(content)
+        except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
             raise Refusal("A command must be a JSON object.")

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 MAX_CALLS = 8
 MAX_TRACK, MAX_VERSION = 2**32 - 1, 2**64 - 1
-LISTED_LESSONS = 200
+LISTED_LESSONS, NAMED_IN_UNDO = 200, 8
 
 
 class Routes:
@@ -47,6 +47,7 @@ class Routes:
             "threshold": self._threshold,
         }
         files = {"photos": self._photos, "download": self._download, "merge": self._merge}
+        files["restore"] = self._restore
         return [
             *(web.get(f"/api/{name}", handler) for name, handler in looking.items()),
             *(web.post(f"/api/{name}", partial(_obey, work)) for name, work in commands.items()),
@@ -129,7 +130,7 @@ class Routes:
 
     async def _threshold(self, command: Command) -> None:
         threshold = command.number("percent", 100) / 100
-        await self._call(self._robot.set_threshold, threshold)
+        await self._change("moving the slider", self._robot.set_threshold, threshold)
 
     async def _download(self, _: web.Request) -> web.Response:
         model = await self._call(self._robot.give_model)
@@ -143,6 +144,18 @@ class Routes:
             job.progress("merging")
             take = partial(self._robot.take_model, model, dry_run="trial" in request.query)
             return web.json_response(asdict(await self._change("merging a model in", take)))
+
+    async def _restore(self, request: web.Request) -> web.Response:
+        """The first file is a command with the names, which may be too many for an address."""
+        sizes = file_sizes(request)
+        self._require_learner()
+        with self._jobs.running("", "sending") as job:
+            command, *model = await read_files(request, sizes, job)
+            names = Command.parse(command).names()
+            job.progress("merging")
+            take = partial(self._robot.take_model, b"".join(model), restore=True, names=names)
+            what = quoted(*names) if len(names) <= NAMED_IN_UNDO else f"{len(names)} things"
+            return web.json_response(asdict(await self._change(f"restoring {what}", take)))
 
     async def _change(self, what: str, work: Callable[..., Result], *given: Any) -> Result:
         def noted() -> Result:

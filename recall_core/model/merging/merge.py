@@ -38,7 +38,7 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
     contested = frozenset(key for conflict in with_us for key in conflict.records)
     if waiting := held.deferred:
         journal = deferring(journal, waiting.only(waiting.stamps.keys() - journal.stamps.keys()))
-    result = _usable(model.following(replace(journal, merge=Merge(contested))))
+    result = usable(model.following(replace(journal, merge=Merge(contested))))
     warnings += collision_warnings(result, [own, *journals])
     return result, compared(model, result, [conflict.text for conflict in found], warnings)
 
@@ -46,7 +46,7 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
 def replaced(model: Model, other: Model) -> tuple[Model, MergeReport]:
     """As if the other's file were copied over ours, but it can be undone, and does not travel."""
     model.backbone.require(other.backbone)
-    result = _usable(replace(other, id=model.id, version=model.version))
+    result = usable(replace(other, id=model.id, version=model.version))
     if result.journal is not None:
         # Our own scatter may be older there, and must not grow a second time from that state.
         journal = replace(result.journal, merge=Merge(), deferred=None, author=Author())
@@ -65,7 +65,7 @@ def check_mergeable(model: Model, other: Model) -> None:
         raise UnsupportedError("one model is from before its backbone was built in; teach it anew")
 
 
-def _usable(model: Model) -> Model:
+def usable(model: Model) -> Model:
     try:
         model.predictor.predict(np.ones((1, model.backbone.dimension), np.float32))
     except (ValueError, IndexError, np.linalg.LinAlgError) as error:

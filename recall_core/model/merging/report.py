@@ -19,6 +19,7 @@ class MergeReport:
         renamed: Each old name with its new one. A category that was joined counts as renamed.
         lessons_added, lessons_removed, lessons_moved: Counts.
         conflicts, warnings: Sentences for people.
+        restorable: The other model's categories that stay forgotten, unless they are restored.
 
     >>> _ = Recognizer.open("empty")
     >>> print(recognizer.merge("empty", dry_run=True))
@@ -34,10 +35,13 @@ class MergeReport:
     lessons_moved: int
     conflicts: tuple[str, ...]
     warnings: tuple[str, ...]
+    restorable: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        forgotten = _some([*map(repr, self.restorable)])
+        offer = [f"left out as forgotten, but can be restored: {forgotten}"] if forgotten else []
         if not self.changed:
-            return "nothing new"
+            return "\n".join(["nothing new", *offer])
         listed = {
             "added": [*map(repr, self.added)],
             "forgotten": [*map(repr, self.forgotten)],
@@ -50,6 +54,7 @@ class MergeReport:
                 "lessons: {} added, {} removed, {} moved".format(*counts),
                 *(f"conflict: {text}" for text in self.conflicts),
                 *(f"warning: {text}" for text in self.warnings),
+                *offer,
             ]
         )
 

@@ -25,17 +25,27 @@ class _Part(NamedTuple):
     time: int | None  # of its stamp; None unless it was taught as a lesson
 
 
-def is_parent(parent: Path, child: Path) -> bool:
+def is_parent(parent: Path, child: Path, folder: Path) -> bool:
     try:
         (before, had), (after, has) = _read(parent), _read(child)
         *older, version = after["history"]
         return (
             (before["id"], before["version"]) == (after["id"], version)
             and older == before["history"][len(before["history"]) - len(older) :]
+            and not _brings_own_news(before, after, folder)
             and (not (had or has) or _is_one_change(before, had, after, has))
         )
     except (OSError, IndexError, *UNREADABLE):
         return False
+
+
+def _brings_own_news(before: dict[str, Any], after: dict[str, Any], folder: Path) -> bool:
+    """A merge that tells of this folder's writer what it did not know was made elsewhere."""
+    note = folder / ".writer"
+    if after.get("contested") is None or after["version"] != before["version"] + 1:
+        return False
+    writers = note.read_text().split()[:1] if note.exists() else []
+    return any(after["heard"].get(w) != before.get("heard", {}).get(w) for w in writers)
 
 
 def _is_one_change(
@@ -51,7 +61,7 @@ def _is_one_change(
     named = {(part.mean, part.name) for part in has}
     altered = [part for part in had if (part.mean, part.name) not in named]
     if not gained:  # only a join, which came with lessons, both renames and removes
-        return "lessons" in before or not lost or len(altered) <= lost.total()
+        return "lessons" in before or not lost or len(altered) == lost.total()
     # A teach. Before there were lessons, it moved the mean of a category that it added to.
     views = {} if "lessons" in before else {part.name: part.views for part in has}
     times = [part.time for part in has if part.time and part.mean not in old]

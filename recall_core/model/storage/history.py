@@ -35,7 +35,11 @@ class HistoryFolder:
         for earlier in reversed(listed):
             path = self.path(earlier.version)
             checksum = checksum_in(path)
-            if not (checksum == earlier.sha256 if earlier.sha256 else is_parent(path, child)):
+            if earlier.sha256:
+                is_own = checksum == earlier.sha256
+            else:
+                is_own = is_parent(path, child, model_file.parent)
+            if not is_own:
                 break
             found.insert(0, earlier._replace(sha256=checksum))
             child = path

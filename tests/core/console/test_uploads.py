@@ -110,6 +110,7 @@ def test_one_upload_at_a_time_and_one_that_stalls_can_be_canceled(serve, robot):
         ("save", {"names": ["never shown"]}),
         ("photos?name=mug&sizes=2", b"x"),
         ("photos?name=mug", b"x"),
+        ("restore?sizes=2,1", b"{}x"),
     ],
     ids=lambda given: str(given)[:30],
 )

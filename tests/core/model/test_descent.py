@@ -65,6 +65,13 @@ def test_the_history_of_0_2_0_holds_only_for_its_own_file(method, tmp_path):
         ModelStore(folder).undo()
 
 
+@pytest.mark.parametrize(("writer", "history"), [("pbsmmgdtlphj", [4, 5]), ("akdnzztrjvwh", [])])
+def test_a_merge_of_0_2_0_has_no_history_in_the_folder_that_it_took_from(writer, history, tmp_path):
+    folder = shutil.copytree(FIXTURES / "format-3/analytic", tmp_path / "model")
+    (folder / ".writer").write_text(f"{writer} place\n")
+    assert ModelStore(folder).history == history
+
+
 def test_an_open_recognizer_follows_its_file(tmp_path, exported, caplog):
     recognizer, path = (
         Recognizer.open(tmp_path / "m", backbone=exported),

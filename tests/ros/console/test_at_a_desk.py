@@ -165,6 +165,15 @@ def test_download_merge_search_rename_join_forget_and_undo(robot, desk, phone, t
     desk.sees("1 thing")
     assert robot.client.categories == ["soap"]
     assert len(robot.client.lessons()) == 2
+    desk.page.locator("#merge-file").set_input_files(download.value.path())
+    expect(desk.page.get_by_role("checkbox", name=MARKUP)).to_be_checked()
+    desk.checks("restore")
+    desk.answer("Restore")
+    phone.sees("2 things")
+    phone.press("Undo")
+    phone.sees("Undo restoring")
+    phone.answer("Undo")
+    desk.sees("1 thing")
 
 
 def test_the_slider_shows_its_effect_in_both_pages(robot, desk, phone, photos):

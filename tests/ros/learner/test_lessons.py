@@ -165,10 +165,13 @@ def test_a_robots_name_is_valid_and_tells_those_of_one_host_apart():
 
 def test_a_saved_threshold_goes_over_the_parameter_until_it_is_removed(robot):
     robot.client.set_threshold(1.0)
-    until(lambda: known(robot, PINK) == [None], "the threshold")
+    assert known(robot, PINK) == [None] and on_disk(robot).threshold == 1
+    robot.client.set_threshold(0.2)
+    robot.client.undo()
+    assert known(robot, PINK) == [None]
     with pytest.raises(InvalidInputError, match="from 0 to 1"):
         robot.client.set_threshold(1.5)
-    assert robot.status("classifier").known_threshold == "1.000"
+    until(lambda: robot.status("classifier").known_threshold == "1.000", "the saved one")
     robot.client.set_threshold(None)
     until(lambda: robot.status("classifier").known_threshold == "0.500", "the parameter's value")
 

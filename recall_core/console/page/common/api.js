@@ -64,7 +64,7 @@ let sending = new AbortController();
 /**
  * The files go end to end, and their names stay here.
  * @param {string} path
- * @param {File[]} files
+ * @param {Blob[]} files
  * @param {Record<string, string>} query
  * @returns {Promise<any>} null if somebody canceled it
  */

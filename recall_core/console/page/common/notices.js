@@ -18,13 +18,14 @@ export function tell(text) {
  * @param {string[]} lines
  * @param {string} yes
  * @param {boolean} harmful
+ * @param {Node | string} more shown below the lines
  * @returns {Promise<boolean>}
  */
-export function ask(title, lines, yes, harmful = true) {
+export function ask(title, lines, yes, harmful = true, more = "") {
   write("question-title", title);
   write("question-yes", yes);
   button("question-yes").classList.toggle("danger", harmful);
-  part("question-text").replaceChildren(...lines.map((line) => make("p", {}, line)));
+  part("question-text").replaceChildren(...lines.map((line) => make("p", {}, line)), more);
   question.returnValue = "";
   question.showModal();
   return new Promise((resolve) => {

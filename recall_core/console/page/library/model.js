@@ -1,4 +1,4 @@
-// The model as a whole: undo, download, merge and erase.
+// The model as a whole: undo, download, merge, restore and erase.
 import { command, request, upload } from "../common/api.js";
 import { button, input, make } from "../common/dom.js";
 import { ask, attempt, tell } from "../common/notices.js";
@@ -15,6 +15,7 @@ import { counted, listed, quoted } from "../common/words.js";
  * @property {number} lessons_removed
  * @property {string[]} conflicts
  * @property {string[]} warnings
+ * @property {string[]} restorable
  */
 
 const LISTED = 8;
@@ -54,9 +55,34 @@ function consequences(report) {
     forgotten.length ? `To be forgotten: ${listed(forgotten)}.` : "",
     ...renamed.slice(0, LISTED).map(([old, now]) => `${quoted(old)} becomes ${quoted(now)}.`),
     renamed.length > LISTED ? `${renamed.length - LISTED} more are renamed.` : "",
+    report.restorable.length ? `Left out, as forgotten here: ${listed(report.restorable)}.` : "",
     ...report.conflicts,
     ...report.warnings,
   ].filter(Boolean);
+}
+
+/**
+ * @param {File[]} files
+ * @param {string[]} restorable
+ */
+async function offerToRestore(files, restorable) {
+  const form = make(
+    "fieldset",
+    { className: "choices" },
+    make("legend", {}, "The file has these:"),
+  );
+  for (const value of restorable) {
+    const box = document.createElement("input");
+    [box.type, box.value, box.checked] = ["checkbox", value, true];
+    form.append(make("label", {}, box, value));
+  }
+  if (!(await ask("Restore what was forgotten?", [], "Restore", false, form))) return;
+  const names = [...form.querySelectorAll("input")]
+    .filter((box) => box.checked)
+    .map((box) => box.value);
+  if (!names.length) return tell("Nothing was chosen, so nothing is restored.");
+  const chosen = new Blob([JSON.stringify({ names })]);
+  if (await upload("restore", [chosen, ...files], {})) tell(`Restored ${listed(names)}.`);
 }
 
 button("merge").onclick = () => chooser.click();
@@ -67,10 +93,15 @@ chooser.onchange = () =>
     tell("Reading the model.");
     /** @type {Report | null} */
     const report = await upload("merge", files, { trial: "" }).finally(() => tell(""));
-    if (report && !report.changed) tell("The robot knows all of that already.");
-    if (!report?.changed) return;
-    if (!(await ask("Merge this model in?", consequences(report), "Merge", false))) return;
-    if (await upload("merge", files, {})) tell("The model is merged in.");
+    if (!report) return;
+    if (
+      report.changed &&
+      (await ask("Merge this model in?", consequences(report), "Merge", false))
+    ) {
+      if (await upload("merge", files, {})) tell("The model is merged in.");
+    }
+    if (report.restorable.length) await offerToRestore(files, report.restorable);
+    else if (!report.changed) tell("The robot knows all of that already.");
   });
 
 button("forget-all").onclick = () =>

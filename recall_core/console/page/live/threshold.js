@@ -7,8 +7,12 @@ import { counted } from "../common/words.js";
 
 // For so long after a move, the robot's report may still be of an earlier position.
 const SETTLE_MILLISECONDS = 2500;
+// Each position that is sent takes a step of the undo history, so a run of key presses sends one.
+const REST_MILLISECONDS = 700;
 const slider = input("threshold");
 let moving = false;
+let chosen = 0;
+let resting = 0;
 let settling = 0;
 
 function render() {
@@ -17,26 +21,36 @@ function render() {
   slider.setAttribute("aria-valuetext", `${slider.value}% sure`);
 }
 
-/** One request at a time, until the robot has the newest position. */
+function settle() {
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    moving = slider.matches(":active");
+    render();
+  }, SETTLE_MILLISECONDS);
+}
+
+/** One request at a time, until the robot has the position that was chosen last. */
 async function send() {
   try {
-    for (let sent; sent !== slider.value; ) {
-      sent = slider.value;
-      await command("threshold", { percent: Number(sent) });
+    for (let sent; sent !== chosen; ) {
+      sent = chosen;
+      clearTimeout(settling);
+      await command("threshold", { percent: sent });
     }
   } finally {
-    settling = setTimeout(() => {
-      moving = false;
-      render();
-    }, SETTLE_MILLISECONDS);
+    settle();
   }
 }
 
 slider.oninput = () => {
   moving = true;
-  clearTimeout(settling);
+  settle();
   render();
-  attempt("balance-error", send);
+};
+slider.onchange = () => {
+  chosen = slider.valueAsNumber;
+  clearTimeout(resting);
+  resting = setTimeout(attempt, REST_MILLISECONDS, "balance-error", send);
 };
 
 watch(["threshold", "rules"], render);
