@@ -14,19 +14,22 @@ SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs=3
 .PHONY: demo console soak check test test-weightless test-core test-ros lint build nodes backbones setup
 
 ifeq ($(PRESET),)
-DEMO = tools/demo.py --method "$(METHOD)"
+override PRESET = $(if $(filter recall%,$(METHOD)),resnet50,find)
+endif
+ifeq ($(PRESET),resnet50)
+DEMO = tools/demo.py
 BACKBONES = --method "$(METHOD)"
 TRAIN = $(if $(filter recall%,$(METHOD)),train)
 else ifeq ($(PRESET),find)
 DEMO = tools/demo_find.py
 BACKBONES = --for-finding
 else
-$(error PRESET must be empty or find, not $(PRESET))
+$(error PRESET must be find or resnet50, not $(PRESET))
 endif
 
 demo:
 	@$(SIDE_BY_SIDE) build EXTRAS="cpu demo $(TRAIN)"
-	@$(RUN) --offline python $(DEMO) $(if $(IMAGES),--images "$(IMAGES)")
+	@$(RUN) --offline python $(DEMO) --method "$(METHOD)" $(if $(IMAGES),--images "$(IMAGES)")
 
 # Not offline, or no browser could reach it.
 console:
@@ -34,7 +37,8 @@ console:
 	@$(RUN) python tools/console.py $(if $(SOURCE),--source "$(SOURCE)") \
 		$(if $(ADDRESS),--address "$(ADDRESS)") $(if $(PORT),--port "$(PORT)")
 
-soak: build
+soak:
+	@$(SIDE_BY_SIDE) build PRESET=resnet50
 	@PYTHONPATH=tools $(RUN) --offline python benchmarks/soak.py --minutes $(MINUTES)
 
 check: setup

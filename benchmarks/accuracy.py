@@ -15,7 +15,7 @@ from recall_core.arrays import Floats
 from recall_core.bench.data.feature_cache import FeatureCache
 from recall_core.model.calibration import FALSE_ALARMS, calibrated
 from recall_core.model.model import Model
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 
 DRAWS = 10
 Split = tuple[Labelled, Labelled]
@@ -26,7 +26,7 @@ app = terminal.new_app()
 @app.command()
 def measure(
     data: Annotated[Path, Argument(help="Holds dreambooth/, grocery/ and eth80/.")],
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str = RESNET50_STAGES.name,
     precision: str = "int8",
 ) -> None:
     cache = FeatureCache(backbone, "cpu", precision)

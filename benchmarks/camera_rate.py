@@ -18,9 +18,9 @@ from recall_core import terminal
 from recall_core.arrays import Floats
 from recall_core.evaluation.timing import random_image, random_model, stage_times
 from recall_core.model.store import ModelStore
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.record import CROP_SIZE
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 from recall_ros.client import RecallClient
 from recall_ros.convert import messages
 from recall_ros.convert.images import from_rgb
@@ -34,7 +34,7 @@ app = terminal.new_app()
 
 @app.command()
 def measure(
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str = RESNET50_STAGES.name,
     precision: str = "auto",
     categories: int = 100,
     seconds: float = 20,
@@ -47,7 +47,7 @@ def measure(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=".")))
         ModelStore(folder / "model", model).save()
-        graph = Graph(NAMESPACE, folder, backbone=backbone, precision=precision)
+        graph = Graph(NAMESPACE, folder, "resnet50", backbone=backbone, precision=precision)
         stack.callback(graph.stop)
         graph.start()
         probe = Probe(NAMESPACE)

@@ -24,7 +24,7 @@ from sensor_msgs.msg import Image
 from recall_core import terminal
 from recall_core.evaluation.timing import random_model
 from recall_core.model.store import ModelStore
-from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 from recall_core.networks.backbones.siglip2 import SIGLIP2_BASE
 from recall_ros.base.settings import ALL_SETTINGS
 from recall_ros.msg import LabelArray
@@ -65,7 +65,7 @@ class Camera:
 def measure(preset: str = "", seconds: float = 10, rounds: int = 3) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        backbone = SIGLIP2_BASE if preset else BUILT_IN[DEFAULT_BACKBONE]
+        backbone = RESNET50_STAGES if preset == "resnet50" else SIGLIP2_BASE
         ModelStore(folder / "model", random_model(backbone.id, 100)).save()
         graph = Graph(NAMESPACE, folder, preset, console_port=0)
         stack.callback(graph.stop)

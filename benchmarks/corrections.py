@@ -20,7 +20,7 @@ from recall_core.media.images import find_categories, read_image
 from recall_core.model.corrections import lessons_of, ruled_out, without_lessons
 from recall_core.model.model import Model
 from recall_core.model.views import Views
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 from recall_core.teaching.preview import preview
 
 DRAWS = 10
@@ -34,7 +34,7 @@ Data = Annotated[Path, Argument(help="Holds dreambooth/, grocery/, eth80/ and sc
 
 
 @app.command()
-def removing(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
+def removing(data: Data, backbone: str = RESNET50_STAGES.name) -> None:
     """Remove a wrong lesson long after it was taught."""
     subjects = describe(FeatureCache(backbone, "cpu", "int8"), photos(data / "dreambooth"), True)
     counts = [labels_changed(subjects, np.random.default_rng(seed)) for seed in range(DRAWS)]
@@ -67,7 +67,7 @@ def labels_changed(subjects: Labelled, random: np.random.Generator) -> tuple[int
 @app.command()
 def not_this(
     data: Data,
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str = RESNET50_STAGES.name,
     validation: Annotated[bool, Option(help="Ask for held-out training photos.")] = False,
 ) -> None:
     """Rule out the untaught half of Grocery."""
@@ -114,7 +114,7 @@ def around_vetoes(model: Model, shown: dict[str, Views], asked: Labelled) -> dic
 
 
 @app.command()
-def doubts(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
+def doubts(data: Data, backbone: str = RESNET50_STAGES.name) -> None:
     """Preview right and wrong teaches of validation objects."""
     pairs = TwoLessons(FeatureCache(backbone, "cpu", "int8"), data)
     random, doubted = np.random.default_rng(0), defaultdict(list)
@@ -142,7 +142,7 @@ def previewed(twice: Twice, random: np.random.Generator) -> Iterator[tuple[str, 
 
 
 @app.command()
-def lesson_means(data: Data, backbone: str = DEFAULT_BACKBONE) -> None:
+def lesson_means(data: Data, backbone: str = RESNET50_STAGES.name) -> None:
     """Let a category's nearest lesson have a share of its logit, on validation objects."""
     pairs = TwoLessons(FeatureCache(backbone, "cpu", "int8"), data)
     random, runs = np.random.default_rng(0), defaultdict(list)

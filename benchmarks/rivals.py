@@ -20,10 +20,11 @@ from recall_core.errors import check_choice
 from recall_core.evaluation.timing import Work, percentiles, random_model, timed
 from recall_core.media.images import find_images, read_image
 from recall_core.model.predictor import Predictor
-from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.networks.backbones.catalogue import BUILT_IN
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import find_network
 from recall_core.networks.backbones.preprocess import preprocess, resize
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 from recall_core.paths import user_path
 from recall_core.runtime.processor import thread_count
 
@@ -38,7 +39,7 @@ def compare(
     photos: Annotated[
         Path, Argument(help="Photos to calibrate the others' int8, and to compare on.")
     ],
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str = RESNET50_STAGES.name,
     runs: Annotated[int, Option(min=1)] = 200,
 ) -> None:
     check_choice("the backbone", backbone, REFERENCES)

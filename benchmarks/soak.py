@@ -28,7 +28,8 @@ app = terminal.new_app()
 @app.command()
 def soak(minutes: float = 30, hertz: float = CAMERA_HERTZ) -> None:
     with ExitStack() as stack:
-        graph = Graph(NAMESPACE, Path(stack.enter_context(tempfile.TemporaryDirectory(dir="."))))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=".")))
+        graph = Graph(NAMESPACE, folder, "resnet50")
         stack.callback(graph.stop)
         graph.start()
         probe = Probe(NAMESPACE)

@@ -20,9 +20,9 @@ from recall_core.evaluation.timing import (
 )
 from recall_core.learners.registry import DEFAULT_METHOD
 from recall_core.model.store import MODEL_FILE, ModelStore
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.record import CROP_SIZE
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 
 CATEGORIES = (10, 100, 1000)
 seeds = itertools.count(max(CATEGORIES))
@@ -39,7 +39,7 @@ def add_one(store: ModelStore) -> object:
 
 @app.command()
 def measure(
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str = RESNET50_STAGES.name,
     method: str = DEFAULT_METHOD,
     views: Annotated[int, Option(help="Of each category that the model begins with.")] = 2,
     most: Annotated[int, Option(help="Leave out the models with more categories.")] = 1000,

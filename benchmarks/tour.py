@@ -19,7 +19,7 @@ app = terminal.new_app()
 def graph(
     scenes: Path, model: Path, dwell: float = 1.5, stops: int = 44, hertz: float = 15
 ) -> None:
-    """Through the four nodes of preset:=find, in real time."""
+    """Through the four nodes, in real time."""
     from tour_graph import through_the_graph  # the other form needs no ROS
 
     route = Route(scenes, ModelStore(model).model.views, stops, dwell, hertz)

@@ -31,7 +31,7 @@ def through_the_graph(route: Route, model: Path) -> Outcome:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shutil.copytree(model, folder / "model")
-        graph = Graph(NAMESPACE, folder, preset="find")
+        graph = Graph(NAMESPACE, folder)
         stack.callback(graph.stop)
         graph.start()
         probe = Probe(NAMESPACE)

@@ -26,7 +26,7 @@
     # frame_id for a webcam, a video or a folder
     source_frame_id: "camera"
     # How objects are found (center, nearest, tabletop, boxes, objects)
-    crop_mode: "center"
+    crop_mode: "objects"
     # A folder from `recall export --finder`; empty to download it
     finder: ""
     # For the finder; auto takes the best (auto, tensorrt, cuda, cpu, openvino)
@@ -42,9 +42,9 @@
     # Ignore what is farther, in m
     max_depth: 1.5
     # Objects per frame, at most
-    max_objects: 8
+    max_objects: 32
     # Frames per second; 0 for all
-    max_rate: 0.0
+    max_rate: 20.0
     # How far matching stamps may differ, in s
     sync_tolerance: 0.02
     # A font that has the letters of your names
@@ -56,12 +56,14 @@
     autostart: true
     # A name or an exported folder; empty for the model's
     backbone: ""
+    # Runs until a learner names its model's
+    default_backbone: "siglip2-base"
     # auto takes the best that works (auto, tensorrt, cuda, cpu, openvino)
     device: "auto"
     # auto takes the fastest that is safe (auto, fp32, fp16, int8)
     precision: "auto"
     # The share of the cores for the backbone
-    cpu_share: 1.0
+    cpu_share: 0.5
     # The backbone's time per batch of crops, in s; 0 for no limit
     frame_budget: 0.08
 
@@ -70,13 +72,15 @@
     # Configure and activate on start
     autostart: true
     # Where the model is kept
-    model_dir: "~/.local/share/recall_ros/model"
+    model_dir: "~/.local/share/recall_ros/model-find"
     # A name or an exported folder; empty for the model's
     backbone: ""
+    # For a new model, unless its method has its own
+    default_backbone: "siglip2-base"
     # Empty for the model's, or analytic (analytic, quadratic, recall, recall-var, recall-reg, recall-var-reg)
     method: ""
     # Frames to look at by default
-    views: 20
+    views: 16
     # Fewer frames than this are refused
     min_views: 5
     # Default time to wait for the frames, in s

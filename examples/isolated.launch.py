@@ -13,7 +13,7 @@ def generate_launch_description() -> LaunchDescription:
         [IncludeLaunchDescription(PythonLaunchDescriptionSource(str(file)))],
         forwarding=False,
         # It sees these, and nothing else.
-        launch_configurations={"image_topic": LaunchConfiguration("camera"), "preset": "find"},
+        launch_configurations={"image_topic": LaunchConfiguration("camera"), "max_rate": "10"},
     )
     return LaunchDescription(
         [

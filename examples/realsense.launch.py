@@ -1,7 +1,7 @@
-"""A RealSense camera and recall_ros, finding the objects on a table.
+"""A RealSense camera and recall_ros, finding objects and where they are.
 
 Needs the package realsense2_camera. It takes the driver's arguments, such as serial_no, and those
-of recall.launch.py: crop_mode:=nearest for objects held up to the camera, or preset:=find.
+of recall.launch.py: preset:=resnet50 labels the objects on a table, with no network to find them.
 """
 
 from typing import Any
@@ -40,7 +40,7 @@ def include_both(context: LaunchContext) -> list[Any]:
         "image_topic": f"{camera}/color/image_raw",
         "depth_topic": f"{camera}/aligned_depth_to_color/image_raw",
         "camera_info_topic": f"{camera}/color/camera_info",
-        "crop_mode": "" if given.get("preset") else "tabletop",
+        "crop_mode": "tabletop" if given.get("preset") == "resnet50" else "",
     }
     ours = {name: given.get(name, default) for name, default in defaults.items()}
     ours["publish_tf"] = ""  # here, that name is the driver's

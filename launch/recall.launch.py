@@ -27,7 +27,7 @@ ARGUMENTS = {
     "nodes": (",".join(arguments.NODES), "Which nodes to start on this host"),
     "console": ("false", "Also start the web page for teaching, and log its address"),
     "params_file": (str(DEFAULTS), "A file of some parameters; the default one explains each"),
-    "preset": ("", "find: objects anywhere in the image. params_file and arguments go over it"),
+    "preset": ("", "find, the default: objects anywhere. resnet50: the middle of the picture"),
     "respawn": ("true", "Start a node again when it ends"),
     "end_on_fault": ("true", "End the launch at a fault that no restart can cure"),
     **{name: ("", argument.description) for name, argument in PARAMETERS.items()},
@@ -45,7 +45,10 @@ log = get_logger("recall")
 
 def start_nodes(context: LaunchContext) -> list[Any]:
     given = _arguments_in_use(context)
-    files = arguments.parameter_files(given["params_file"], given["preset"], DEFAULTS)
+    preset = arguments.chosen_preset(given["preset"], given["method"])
+    if not given["preset"] and preset != arguments.DEFAULT_PRESET:
+        log.info(f"method:={given['method']} brings preset:={preset}, as no preset is given")
+    files = arguments.parameter_files(given["params_file"], preset, DEFAULTS)
     respawn, end_on_fault, console = (
         arguments.parsed(name, given[name], bool) for name in ("respawn", "end_on_fault", "console")
     )

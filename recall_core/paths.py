@@ -6,6 +6,9 @@ from pathlib import Path
 
 from recall_core.errors import InvalidInputError, RecallError
 
+# As in config/recall.yaml and config/resnet50.yaml.
+DEFAULT_MODEL_DIR = "~/.local/share/recall_ros/model-find"
+RESNET50_MODEL_DIR = "~/.local/share/recall_ros/model"
 MFD_CLOEXEC = 1
 SHOWN_LETTERS = 200
 

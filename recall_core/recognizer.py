@@ -83,7 +83,8 @@ class Recognizer:
 
         Args:
             folder: Where the model lives.
-            backbone: A built-in name, or a folder from `recall export`.
+            backbone: A built-in name, or a folder from `recall export`. A new model gets
+                "siglip2-base", or with one of RECALL's variants "resnet50".
             method: "analytic", which is the default, "quadratic", or one of RECALL's variants.
             device: "auto", "tensorrt", "cuda", "cpu" or "openvino".
             precision: "auto", "fp32", "fp16" or "int8".

@@ -5,7 +5,7 @@ from recall_core.errors import DownloadError
 from recall_core.learners.registry import DEFAULT_METHOD, find_method
 from recall_core.networks.backbones.building.tower import load_tower
 from recall_core.networks.backbones.building.weights import download
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE, TABLE
+from recall_core.networks.backbones.catalogue import TABLE
 from recall_core.networks.backbones.dinov2 import DINOV2_BASE, DINOV2_SMALL
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import find_network, has_int8
@@ -27,7 +27,7 @@ def cache(for_tests: bool = False, for_finding: bool = False, method: str = DEFA
         Engine(SIGLIP2_BASE.name)
         ObjectFinder()
     else:
-        Engine(find_method(method).backbone or DEFAULT_BACKBONE)
+        Engine(find_method(method).backbone or RESNET50_STAGES.name)
 
 
 def _everything() -> None:
@@ -39,7 +39,7 @@ def _everything() -> None:
             for precision in ("fp32", "int8") if has_int8(backbone) else ("fp32",):
                 find_network(backbone, precision)
         except DownloadError as error:
-            if backbone in (RESNET50, RESNET50_STAGES):
+            if backbone in (RESNET50, RESNET50_STAGES, SIGLIP2_BASE):
                 raise
             terminal.messages.print(f"warning: {error}")
 

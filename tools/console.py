@@ -37,7 +37,7 @@ def console(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         source = source or webcam() or sample(folder)
         given = {"source": source, "model_dir": user_path(model).absolute()}
-        graph = Graph("recall", folder, "find", console_address=address, console_port=port, **given)
+        graph = Graph("recall", folder, console_address=address, console_port=port, **given)
         stack.callback(graph.stop)
         graph.start(ALL_SETTINGS)
         try:

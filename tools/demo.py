@@ -1,4 +1,4 @@
-"""Start the four nodes, teach objects through the service, and ask about other views."""
+"""Start preset:=resnet50, teach objects through the service, and ask about other views."""
 
 import tempfile
 from collections.abc import Iterator
@@ -40,14 +40,13 @@ def demo(
     if not images:
         print("All views are cut from one photo: this shows the workflow, not accuracy.")
     with ExitStack() as stack:
-        graph = Graph(
-            "recall", Path(stack.enter_context(tempfile.TemporaryDirectory())), method=method
-        )
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        graph = Graph("recall", folder, "resnet50", method=method)
         stack.callback(graph.stop)
         graph.start()
         probe = Probe("recall")
         stack.callback(probe.close)
-        print(f"Starting the four nodes, with the method {method}.")
+        print(f"Starting the four nodes, with preset:=resnet50 and the method {method}.")
         try:
             until(graph.ready, "the nodes")
             probe.labels_of(next(iter(photos.values())).taught[0])

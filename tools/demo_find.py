@@ -1,4 +1,4 @@
-"""Start the four nodes with `preset:=find`, teach objects, and have the robot find them."""
+"""Start the four nodes, teach objects, and have the robot find them."""
 
 import math
 import tempfile
@@ -19,7 +19,8 @@ from typer import Exit, Option
 
 from recall_core import NotFoundError, RecallError, terminal
 from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError
+from recall_core.errors import InvalidInputError, check_choice
+from recall_core.learners.registry import DEFAULT_METHOD, METHODS
 from recall_core.media.drawing import draw_tags
 from recall_core.media.images import find_categories, read_images
 from recall_core.paths import user_path
@@ -40,19 +41,22 @@ app = terminal.new_app()
 
 @app.command()
 def demo(
+    method: str = DEFAULT_METHOD,
     images: Annotated[
         Path | None, Option(help="One folder of uncropped photos per object.")
     ] = None,
 ) -> None:
+    check_choice("method", method, [name for name, each in METHODS.items() if each.relearns])
     photos = own_photos(user_path(images)) if images else {}
     with ExitStack() as stack:
-        graph = Graph("recall", Path(stack.enter_context(tempfile.TemporaryDirectory())), "find")
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        graph = Graph("recall", folder, method=method)
         stack.callback(graph.stop)
         graph.start()
         probe = Probe("recall")
         stack.callback(probe.close)
         robot = stack.enter_context(BackboneClient("recall"))
-        print("Starting the four nodes, with preset:=find.")
+        print(f"Starting the four nodes, with the method {method}.")
         try:
             until(graph.ready, "the nodes")
             scenes = teach_photos(robot, photos) if photos else teach_by_showing(robot, probe)

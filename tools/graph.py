@@ -11,6 +11,7 @@ from pathlib import Path
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
 from recall_ros.base.settings import ALL_SETTINGS, NODE_SETTINGS
+from recall_ros.launching.arguments import parameter_files
 
 
 def executable(name: str) -> str:
@@ -28,8 +29,8 @@ class Graph:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, nodes: Iterable[str] = NODE_SETTINGS, prefix: Sequence[str] = ()) -> None:
-        config = get_package_share_path("recall_ros") / "config"
-        shipped = [config / f"{name}.yaml" for name in ("recall", self._preset) if name]
+        defaults = get_package_share_path("recall_ros") / "config" / "recall.yaml"
+        shipped = parameter_files(str(defaults), self._preset, defaults)
         for node in nodes:
             own = self.folder / f"{node}.yaml"
             own.write_text(self._parameter_file(node))

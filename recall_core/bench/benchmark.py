@@ -21,11 +21,10 @@ from recall_core.bench.running.sweep import Experiment, RunFolder
 from recall_core.cir.streams import OFFICIAL, Recipe
 from recall_core.errors import InvalidInputError, check_choice
 from recall_core.learners.registry import METHODS
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.importing import import_backbone
 from recall_core.networks.backbones.record import Tuning
-from recall_core.networks.backbones.resnet50 import RESNET50
+from recall_core.networks.backbones.resnet50 import RESNET50, RESNET50_STAGES
 from recall_core.paths import user_path
 from recall_core.runtime.network import DEVICES
 from recall_core.terminal import progress_bars
@@ -188,9 +187,11 @@ def _by_features(
 
     def backbones(job: Job) -> list[str]:
         if request.robot and job.method in METHODS:
-            return request.backbones or [METHODS[job.method].backbone or DEFAULT_BACKBONE]
-        # No paper fixes a backbone for streams with repetition, so they get the robot's.
-        return request.backbones or [DEFAULT_BACKBONE if recipe or request.robot else RESNET50.name]
+            return request.backbones or [METHODS[job.method].backbone or RESNET50_STAGES.name]
+        # No paper fixes a backbone for streams with repetition, so they get preset:=resnet50's.
+        return request.backbones or [
+            (RESNET50_STAGES if recipe or request.robot else RESNET50).name
+        ]
 
     names = dict.fromkeys(name for job in jobs for name in backbones(job))
     return [(_cache(request, n), [job for job in jobs if n in backbones(job)]) for n in names]

@@ -12,7 +12,8 @@ from recall_core.cli.output import print_rows
 from recall_core.errors import InvalidInputError, UnsupportedError, check_choice
 from recall_core.extras import BENCH_LIBRARIES, require
 from recall_core.learners.registry import DEFAULT_METHOD, METHODS
-from recall_core.networks.backbones.catalogue import BUILT_IN, DEFAULT_BACKBONE
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.resnet50 import RESNET50_STAGES
 from recall_core.terminal import progress_bars
 
 MAX_SEED = 2**31
@@ -69,7 +70,7 @@ def bench(
         list[str] | None,
         Option(
             help=f"{', '.join(BUILT_IN)}, an exported folder, an ONNX file or a timm name. "
-            f"Default: resnet50, or with repetition {DEFAULT_BACKBONE}."
+            f"Default: resnet50, or with repetition {RESNET50_STAGES.name}."
         ),
     ] = None,
     device: DeviceOption = "auto",

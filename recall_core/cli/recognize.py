@@ -123,10 +123,12 @@ def export(
     backbone: Annotated[
         str, Option(help="A name, an ONNX file or a timm name.")
     ] = DEFAULT_BACKBONE,
-    finder: Annotated[bool, Option("--finder", help="Add the finder of objects.")] = False,
+    finder: Annotated[
+        bool | None, Option(help=f"Add the finder of objects. Default: with {DEFAULT_BACKBONE}.")
+    ] = None,
 ) -> None:
     """Write a backbone folder for a robot without a network."""
     copy_backbone(import_backbone(backbone), folder)
-    if finder:
+    if finder := backbone == DEFAULT_BACKBONE if finder is None else finder:
         copy_finder(folder)
     print(f"exported {backbone}{' and the finder' * finder} to {folder}")

@@ -97,14 +97,20 @@ class ModelStore:
         backbone: str | Path | None = None,
         method: str | None = None,
         robot: str = "",
+        default_backbone: str = "",
     ) -> "ModelStore":
         """Open or begin a model. `None` leaves the choice to the model, or else to the default."""
         chosen = find_method(DEFAULT_METHOD if method is None else method)
-        record = find_backbone(backbone or chosen.backbone or DEFAULT_BACKBONE)
+        default = default_backbone or DEFAULT_BACKBONE
+        record = find_backbone(backbone or chosen.backbone or default)
         store = cls(folder, Model.empty(chosen.name, record.id, record.folder), robot)
-        if backbone:
+        is_new_method = method not in (None, store.model.method)
+        # A backbone that only came with the old method goes with it.
+        came_with = find_method(store.model.method).backbone or default
+        is_unused = not store.model.views and not store.history
+        if backbone or (is_new_method and is_unused and store.model.backbone.name == came_with):
             store._use(record)
-        if method not in (None, store.model.method):
+        if is_new_method:
             store.change(lambda model: _with_method(model, chosen.name))
         return store
 

@@ -6,6 +6,8 @@ from typing import Any
 from recall_core.learners.registry import METHODS
 from recall_core.media.drawing import FONT
 from recall_core.model.judge import DEFAULT_THRESHOLD
+from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
+from recall_core.paths import DEFAULT_MODEL_DIR
 from recall_core.perception.classifier.stage import DEFAULT_SMOOTHING
 from recall_core.perception.finders.registry import FINDERS
 from recall_core.runtime.network import DEVICES, PRECISIONS
@@ -50,7 +52,7 @@ class CameraSettings(NodeSettings):
     source: str = setting("", "Instead of topics: a webcam, a URL, a video, images or a bag")
     source_rate: float = setting(10.0, "Images per second from a folder", within=(0.01, 120.0))
     source_frame_id: str = setting("camera", "frame_id for a webcam, a video or a folder")
-    crop_mode: str = setting("center", "How objects are found", choices=(*FINDERS,), live=True)
+    crop_mode: str = setting("objects", "How objects are found", choices=(*FINDERS,), live=True)
     finder: str = setting("", "A folder from `recall export --finder`; empty to download it")
     device: str = setting("auto", "For the finder; auto takes the best", choices=DEVICES)
     precision: str = setting("auto", "For the finder; auto takes the fastest", choices=PRECISIONS)
@@ -60,8 +62,8 @@ class CameraSettings(NodeSettings):
     )
     min_depth: float = setting(0.15, "Ignore what is nearer, in m", within=(0.0, 20.0), live=True)
     max_depth: float = setting(1.5, "Ignore what is farther, in m", within=(0.1, 20.0), live=True)
-    max_objects: int = setting(8, "Objects per frame, at most", within=(1, 64), live=True)
-    max_rate: float = setting(0.0, "Frames per second; 0 for all", within=(0.0, 240.0), live=True)
+    max_objects: int = setting(32, "Objects per frame, at most", within=(1, 64), live=True)
+    max_rate: float = setting(20.0, "Frames per second; 0 for all", within=(0.0, 240.0), live=True)
     sync_tolerance: float = setting(
         0.02, "How far matching stamps may differ, in s", within=(0.0, 1.0), live=True
     )
@@ -71,9 +73,10 @@ class CameraSettings(NodeSettings):
 @dataclass(frozen=True)
 class FeatureSettings(NodeSettings):
     backbone: str = setting("", "A name or an exported folder; empty for the model's")
+    default_backbone: str = setting(DEFAULT_BACKBONE, "Runs until a learner names its model's")
     device: str = setting("auto", "auto takes the best that works", choices=DEVICES)
     precision: str = setting("auto", "auto takes the fastest that is safe", choices=PRECISIONS)
-    cpu_share: float = setting(1.0, "The share of the cores for the backbone", within=(0.01, 1.0))
+    cpu_share: float = setting(0.5, "The share of the cores for the backbone", within=(0.01, 1.0))
     frame_budget: float = setting(
         0.08,
         "The backbone's time per batch of crops, in s; 0 for no limit",
@@ -84,11 +87,14 @@ class FeatureSettings(NodeSettings):
 
 @dataclass(frozen=True)
 class LearnerSettings(NodeSettings):
-    model_dir: str = setting("~/.local/share/recall_ros/model", "Where the model is kept")
+    model_dir: str = setting(DEFAULT_MODEL_DIR, "Where the model is kept")
     backbone: str = setting("", "A name or an exported folder; empty for the model's")
+    default_backbone: str = setting(
+        DEFAULT_BACKBONE, "For a new model, unless its method has its own"
+    )
     method: str = setting("", "Empty for the model's, or analytic", choices=("", *METHODS))
     views: int = setting(
-        20, "Frames to look at by default", within=(1, MAX_VIEWS_PER_REQUEST), live=True
+        16, "Frames to look at by default", within=(1, MAX_VIEWS_PER_REQUEST), live=True
     )
     min_views: int = setting(
         5, "Fewer frames than this are refused", within=(1, MAX_VIEWS_PER_REQUEST), live=True

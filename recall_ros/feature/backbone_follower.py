@@ -10,7 +10,6 @@ from pathlib import Path
 from rclpy.wait_for_message import wait_for_message
 from std_msgs.msg import String
 
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.folder import locate
 from recall_ros.base.node import LATCHED, RecallNode
@@ -35,12 +34,14 @@ class BackboneFollower:
         node.create_subscription(String, TOPIC, self._on_announcement, LATCHED)
 
     def load(self) -> None:
-        given = self._node.settings.backbone
+        given: str | Path = self._node.settings.backbone
         if not given and self._announced is None:
             _, self._announced = wait_for_message(
                 String, self._node, TOPIC, qos_profile=LATCHED, time_to_wait=LEARNER_SECONDS
             )
-        self._start(given or _backbone_of(self._announced))
+        if not given and self._announced is not None:
+            given = _backbone_of(self._announced)
+        self._start(given or self._node.settings.default_backbone)
 
     def unload(self) -> None:
         self.loaded = None
@@ -83,9 +84,7 @@ class BackboneFollower:
         self._info.publish(BackboneInfo(**asdict(engine.id), image_size=size))
 
 
-def _backbone_of(told: String | None) -> str | Path:
+def _backbone_of(told: String) -> str | Path:
     """The learner's folder counts only if this host has that very backbone there."""
-    if told is None:
-        return DEFAULT_BACKBONE
     name, fingerprint, folder = json.loads(told.data)
     return locate(name, fingerprint, Path(folder) if folder else None)

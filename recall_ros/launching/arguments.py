@@ -12,6 +12,7 @@ import yaml
 
 NODES = ("camera", "feature", "learner", "classifier")
 ALL_NODES = (*NODES, "console")
+DEFAULT_PRESET = "find"  # it has no file, as its values are the defaults
 TRUTHS = {"true": True, "yes": True, "y": True, "on": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "n": False, "off": False, "0": False}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number, such as 0.5"}
@@ -74,16 +75,24 @@ def chosen_nodes(text: str, console: bool = False) -> list[str]:
     return [node for node in ALL_NODES if node in chosen or (console and node == "console")]
 
 
+def chosen_preset(preset: str, method: str = "") -> str:
+    """Whoever asks for a method of the RECALL paper, and for no preset, means its system."""
+    usual = "resnet50" if method.strip().lower().startswith("recall") else DEFAULT_PRESET
+    return preset.strip().lower() or usual
+
+
 def parameter_files(params_file: str, preset: str, defaults: Path) -> list[Path]:
     """In their order: later files win."""
     file = Path(os.path.expanduser(params_file))  # noqa: PTH111 (Path's raises for `~nobody`)
     if not os.path.isfile(file):  # noqa: PTH113 (Path's raises for a name that is too long)
         raise ValueError(f"params_file {file} does not exist")
     presets = {path.stem: path for path in defaults.parent.glob("*.yaml") if path != defaults}
-    if not (preset := preset.strip().lower()):
+    if (preset := chosen_preset(preset)) == DEFAULT_PRESET:
         return [file]
     if preset not in presets:
-        raise ValueError(f"preset must be empty or {' or '.join(presets)}, not {preset!r}")
+        raise ValueError(
+            f"preset must be {' or '.join([DEFAULT_PRESET, *presets])}, not {preset!r}"
+        )
     # The shipped file lists the defaults, which must not undo a preset.
     return [file, presets[preset]] if file == defaults else [presets[preset], file]
 

@@ -1,17 +1,20 @@
 """Features in, a model out. The only node that writes a model."""
 
 import json
+import os
 import socket
 import threading
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from std_msgs.msg import String
 
 from recall_core.errors import InvalidInputError, InvalidNameError, StoreError, UnsupportedError
-from recall_core.model.store import ModelStore
+from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.names import MAX_NAME_LENGTH, clean_name
+from recall_core.paths import DEFAULT_MODEL_DIR, RESNET50_MODEL_DIR
 from recall_core.teaching.teacher import Teacher
 from recall_ros import srv
 from recall_ros.base.diagnostics import Report
@@ -49,9 +52,8 @@ class LearnerNode(RecallNode[LearnerSettings]):
     def load(self, undo: ExitStack) -> None:
         settings = self.settings
         robot = robot_name(settings.robot_name, self.get_namespace())
-        store = ModelStore.open(
-            settings.model_dir, settings.backbone or None, settings.method or None, robot
-        )
+        chosen = settings.backbone or None, settings.method or None
+        store = ModelStore.open(settings.model_dir, *chosen, robot, settings.default_backbone)
         store.save()
         try:
             store.model.learner.check_installed()
@@ -73,6 +75,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
         self.get_logger().info(
             f"{store.folder}: {len(store.model.views)} categories, method {store.model.method}"
         )
+        self._mention_other_model()
 
     def report(self) -> Report:
         model = self._teacher.store.model
@@ -100,6 +103,16 @@ class LearnerNode(RecallNode[LearnerSettings]):
         store.refresh()
         if store.model.predictor is not self._offer.predictor:  # a refused change may load it too
             self._announce()
+
+    def _mention_other_model(self) -> None:
+        """The plain launch line of 0.2 kept its model where preset:=resnet50 now does."""
+        if self.settings.model_dir != DEFAULT_MODEL_DIR or self._teacher.store.model.views:
+            return
+        if os.access(other := Path(RESNET50_MODEL_DIR, MODEL_FILE).expanduser(), os.R_OK):
+            self.warn(
+                f"nothing is taught in this model, but there is another in {other.parent}, "
+                "the default before 0.3; to use that one, launch with preset:=resnet50"
+            )
 
     def _expire(self) -> None:
         if not self.configured:

@@ -8,14 +8,13 @@ from measures import accuracy, auroc, known, labels, right_and_known, samples, t
 from real_data import dataset
 
 from recall_core.bench.data.feature_cache import FeatureCache
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 
 pytestmark = pytest.mark.weights
 
 
 @pytest.fixture(scope="module")
 def cache():
-    return FeatureCache(DEFAULT_BACKBONE, "cpu", "int8")
+    return FeatureCache("resnet50-s34", "cpu", "int8")
 
 
 @pytest.fixture(scope="module")

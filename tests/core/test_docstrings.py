@@ -8,7 +8,6 @@ from docstrings import run_example, unexplained, with_members
 import recall_core
 from recall_core import RecallError, Recognizer, bench
 from recall_core.model.store import ModelStore
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 from recall_core.networks.backbones.engine import Engine
 
 NAMES = {name: getattr(recall_core, name) for name in recall_core.__all__}
@@ -34,8 +33,8 @@ def test_the_plugin_interfaces_examples_run(name):
 
 @pytest.fixture(scope="module")
 def taught(photos, tmp_path_factory):
-    store = ModelStore.open(tmp_path_factory.mktemp("taught"))
-    backbone = Engine(DEFAULT_BACKBONE, "cpu")
+    store = ModelStore.open(tmp_path_factory.mktemp("taught"), "resnet50-s34")
+    backbone = Engine("resnet50-s34", "cpu")
     for name in ("book", "scissors"):
         Recognizer(store, backbone).teach({name: photos[name].taught[:8]})
     return store.folder, backbone
@@ -46,6 +45,7 @@ def taught(photos, tmp_path_factory):
 def test_the_example_runs(name, taught, photos, tmp_path, monkeypatch):
     folder, backbone = taught
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("recall_core.model.store.DEFAULT_BACKBONE", backbone.id.name)  # quicker
     given = {
         "recognizer": Recognizer(ModelStore(shutil.copytree(folder, "taught")), backbone, "cpu"),
         "photos": {name: views.taught[:8] for name, views in photos.items()},

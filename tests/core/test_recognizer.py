@@ -15,7 +15,7 @@ def recognizer(tmp_path, engine):
 @pytest.mark.weights
 def test_teach_reopen_classify_and_manage(tmp_path, photos):
     book, soap = photos["book"], photos["soap"]
-    recognizer = Recognizer.open(tmp_path / "a" / "model", device="cpu")
+    recognizer = Recognizer.open(tmp_path / "a" / "model", backbone="resnet50-s34", device="cpu")
     assert recognizer.classify(book.asked[:1]) == [Guess("", 0.0, False)]
     [lesson] = recognizer.teach({"book": iter(book.taught[:9])})
     assert (lesson.name, lesson.views, lesson.most_like) == ("book", 9, "")
@@ -31,7 +31,7 @@ def test_teach_reopen_classify_and_manage(tmp_path, photos):
     assert recognizer.categories == ["bar"]
     recognizer.undo(2)
     assert recognizer.categories == ["book", "soap"]
-    other = Recognizer.open(tmp_path / "other")
+    other = Recognizer.open(tmp_path / "other", backbone="resnet50-s34")
     other.merge(tmp_path / "a" / "model")
     recognizer.forget_all()
     assert recognizer.categories == []

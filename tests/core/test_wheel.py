@@ -45,8 +45,8 @@ def test_the_wheel_is_whole_and_reaches_a_label_without_torch(photos, tmp_path, 
     assert recall("--version", NOT_ON_A_ROBOT) == [b"recall", version.encode()]
     (tmp_path / "photos").mkdir()
     Image.fromarray(photos["book"].asked[0]).save(tmp_path / "photos/1.png")
-    recall("teach photos --name book --model model", NOT_ON_A_ROBOT)
-    recall("export exported", NOT_ON_A_ROBOT)
+    recall("teach photos --name book --model model --backbone resnet50-s34", NOT_ON_A_ROBOT)
+    recall("export exported --backbone resnet50-s34", NOT_ON_A_ROBOT)
     printed = recall(
         "classify photos --model model --backbone exported", NOT_ON_A_ROBOT + ONLY_FOR_BUILDING
     )

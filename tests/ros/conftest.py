@@ -70,8 +70,11 @@ class Robot:
 
 @pytest.fixture(scope="session")
 def running(tmp_path_factory):
+    """The preset is the one that costs least, unless a test asks for "find"."""
+
     @contextmanager
     def run(nodes=NODE_SETTINGS, **parameters):
+        parameters.setdefault("preset", "resnet50")
         with ExitStack() as stack:
             robot = Robot(stack, tmp_path_factory.mktemp("robot"), nodes, parameters)
             if "feature" in nodes and parameters.get("autostart", True):

@@ -43,13 +43,13 @@ def launched(command, namespace, **how):
         assert launch.wait(30) == 0
 
 
-@pytest.mark.parametrize("preset", [[], ["preset:=find"]])
+@pytest.mark.parametrize("preset", [[], ["preset:=resnet50"]])
 def test_the_readmes_lines(photos, tmp_path, preset):
     Image.fromarray(photos["book"].asked[0]).save(tmp_path / "book.png")
     arguments = [f"source:={tmp_path}/book.png", "model_dir:=007", "namespace:=launched", *preset]
     with launched([*OURS, *arguments], "launched", cwd=tmp_path) as probe:
         until(lambda: probe.labels, "labels")
-        assert (probe.labels[-1].labels[0].region.track_id > 1) == bool(preset)
+        assert (probe.labels[-1].labels[0].region.track_id > 1) != bool(preset)
         assert probe.call(LearnNewCategories, "learn_new_categories", names=["mug"]).success
         until(lambda: "mug" in [label.name for label in probe.labels[-1].labels], "the new label")
     assert (tmp_path / "007" / "model.safetensors").is_file()
@@ -116,7 +116,7 @@ def test_an_include_that_a_function_returns_gets_what_it_is_passed(tmp_path):
 def test_the_isolated_example_keeps_its_own_arguments(tmp_path):
     example = Path(__file__).parents[2] / "examples" / "isolated.launch.py"
     said = arguments_in_use(example, tmp_path)
-    assert "namespace:='recall' preset:='find'" in said
+    assert "namespace:='recall' image_topic:='/camera/image_raw'" in said
     assert "device" not in said
 
 

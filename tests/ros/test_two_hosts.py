@@ -44,7 +44,7 @@ def test_a_graph_split_over_two_hosts_learns_labels_and_syncs_with_another(
     exported, photos, tmp_path
 ):
     (disk := tmp_path / "disk").mkdir()
-    split = Graph("split", tmp_path, model_dir=disk / "model", backbone=exported)
+    split = Graph("split", tmp_path, "resnet50", model_dir=disk / "model", backbone=exported)
     other = Graph("other", tmp_path / "other")
     Recognizer.open(tmp_path / "other/model", backbone=exported).teach({"c": photos["tray"].taught})
     with ExitStack() as stack:

@@ -14,15 +14,12 @@ from recall_core.model.formats.model_file import format_of
 from recall_core.model.model import Model
 from recall_core.model.store import MODEL_FILE, ModelStore
 from recall_core.networks.backbones.folder import find_backbone, find_network, has_int8, locate
-from recall_core.paths import user_path
+from recall_core.paths import DEFAULT_MODEL_DIR, RESNET50_MODEL_DIR, user_path
 from recall_core.runtime.cache import cache_folder, is_intact
 
-DEFAULT_MODELS = {  # as in config/recall.yaml and config/find.yaml
-    "model": "~/.local/share/recall_ros/model",
-    "preset:=find": "~/.local/share/recall_ros/model-find",
-}
+DEFAULT_MODELS = {"model": DEFAULT_MODEL_DIR, "preset:=resnet50": RESNET50_MODEL_DIR}
 MOVE_CACHE = "set XDG_CACHE_HOME to another folder"
-ROOM_TO_BUILD = 2 * 10**9  # the networks of preset:=find, with their weights
+ROOM_TO_BUILD = 2 * 10**9  # the default networks, with their weights
 
 
 def files(model: Path | None) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ TABLE = (
     siglip2.SIGLIP2_BASE,
 )
 BUILT_IN = {backbone.name: backbone for backbone in TABLE}
-DEFAULT_BACKBONE = resnet50.RESNET50_STAGES.name
+DEFAULT_BACKBONE = siglip2.SIGLIP2_BASE.name
 
 
 def traits_of(name: str) -> Traits:

@@ -7,6 +7,7 @@ from PIL import Image
 
 pytestmark = pytest.mark.weights
 
+RESNET = "--backbone=resnet50-s34"
 NAMES = {"[red]Äpfel :smile:": "book", "007": "scissors"}
 
 
@@ -25,7 +26,7 @@ def folder(tmp_path_factory, photos):
 
 @pytest.fixture(scope="module")
 def taught(folder):
-    return recall("teach", folder / "train", "--model", folder / "model")
+    return recall("teach", folder / "train", "--model", folder / "model", RESNET)
 
 
 @pytest.fixture
@@ -58,7 +59,9 @@ def test_speed_reports_each_stage_and_batch_size(model):
     assert list(stages) == ["resize", "normalise", "backbone", "classify", "image to label"]
     assert all(0 < row["median_ms"] <= row["p95_ms"] for row in stages.values())
     assert [row["batch"] for row in report if row.get("images_per_second")] == [1, 2, 4, 8]
-    assert "p95_ms" in run("speed", "--categories", "2", "--runs", "1", "--size", "9").stdout
+    assert (
+        "p95_ms" in run("speed", "--categories", "2", "--runs", "1", "--size", "9", RESNET).stdout
+    )
 
 
 def test_managing_a_model(model, tmp_path):

@@ -164,7 +164,8 @@ def test_a_gpu_that_is_listed_but_does_not_load_is_no_device(site):
 
 
 def test_the_default_models_are_the_launch_files(tmp_path, model):
-    shipped = [yaml.safe_load((ROOT / f"config/{n}.yaml").read_text()) for n in ("recall", "find")]
+    presets = ("recall", "resnet50")
+    shipped = [yaml.safe_load((ROOT / f"config/{n}.yaml").read_text()) for n in presets]
     folders = [file["/**/learner_node"]["ros__parameters"]["model_dir"] for file in shipped]
     assert list(DEFAULT_MODELS.values()) == folders
     assert {finding.status for finding in files(None)} == {"ok", "absent"}

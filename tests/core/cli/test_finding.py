@@ -91,7 +91,7 @@ def test_a_video_teaches_what_is_shown_in_its_time_range_with_an_exported_finder
         for frame in waved(PICTURE.image, masks[box])[::10]:
             writer.write(frame[..., ::-1])
     writer.release()
-    run("export", tmp_path / "exported", "--finder")
+    run("export", tmp_path / "exported")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
     options = (
         "--name",
@@ -147,7 +147,7 @@ def test_a_wrong_teach_is_refused_and_makes_no_model(
 
 
 def test_the_recognizer_boxes_objects_before_any_is_taught_and_refuses_nonsense(tmp_path):
-    recognizer = Recognizer.open(tmp_path)
+    recognizer = Recognizer.open(tmp_path, backbone="resnet50-s34")
     sightings = recognizer.find(PICTURE.image, threshold=0, max_objects=8)
     assert [(each.label, each.score, each.known) for each in sightings] == [("", 0, False)] * 8
     assert max(Box(*each.box).overlap(BOXES["soap"]) for each in sightings) > 0.6
@@ -176,5 +176,5 @@ def test_a_folder_may_hold_a_gif_or_videos_but_a_video_beside_photos_is_passed_o
         writer.release()
     first, *rest = map(Image.fromarray, photos["soap"].taught[:5])
     first.save(tmp_path / "in" / "soap" / "b.gif", save_all=True, append_images=rest)
-    said = run("teach", tmp_path / "in", "--model", tmp_path / "m").stdout
+    said = run("teach", tmp_path / "in", "--model", tmp_path / "m", "--backbone=resnet50").stdout
     assert "'book' from 3 view(s)" in said and "'soap' from 5 view(s)" in said

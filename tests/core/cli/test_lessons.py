@@ -25,7 +25,7 @@ def known_as(robot, images):
 
 @pytest.fixture
 def robot(tmp_path, photos):
-    robot = Recognizer.open(tmp_path / "model")
+    robot = Recognizer.open(tmp_path / "model", backbone="resnet50-s34")
     robot.teach({name: photos[name].taught for name in ("book", "tray", "soap")})
     return robot
 

@@ -17,7 +17,6 @@ from recall_core.model.calibration import calibrated
 from recall_core.model.corrections import ruled_out
 from recall_core.model.formats import transfer
 from recall_core.model.views import Views
-from recall_core.networks.backbones.catalogue import DEFAULT_BACKBONE
 
 
 def twin(name, share=0.4, seed=0, other="twin"):
@@ -110,7 +109,7 @@ def test_vetoes_reach_the_classifier():
 
 @pytest.mark.weights
 def test_real_look_alikes_among_groceries():
-    train = load(FeatureCache(DEFAULT_BACKBONE, "cpu", "int8"), dataset("grocery/train"), 5)
+    train = load(FeatureCache("resnet50-s34", "cpu", "int8"), dataset("grocery/train"), 5)
     asked = train.drawn(2, np.random.default_rng(0))
     rest = train.rows(~asked)
     model = teach(rest, rest.categories[::2], 41)

@@ -38,7 +38,7 @@ def test_a_process_that_is_stuck_ends_all_the_same(answers, sent):
 
 
 def ended(tmp_path, node, **parameters):
-    graph = Graph("faulty", tmp_path, **parameters)
+    graph = Graph("faulty", tmp_path, "resnet50", **parameters)
     graph.start([node])
     try:
         assert graph.processes[node].wait(90) == 1

@@ -24,7 +24,7 @@ def test_every_parameter_is_an_argument_of_the_nodes_that_have_it():
         own = {field.name: type(field.default) for field in fields(settings)}
         offered = {name: each.kind for name, each in TABLE.items() if node in each.defaults}
         assert offered == own | {"use_sim_time": bool}
-    assert "camera_node, feature_node; by default 0.5 or 1.0" in TABLE["cpu_share"].description
+    assert "camera_node, feature_node; by default 0.5" in TABLE["cpu_share"].description
 
 
 def test_values_get_their_parameters_type():
@@ -51,13 +51,23 @@ def test_a_finder_beside_an_exported_backbone_is_used(tmp_path):
 
 
 def test_a_preset_goes_over_the_shipped_file_and_under_the_users(tmp_path):
-    own, preset = tmp_path / "own.yaml", DEFAULTS.with_name("find.yaml")
+    own, preset = tmp_path / "own.yaml", DEFAULTS.with_name("resnet50.yaml")
     own.touch()
-    assert arguments.parameter_files(str(DEFAULTS), "Find", DEFAULTS) == [DEFAULTS, preset]
-    assert arguments.parameter_files(str(own), "find", DEFAULTS) == [preset, own]
+    assert arguments.parameter_files(str(DEFAULTS), "ResNet50", DEFAULTS) == [DEFAULTS, preset]
+    assert arguments.parameter_files(str(own), "resnet50", DEFAULTS) == [preset, own]
+    for default in ("", "Find"):
+        assert arguments.parameter_files(str(own), default, DEFAULTS) == [own]
+    with pytest.raises(ValueError, match="must be find or resnet50, not 'resnet'"):
+        arguments.parameter_files(str(own), "resnet", DEFAULTS)
     for missing in ("~no-such-user/x", "x" * 5000):
         with pytest.raises(ValueError, match="does not exist"):
             arguments.parameter_files(missing, "", DEFAULTS)
+
+
+def test_the_papers_methods_bring_its_preset_unless_one_is_given():
+    typed = [("", ""), ("", "quadratic"), ("", "Recall-var"), ("find", "recall")]
+    chosen = [arguments.chosen_preset(*each) for each in typed]
+    assert chosen == ["find", "find", "resnet50", "find"]
 
 
 def test_only_a_misspelled_or_directly_passed_stranger_is_named():

@@ -108,7 +108,7 @@ def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said)
         }
         program = "from recall_core.cli.main import main; main()"
         done = subprocess.run(
-            [sys.executable, "-c", program, "export", tmp_path / "out"],
+            [sys.executable, "-c", program, "export", tmp_path / "out", "--backbone=resnet50"],
             env=os.environ | elsewhere,
             capture_output=True,
             text=True,

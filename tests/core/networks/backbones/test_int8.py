@@ -63,7 +63,7 @@ def test_the_features_are_nearly_those_of_fp32(backbone, photos):
 @pytest.mark.parametrize(("taught_in", "asked_in"), [("fp32", "int8"), ("int8", "fp32")])
 @pytest.mark.weights
 def test_a_model_moves_between_precisions(tmp_path, photos, taught_in, asked_in):
-    teacher = Recognizer.open(tmp_path, device="cpu", precision=taught_in)
+    teacher = Recognizer.open(tmp_path, backbone="resnet50-s34", device="cpu", precision=taught_in)
     teacher.teach({name: views.taught[:8] for name, views in photos.items()})
     other = Recognizer.open(tmp_path, device="cpu", precision=asked_in)
     assert (teacher.precision, other.precision) == (taught_in, asked_in)
