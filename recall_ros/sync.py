@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace as changed
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.validate_namespace import validate_namespace
@@ -115,7 +115,7 @@ class Fleet:
             else:
                 _print(name, compared(own, own))
 
-    def give(self, model: Model, **how: object) -> None:
+    def give(self, model: Model, **how: Any) -> None:
         for name, own in self._models():
             with _refusing(f"{name} cannot take the folder's model"):
                 own.backbone.require(model.backbone)
@@ -131,7 +131,7 @@ class Fleet:
             except RecallError as error:
                 self._leave_out(name, str(error))
 
-    def _send(self, name: str, content: bytes, **how: object) -> None:
+    def _send(self, name: str, content: bytes, **how: Any) -> None:
         try:
             reply = send_model(
                 self.links[name], content, BUSY_SECONDS, dry_run=self._dry_run, **how

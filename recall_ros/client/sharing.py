@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from recall_core.errors import BusyError, InvalidInputError
 from recall_core.model.formats.model_file import check_size
@@ -23,7 +23,7 @@ def fetch_model(link: Link) -> bytes:
 
 
 def send_model(
-    link: Link, content: bytes, patience: float = 0.0, **how: object
+    link: Link, content: bytes, patience: float = 0.0, **how: Any
 ) -> srv.TakeModel.Response:
     """The reply to the last piece. A busy learner is tried for `patience` seconds.
 

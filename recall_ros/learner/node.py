@@ -101,7 +101,8 @@ class LearnerNode(RecallNode[LearnerSettings]):
     def _follow_file(self, _: None) -> None:
         store = self._teacher.store
         store.refresh()
-        if store.model.predictor is not self._offer.predictor:  # a refused change may load it too
+        # A call that is refused may have loaded it too. One that is under way announces itself.
+        if not self._teacher.busy and store.model.predictor is not self._offer.predictor:
             self._announce()
 
     def _mention_other_model(self) -> None:
