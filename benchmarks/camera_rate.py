@@ -89,7 +89,7 @@ def watch(
             time.sleep(1)
             start = time.time()
             for _ in range(3):
-                client.teach(name)
+                client.teach(name, confirm=True)
                 client.classify()  # waits for the new model
             each, gap = (time.time() - start) / 3, since(start)[0].max()
             print(f"teaching a {name} object: {each:.1f} s; the longest gap {gap:.0f} ms")

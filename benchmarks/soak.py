@@ -59,7 +59,7 @@ def rounds(graph: Graph, client: RecallClient, seconds: float) -> dict[str, list
     start = time.monotonic()
     with terminal.progress_bars() as bars:
         for number in itertools.count():
-            client.teach(f"object {number}")
+            client.teach(f"object {number}", confirm=True)
             if number >= KEPT_NAMES:
                 client.forget(f"object {number - KEPT_NAMES}")
             client.rename(f"object {number}", "a mistake")

@@ -85,10 +85,10 @@
     min_views: 5
     # Default time to wait for the frames, in s
     capture_timeout: 15.0
-    # Staged views expire this long after the last, in s
+    # A draft expires this long after its last view, in s
     staging_lifetime: 600.0
-    # Refuse a doubtful teach until the call is repeated
-    confirm_doubtful: false
+    # Refuse a doubtful teach from the camera
+    confirm_doubtful: true
     # What its lessons carry; empty for the host and the namespace
     robot_name: ""
 

@@ -31,7 +31,15 @@ class UnknownLessonError(InvalidInputError):
 
 
 class DoubtfulError(RecallError):
-    """A teach may be a mistake. Its views are kept until a second call confirms it."""
+    """A teach may be a mistake, so nothing was learned.
+
+    Attributes:
+        draft_id: Where its views wait on the robot, to be learned or dropped; empty if none do.
+        box: The x, y, width and height of the last view from the camera, or None.
+    """
+
+    draft_id: str = ""
+    box: tuple[int, ...] | None = None
 
 
 class TooFewViewsError(InvalidInputError):

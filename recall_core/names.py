@@ -1,6 +1,5 @@
 """Category names are text, and nothing else."""
 
-import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -9,8 +8,6 @@ from collections.abc import Collection, Iterable, Mapping
 from recall_core.errors import InvalidInputError, InvalidNameError
 
 MAX_NAME_LENGTH = 200
-
-log = logging.getLogger(__name__)
 
 
 def clean_name(name: str) -> str:
@@ -66,11 +63,6 @@ def other_spellings(names: Iterable[str], taught: Collection[str]) -> dict[str, 
     spelled = {_plain(name): name for name in taught}
     firsts = {n: spelled.setdefault(_plain(n), n) for n in names if n not in taught}
     return {name: first for name, first in firsts.items() if first != name}
-
-
-def warn_of_spellings(names: Iterable[str], taught: Collection[str]) -> None:
-    for name, first in other_spellings(names, taught).items():
-        log.warning("%r is a new category beside %r; join them if they are one", name, first)
 
 
 def _plain(name: str) -> str:

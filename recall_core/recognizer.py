@@ -28,7 +28,7 @@ from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.photos import CROPS, WHOLE, crops_of, views_of
 from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import local_networks
-from recall_core.teaching.teacher import Teacher
+from recall_core.teaching.teacher import Refuse, Teacher
 
 
 def engine_for(
@@ -155,7 +155,8 @@ class Recognizer:
         ['spoons']
         """
         teacher = self._teacher(self._sequence(images, crop, progress))
-        return teacher.learn(images, progress=progress, careful=careful).lessons
+        refuse = Refuse.ALL if careful else Refuse.NONE
+        return teacher.learn(refuse=refuse, progress=progress).lessons
 
     def preview(self, images: Mapping[str, Iterable[Rgb]], *, crop: str = "none") -> list[Preview]:
         """What speaks against teaching these, for each name. Nothing changes.
@@ -289,7 +290,7 @@ class Recognizer:
         """
         check_request(self._model, names := names_of(images), false_alarms)
         views = map(Views.of, map(self._engine.extract, images.values()))
-        return self._teacher(dict(zip(names, views, strict=True))).calibrate("", false_alarms)[1]
+        return self._teacher(dict(zip(names, views, strict=True))).calibrate(false_alarms)[1]
 
     def reset_calibration(self) -> None:
         """Go back to the backbone's own rule for `known`.
@@ -397,7 +398,7 @@ class Recognizer:
         """One for this call alone, with the views staged."""
         teacher = Teacher(self._store)
         for name, views in sequence.items():
-            teacher.staging.add(name, views)
+            teacher.drafts.shared.add(name, views)
         return teacher
 
     def _sequence(

@@ -26,9 +26,8 @@ def teach(
     crop: Annotated[
         str, Option(help="none, or objects to cut out the object that the photos have in common.")
     ] = WHOLE,
-    confirm: Annotated[
-        bool, Option("--confirm", help="Learn the photos even if the learner doubts them.")
-    ] = False,
+    careful: Annotated[bool, Option("--careful", help="Refuse a doubtful teach.")] = False,
+    confirm: Annotated[bool, Option("--confirm", help="Overrule --careful.")] = False,
     namespace: Annotated[str, Option(help="The namespace of the four nodes.")] = "recall",
 ) -> None:
     """Teach a running robot one sequence of categories from photos."""
@@ -40,11 +39,12 @@ def teach(
         networks = robot.networks_with(find) if find else None
         shown = {n: crops_of(n, read(bars.count), networks, bars) for n, read in inputs.items()}
         try:
-            learned = robot.teach_photos(shown, confirm=confirm)
+            learned = robot.teach_photos(shown, careful=careful, confirm=confirm)
         except DoubtfulError as error:
-            raise advised(error, "add --confirm") from None
+            raise advised(error, "leave out --careful") from None
     for got in learned:
-        print(Lesson(got.name, got.views_kept, got.most_like, got.similarity, got.confusable))
+        likeness = got.most_like, got.similarity, got.confusable
+        print(Lesson(got.name, got.views_kept, *likeness, tuple(got.doubts)))
 
 
 def main() -> None:

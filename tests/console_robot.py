@@ -28,7 +28,7 @@ class LocalRobot:
         self.wanted, self.news, self.attending = (False, False), None, threading.Condition()
 
     def _announce(self):
-        store, staged = self.teacher.store, self.teacher.staging.counts()
+        store, staged = self.teacher.store, self.teacher.drafts.shared.counts()
         model = store.model
         self.knowledge = Knowledge(
             model.version, model.method, model.views, staged, len(store.history)
@@ -39,16 +39,16 @@ class LocalRobot:
 
     def add_photos(self, name, images, job):
         rows = np.array([1.0 + resize(image, 4).ravel() for image in images], np.float32)
-        self.teacher.stage(name, len(rows), lambda *_: Views.of(rows))
+        self.teacher.add(name, len(rows), lambda *_: Views.of(rows))
 
-    def clear_views(self, *names):
-        self.teacher.clear(names)
+    def clear_staged(self, name):
+        self.teacher.clear([name])
 
     def preview_staged(self, names):
         return self.teacher.preview(names)
 
     def learn_staged(self, names, job):
-        self.teacher.learn(names, None, job.progress)
+        self.teacher.learn(names, progress=job.progress)
 
     def rename(self, name, new_name):
         self.teacher.change(lambda model: model.renamed(name, new_name))

@@ -64,11 +64,13 @@ def teach(probe: Probe, photos: dict[str, Photos], method: str) -> int:
         for name in names:
             with probe.streaming(photos[name].taught):
                 if len(names) == 1:
-                    reply = call(probe, srv.LearnNewCategories, names=names, views=VIEWS)
+                    reply = call(
+                        probe, srv.LearnNewCategories, names=names, views=VIEWS, confirm=True
+                    )
                 else:
                     call(probe, srv.AddViews, name=name, views=VIEWS)
         if len(names) > 1:
-            reply = call(probe, srv.LearnNewCategories, names=names)
+            reply = call(probe, srv.LearnNewCategories, names=names, confirm=True)
     return int(reply.model_version)
 
 

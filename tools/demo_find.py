@@ -91,7 +91,7 @@ def teach_photos(
         name: crops_of(name, (Photo(name, image) for image in own[:-1]), networks)
         for name, own in photos.items()
     }
-    for learned in robot.teach_photos(crops, confirm=True):
+    for learned in robot.teach_photos(crops):
         print(f"  learned {learned.name!r} from {learned.views_kept} photo(s)")
     return [([name], own[-1]) for name, own in photos.items()]
 

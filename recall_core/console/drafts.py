@@ -79,7 +79,6 @@ class Drafts:
     def save(self, names: list[str], job: Job) -> None:
         if self._robot.caught_up().in_sequences and len(names) < 2:
             raise Refusal("This robot learns at least two things at a time. Show it another.")
-        # This also keeps the learner from turning to the camera for a name that has no views.
         try:
             new_doubts = self._review(names)
         except TooFewViewsError:
@@ -92,7 +91,7 @@ class Drafts:
     def discard(self, name: str) -> None:
         draft = self._own.pop(name, _Draft())  # first, or it would count as lost
         try:
-            self._robot.clear_views(name)
+            self._robot.clear_staged(name)
         except Exception:
             self._own[name] = draft
             raise

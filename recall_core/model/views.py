@@ -1,12 +1,13 @@
 """The views of one category, as features. They live in memory only, until they are learned."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from typing_extensions import Self
 
 from recall_core.arrays import Floats, unit
+from recall_core.geometry.boxes import Box
 from recall_core.networks.backbones.record import Likeness
 
 # With fewer distinct views, a category's mean would be too narrow to recognise it again, and
@@ -33,6 +34,7 @@ class Views:
     seen: int  # before any were skipped
     tracks: tuple[int, ...] = (0,)  # where they came from, in order; 0 for given images
     same_view: float = Likeness.same_view  # the backbone's
+    box: Box | None = None  # of the latest view from a camera, in its frame
 
     @classmethod
     def of(cls, features: Floats, likeness: Likeness = Likeness()) -> Self:
@@ -54,6 +56,7 @@ class Views:
             sum(part.seen for part in parts),
             tuple(track for part in parts for track in part.tracks),
             parts[-1].same_view,
+            last_box(parts),
         )
 
     def __add__(self, other: "Views") -> "Views":
@@ -81,3 +84,7 @@ class Views:
 
     def _distinct(self) -> list[int]:
         return distinct(self.features, self.same_view, MIN_DISTINCT)
+
+
+def last_box(parts: Iterable[Views]) -> Box | None:
+    return next((part.box for part in reversed([*parts]) if part.box), None)

@@ -151,6 +151,15 @@ class Aiming:
     PATIENCE = 5.0
     SAME_PLACE = 0.3  # the overlap of two tracks of one object
     SAME_HAND = 1.5  # the scale of a box, within which all that moves is one thing
+
+
+class Capturing:
+    """Which views a teach takes and keeps. Chosen on the desk video and ETH-80's training set."""
+
+    REPEAT_INTERVAL = 0.25  # a view like the last counts no sooner, which leaves time to turn it
+    FRINGE_SHARE, LEAST_FRINGE = 0.2, 2  # of the views: those in which it may be raised or lowered
+    CUT_MARGIN = 0.05  # below the cosine of one object's frames: a turn of 20 degrees stays above
+    MAX_NOVELTY = 3.0  # of the last views, over that of the earlier ones
     BLURRED_BELOW = 0.4  # of the sharpness of a capture's better views
 
 

@@ -1,11 +1,19 @@
 """Views that wait in memory until they are learned or dropped."""
 
+import secrets
+import string
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from recall_core.errors import TooFewViewsError
+from recall_core.errors import InvalidInputError, TooFewViewsError
 from recall_core.model.views import Views
+from recall_core.names import clean_name
+
+SHARED = "shared"  # the id of the draft that every caller reaches
+NEW = "new"  # in place of an id, to begin a draft
+MAX_DRAFT_VIEWS = 20_000
+MAX_DRAFTS = 3  # that callers began, and as many that were refused
 
 
 @dataclass
@@ -15,13 +23,15 @@ class _Pile:
     sample: Views
     parts: list[Views] = field(default_factory=list)
     count: int = 0
-    doubted: bool = False  # whether learning these very views was refused once
 
 
 class Draft:
-    def __init__(self) -> None:
+    def __init__(self, draft_id: str = "", refused: bool = False) -> None:
+        # Letters, since the command line of ROS reads digits as a number.
+        self.id = draft_id or "".join(secrets.choice(string.ascii_lowercase) for _ in range(12))
+        self.refused = refused  # whether it was begun to hold a doubtful teach
+        self.used_at = 0.0  # all views expire together, or a long upload would lose its first
         self._piles: dict[str, _Pile] = {}
-        self.used_at = 0.0
 
     def counts(self) -> dict[str, int]:
         return {name: pile.count for name, pile in self._piles.copy().items()}
@@ -29,14 +39,12 @@ class Draft:
     def sample(self, name: str) -> Views | None:
         return self._piles[name].sample if name in self._piles else None
 
-    def add(self, name: str, views: Views) -> int:
-        """Return how many views `name` now has."""
+    def add(self, name: str, views: Views) -> None:
         pile = self._piles.setdefault(name, _Pile(Views.of(views.features[:0])))
         pile.sample = (pile.sample + views).sample()
         pile.parts.append(views)
-        pile.count, pile.doubted = pile.count + len(views), False
+        pile.count += len(views)
         self.used_at = time.monotonic()
-        return pile.count
 
     def sequence(self, names: Iterable[str] = ()) -> dict[str, Views]:
         """The views of `names`, or with none given all."""
@@ -44,24 +52,55 @@ class Draft:
             raise TooFewViewsError("no views are staged; first call add_views")
         if without := [name for name in names if name not in self._piles]:
             raise TooFewViewsError(
-                f"no views are staged for {', '.join(map(repr, without))}; "
-                "to learn several names in one call, first call add_views for each"
+                f"no views are staged for {', '.join(map(repr, without))}; first call add_views "
+                "for each name, or give the draft_id of a refused teach"
             )
         return {name: Views.joined(self._piles[name].parts) for name in names}
-
-    def were_doubted(self, names: Iterable[str]) -> bool:
-        return all(self._piles[name].doubted for name in names)
-
-    def doubt(self, names: Iterable[str]) -> None:
-        for name in names:
-            self._piles[name].doubted = True
-        self.used_at = time.monotonic()
 
     def clear(self, names: Iterable[str] = ()) -> int:
         """Drop the views of `names`, or with none given all. Return how many there were."""
         names = list(names) or list(self._piles)
         return sum(self._piles.pop(name).count for name in names if name in self._piles)
 
-    def expired(self, lifetime: float) -> bool:
-        """All views expire together, so that a long upload does not lose its first names."""
-        return time.monotonic() - self.used_at > lifetime
+
+class Drafts:
+    """A draft ends with its last view, except the shared one."""
+
+    def __init__(self) -> None:
+        self.shared = Draft(SHARED)
+        self._all = [self.shared]
+
+    def waiting(self) -> dict[str, Draft]:
+        """By id, without the empty ones."""
+        return {draft.id: draft for draft in self._all if draft.counts()}
+
+    def open(self, draft_id: str) -> Draft:
+        if draft_id == NEW:
+            return Draft()
+        if draft := self.shared if draft_id == SHARED else self.waiting().get(draft_id):
+            return draft
+        raise InvalidInputError(
+            "there is no such draft or upload: it was learned or dropped, has expired, or made "
+            "room for newer ones; show or send its views again"
+        )
+
+    def implied(self, names: list[str], track_id: int) -> str:
+        """For a teach that gives no id: the shared draft, unless the camera must look."""
+        staged = self.shared.sample(clean_name(names[0])) if names else None
+        of_that_track = staged is not None and track_id in (0, *staged.tracks)
+        return SHARED if len(names) > 1 or of_that_track else NEW
+
+    def keep(self, draft: Draft) -> None:
+        """It may take the place of the one of its kind that has rested longest."""
+        if draft is not self.shared:
+            own = [d for d in self.waiting().values() if d not in (self.shared, draft)]
+            kind = [d for d in own if d.refused == draft.refused] + [draft]
+            self._all = [self.shared, *(d for d in own if d not in kind), *kind[-MAX_DRAFTS:]]
+
+    def drop(self, draft_id: str) -> None:
+        """A call that is using it is not disturbed."""
+        self._all = [d for d in self._all if d.id != draft_id or d is self.shared]
+
+    def clear(self, older_than: float = -1.0) -> int:
+        """Empty those that have rested for so many seconds. Return how many views they had."""
+        return sum(d.clear() for d in self._all if time.monotonic() - d.used_at > older_than)

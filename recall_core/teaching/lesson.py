@@ -28,6 +28,7 @@ class Lesson:
         most_like: The closest other category, or empty.
         similarity: To that one, from 0 to 1.
         confusable: Whether the two will often be mixed up.
+        doubts: A sentence for each reason to think that the teach was a mistake.
 
     >>> [lesson] = recognizer.teach({"novel": photos["book"]})
     >>> lesson.most_like, lesson.confusable
@@ -39,21 +40,28 @@ class Lesson:
     most_like: str
     similarity: float
     confusable: bool
+    doubts: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         text = f"learned {self.name!r} from {self.views} view(s)"
-        return f"{text}, easily confused with {self.most_like!r}" if self.confusable else text
+        return f"{text}. {' '.join(self.doubts)}" if self.doubts else text
 
 
-def describe_lessons(predictor: Predictor, sequence: Mapping[str, Views]) -> list[Lesson]:
+def describe_lessons(
+    predictor: Predictor, sequence: Mapping[str, Views], passed_as: Mapping[str, str]
+) -> list[Lesson]:
+    """`passed_as` has, by name, the other category that its views were taken for until now."""
     if predictor.scorer is None or len(predictor.names) < 2:
         return [Lesson(name, len(views), "", 0.0, False) for name, views in sequence.items()]
-    lessons, confusable = [], traits_of(predictor.backbone.name).likeness.confusable
+    lessons, bound = [], traits_of(predictor.backbone.name).likeness.confusable
     for name, rows in by_name(sequence, lambda features: predictor.judge(features)[1]):
         similarity = rows.mean(axis=0)
         similarity[predictor.names.index(name)] = -1
-        closest, most_like = float(similarity.max()), predictor.names[similarity.argmax()]
-        lessons.append(Lesson(name, len(sequence[name]), most_like, closest, closest >= confusable))
+        closest, confusable = int(similarity.argmax()), bool(similarity.max() >= bound)
+        if not confusable and passed_as.get(name):
+            closest, confusable = predictor.names.index(passed_as[name]), True
+        likeness = predictor.names[closest], float(similarity[closest]), confusable
+        lessons.append(Lesson(name, len(sequence[name]), *likeness))
     return lessons
 
 

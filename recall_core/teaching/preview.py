@@ -19,7 +19,7 @@ from recall_core.model.vetoes import ALL
 from recall_core.model.views import Views
 from recall_core.names import clean_names, other_spellings
 from recall_core.networks.backbones.catalogue import traits_of
-from recall_core.teaching.lesson import by_name, describe_lessons
+from recall_core.teaching.lesson import Lesson, by_name, describe_lessons
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,23 @@ class Preview:
 
 
 def preview(model: Model, sequence: Mapping[str, Views]) -> list[Preview]:
+    return [each for _, each in assess(model, sequence)]
+
+
+def assess(
+    model: Model, sequence: Mapping[str, Views], taught: Predictor | None = None
+) -> list[tuple[Lesson, Preview]]:
+    """Both from one judgement, so that they agree. If it is `taught` already, that saves time."""
     shown = dict(zip(clean_names(sequence), sequence.values(), strict=True))
     for name, views in shown.items():
         model.check_views(views, repr(name))
     predictor, spellings = model.predictor, other_spellings(shown, model.views)
     ruled_out = dict(_ruled_out(predictor, shown))
-    lessons = describe_lessons(_as_if_taught(model, shown), shown)
-    previews = []
-    for lesson, seen in zip(lessons, _as_seen_now(predictor, shown), strict=True):
+    now = list(_as_seen_now(predictor, shown))
+    passed_as = {seen.name: seen.confused_with for seen in now}
+    lessons = describe_lessons(taught or _as_if_taught(model, shown), shown, passed_as)
+    assessed = []
+    for lesson, seen in zip(lessons, now, strict=True):
         name, confused = lesson.name, lesson.most_like if lesson.confusable else ""
         doubts = []
         if other := spellings.get(name):
@@ -85,10 +94,11 @@ def preview(model: Model, sequence: Mapping[str, Views]) -> list[Preview]:
         doubts += seen.doubts
         if name in ruled_out:
             doubts.append(f"Somebody said before that this is {ruled_out[name]}.")
-        if confused and not (seen.doubts and seen.known and confused == seen.most_like):
+        if confused and confused != seen.confused_with:
             doubts.append(f"{name!r} would be easily confused with {confused!r}.")
-        previews.append(replace(seen, confused_with=confused, doubts=tuple(doubts)))
-    return previews
+        foreseen = replace(seen, confused_with=confused, doubts=tuple(doubts))
+        assessed.append((replace(lesson, doubts=foreseen.doubts), foreseen))
+    return assessed
 
 
 def _as_seen_now(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[Preview]:
@@ -108,13 +118,13 @@ def _as_seen_now(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[P
         agreement = float(familiar[positions[name]]) if name in positions else None
         # Under a known name it is enough that another fits better; a new one has no such rival.
         plainly = agreement is not None or familiar[positions[label]] >= bounds.same_thing
-        if known and label != name and plainly:
+        if other := label if known and label != name and plainly else "":
             doubts.append(
                 f"What is shown as {name!r} looks like {label!r}, which is known already."
             )
         if agreement is not None and agreement < bounds.agreeing:
             doubts.append(f"This does not look like what was taught as {name!r} before.")
-        yield Preview(name, len(shown[name]), label, score, known, agreement, "", tuple(doubts))
+        yield Preview(name, len(shown[name]), label, score, known, agreement, other, tuple(doubts))
 
 
 def _ruled_out(predictor: Predictor, shown: Mapping[str, Views]) -> Iterator[tuple[str, str]]:

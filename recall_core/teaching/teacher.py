@@ -1,36 +1,45 @@
 """The one teacher, behind the learner, the console, the command line and `Recognizer`."""
 
 import threading
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 from recall_core.arrays import Progress, no_progress
 from recall_core.errors import (
     BusyError,
     DoubtfulError,
-    InvalidInputError,
     LimitError,
     UnsupportedError,
 )
+from recall_core.geometry.boxes import Box
 from recall_core.model.calibration import Calibration
 from recall_core.model.corrections import LessonRecord, deniable, ruled_out, some_lessons
 from recall_core.model.formats.model_file import decode
 from recall_core.model.merging.report import MergeReport
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
-from recall_core.model.views import Views
-from recall_core.names import clean_name, warn_of_spellings
-from recall_core.teaching.draft import Draft
-from recall_core.teaching.lesson import Lesson, describe_lessons
-from recall_core.teaching.preview import Preview, preview
-
-MAX_DRAFT_VIEWS, MAX_UPLOADS = 20_000, 3
+from recall_core.model.views import Views, last_box
+from recall_core.names import clean_name
+from recall_core.teaching.draft import MAX_DRAFT_VIEWS, NEW, SHARED, Draft, Drafts
+from recall_core.teaching.lesson import Lesson
+from recall_core.teaching.preview import Preview, assess, preview
 
 # Gets the views, given a sample of those that their name has already.
 Gather = Callable[[Views | None, Progress], Views]
+
+
+class Refuse(Enum):
+    """Which doubtful views are not learned."""
+
+    NONE = auto()
+    CAMERA = auto()  # a camera may take the wrong thing, while photos were named by somebody
+    ALL = auto()
+
+    def covers(self, views: Views) -> bool:
+        return self is Refuse.ALL or (self is Refuse.CAMERA and bool(views.track_id))
 
 
 @dataclass(frozen=True)
@@ -44,22 +53,31 @@ class Taught:
     def __str__(self) -> str:
         when = "staged earlier, " if self.staged else ""
         kept = {name: f", as lesson {key}" for name, key in self.ids.items()}
-        return "; ".join(
-            f"{lesson} ({when}from {_sources(self.sequence[lesson.name])})"
+        learned = "; ".join(
+            f"{replace(lesson, doubts=())} ({when}from {_sources(self.sequence[lesson.name])})"
             + kept.get(lesson.name, "")
             for lesson in self.lessons
         )
+        doubts = " ".join(doubt for lesson in self.lessons for doubt in lesson.doubts)
+        return f"{learned}. {doubts}" if doubts else learned
+
+
+class Added(NamedTuple):
+    draft_id: str
+    views: Views
+    total: int  # under that name
 
 
 class RuledOut(NamedTuple):
     version: int
     lesson: LessonRecord
     track_id: int
+    box: Box | None
 
 
 class Teacher:
-    """Views gather in a draft, which is previewed, and then learned or dropped. All callers share
-    the draft `staging`; an upload is one that only its id reaches.
+    """Views gather in a draft, which is previewed, and then learned or dropped. All callers reach
+    the shared draft, and any other only by its id.
 
     Any thread may call it. While one call runs, others are refused with `BusyError`.
     """
@@ -71,101 +89,102 @@ class Teacher:
         check_stopped: Callable[[], None] = lambda: None,
     ) -> None:
         """`changed` hears of each change, in order. `check_stopped` raises to end a call."""
-        self.store, self.staging, self.busy = store, Draft(), False
-        self._uploads: dict[str, Draft] = {}  # by id, the longest unused first
+        self.store, self.drafts, self.busy = store, Drafts(), False
         self._changed, self._check_stopped = changed, check_stopped
         self._guard = threading.Lock()
 
-    def stage(
-        self, name: str, expected: int, gather: Gather, progress: Progress = no_progress
-    ) -> tuple[Views, int]:
-        """The new views, and how many `name` now has."""
+    def add(
+        self,
+        name: str,
+        expected: int,
+        gather: Gather,
+        draft_id: str = SHARED,
+        progress: Progress = no_progress,
+    ) -> Added:
         with self._alone():
-            return self._add(self.staging, name, expected, gather, progress)
+            draft, name = self.drafts.open(draft_id), clean_name(name)
+            if expected <= (room := MAX_DRAFT_VIEWS - sum(draft.counts().values())):
+                views = gather(draft.sample(name), self._stoppable(progress))
+                if len(views) <= room:
+                    self._keep(draft, {name: views})
+                    return Added(draft.id, views, draft.counts()[name])
+            raise LimitError(f"a draft holds at most {MAX_DRAFT_VIEWS} views; learn or clear some")
 
-    def upload(self, upload_id: str, name: str, expected: int, gather: Gather) -> tuple[str, int]:
-        """Like `stage`. An empty id begins an upload. If this fails, all of it is dropped.
-
-        Returns its id, and how many views `name` has in it.
-        """
+    def preview(self, names: Iterable[str] = (), draft_id: str = SHARED) -> list[Preview]:
+        """Of a draft's views of `names`, or with none given of all. They stay."""
         with self._alone():
-            draft = self._take(upload_id) if upload_id else Draft()
-            _, count = self._add(draft, name, expected, gather, no_progress)
-            return self._keep(upload_id or uuid.uuid4().hex, draft), count
-
-    def preview(self, names: Iterable[str] = (), upload_id: str = "") -> list[Preview]:
-        """Of the views staged or uploaded for `names`, or with none given of all. They stay."""
-        with self._alone():
-            draft = self._upload(upload_id) if upload_id else self.staging
-            return preview(self.store.model, draft.sequence(map(clean_name, names)))
+            sequence = self.drafts.open(draft_id).sequence(map(clean_name, names))
+            return preview(self.store.model, sequence)
 
     def learn(
         self,
-        names: Iterable[str],
-        gather: Gather | None = None,
+        names: Iterable[str] = (),
+        draft_id: str = SHARED,
+        refuse: Refuse = Refuse.CAMERA,
         progress: Progress = no_progress,
-        careful: bool = False,
+        gather: Gather | None = None,
     ) -> Taught:
-        """Learn the views staged for `names`. For one name without any, `gather` them.
+        """Learn a draft's views of `names`, or with none given all, as one sequence. A `NEW` one
+        first gathers those of its one name.
 
-        If `careful`, doubtful views are refused and stay staged, and the same call confirms them.
+        Refused views wait in the draft that `DoubtfulError` names, which is never the shared one.
         """
         with self._alone():
-            names, progress = self.store.model.teachable(names), self._stoppable(progress)
-            if not gather or len(names) > 1 or names[0] in self.staging.counts():
-                return self._learn(self.staging, names, careful, progress)
-            draft, views = Draft(), gather(None, progress)
-            draft.add(names[0], views)
+            draft, progress = self.drafts.open(draft_id), self._stoppable(progress)
+            names = self.store.model.teachable(list(names) or draft.counts())
+            if gather and draft_id == NEW and len(names) == 1:
+                draft.add(names[0], gather(None, progress))
+            sequence = draft.sequence(names)
             try:
-                return self._learn(draft, names, careful, progress)
-            except DoubtfulError:
-                self._add(self.staging, names[0], len(views), lambda *_: views, no_progress)
-                self.staging.doubt(names)
-                self._changed()
+                model, lessons = self._learn(sequence, refuse, progress)
+            except DoubtfulError as error:
+                if draft_id in (SHARED, NEW):
+                    draft.clear(names)
+                    self._keep(draft := Draft(refused=True), sequence)
+                    self._changed()
+                box = last_box(sequence.values())
+                error.draft_id, error.box = draft.id, astuple(box) if box else None
                 raise
+            draft.clear(names)
+            journal = model.journal
+            ids = {name: journal.categories[name][-1].id for name in names} if journal else {}
+            return Taught(model.version, lessons, sequence, draft_id == SHARED, ids)
 
-    def learn_upload(self, upload_id: str, careful: bool = False) -> Taught:
-        """As one sequence. Learned or not, the upload is then gone, unless it was doubted."""
+    def rule_out(self, category: str, gather: Gather, draft_id: str = NEW) -> RuledOut:
+        """A "not this", from all views of a draft, which then ends. A `NEW` one gathers them."""
         with self._alone():
-            draft = self._take(upload_id)
-            try:
-                return self._learn(draft, [*draft.counts()], careful, self._stoppable(no_progress))
-            except DoubtfulError:
-                self._keep(upload_id, draft)
-                raise
-
-    def rule_out(self, category: str, gather: Gather, upload_id: str = "") -> RuledOut:
-        """A "not this", from all views of an upload, which is then gone, or else `gather` them."""
-        with self._alone():
-            name = deniable(self.store.model, category)
-            if upload_id:
-                views = Views.joined([*self._take(upload_id).sequence().values()])
-            else:
-                views = gather(None, self._stoppable(no_progress))
+            name, draft = deniable(self.store.model, category), self.drafts.open(draft_id)
+            if draft_id == NEW:
+                draft.add(name, gather(None, self._stoppable(no_progress)))
+            views = Views.joined([*draft.sequence().values()])
             self._check_stopped()
             model = self.store.change(lambda model: ruled_out(model, views, name))
+            draft.clear()
             [lesson], _ = some_lessons(model, "", slice(-1, None))
-            return RuledOut(model.version, lesson, views.track_id)
+            return RuledOut(model.version, lesson, views.track_id, views.box)
 
-    def calibrate(self, upload_id: str, false_alarms: float) -> tuple[int, Calibration]:
-        """On an upload, or else on all staged views; they are then gone. With the new version."""
+    def calibrate(self, false_alarms: float, draft_id: str = SHARED) -> tuple[int, Calibration]:
+        """On all views of a draft, which then ends. With the new version."""
         with self._alone():
-            draft = self._take(upload_id) if upload_id else self.staging
+            draft = self.drafts.open(draft_id)
             shown = {name: views.features for name, views in draft.sequence().items()}
             self._check_stopped()
             report = self.store.calibrate(shown, false_alarms)
             draft.clear()
             return self.store.model.version, report
 
-    def clear(self, names: Iterable[str]) -> int:
-        """Drop the staged views of `names`, or with none given all. Return how many there were."""
+    def clear(self, names: Iterable[str] = (), draft_id: str = SHARED) -> int:
+        """Drop a draft's views of `names`, or with none given all. Return how many there were."""
         with self._alone():
-            return self.staging.clear(map(clean_name, names))
+            names, draft = list(map(clean_name, names)), self.drafts.waiting().get(draft_id)
+            return draft.clear(names) if draft else 0
 
-    def clear_upload(self, upload_id: str) -> None:
-        """Even while another call runs. An upload that has ended is no error."""
+    def drop(self, draft_id: str) -> None:
+        """End a draft, even while another call runs. One that has ended is no error."""
         with self._guard:
-            self._uploads.pop(upload_id, None)
+            self.drafts.drop(draft_id)
+            if not self.busy:
+                self._changed()
 
     def change(self, edit: Callable[[Model], Model]) -> Model:
         with self._alone():
@@ -200,7 +219,7 @@ class Teacher:
     def forget_all(self) -> Model:
         with self._alone():
             erased = self.store.erase()
-            self.drop_views()
+            self.drafts.clear()
             return erased
 
     def undo(self, steps: int) -> Model:
@@ -208,18 +227,11 @@ class Teacher:
             return self.store.undo(steps)
 
     def expire(self, lifetime: float) -> int:
-        """Drop what has waited too long, but never under a call. Return the staged views lost."""
+        """Drop what has waited too long, but never under a call. Return how many views."""
         with self._guard:
-            if self.busy:
-                return 0
-            self._uploads = {k: d for k, d in self._uploads.items() if not d.expired(lifetime)}
-            if dropped := self.staging.clear() if self.staging.expired(lifetime) else 0:
+            if dropped := 0 if self.busy else self.drafts.clear(older_than=lifetime):
                 self._changed()
             return dropped
-
-    def drop_views(self) -> None:
-        self.staging.clear()
-        self._uploads = {}
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -233,52 +245,27 @@ class Teacher:
         finally:
             self.busy = False
 
-    def _upload(self, upload_id: str) -> Draft:
-        if (draft := self._uploads.get(upload_id)) is None:
-            raise InvalidInputError(
-                "there is no such upload: it has ended, expired or made room for newer ones; "
-                "send it again"
-            )
-        return draft
-
-    def _take(self, upload_id: str) -> Draft:
-        """It is gone until it is kept again."""
-        draft = self._upload(upload_id)
-        self.clear_upload(upload_id)
-        return draft
-
-    def _keep(self, upload_id: str, draft: Draft) -> str:
+    def _keep(self, draft: Draft, sequence: Mapping[str, Views]) -> None:
+        for name, views in sequence.items():
+            draft.add(name, views)
         with self._guard:
-            self._uploads = dict([*self._uploads.items(), (upload_id, draft)][-MAX_UPLOADS:])
-        return upload_id
+            self.drafts.keep(draft)
 
-    def _add(
-        self, draft: Draft, name: str, expected: int, gather: Gather, progress: Progress
-    ) -> tuple[Views, int]:
-        name, room = clean_name(name), MAX_DRAFT_VIEWS - sum(draft.counts().values())
-        if expected <= room:
-            views = gather(draft.sample(name), self._stoppable(progress))
-            if len(views) <= room:
-                return views, draft.add(name, views)
-        raise LimitError(f"at most {MAX_DRAFT_VIEWS} views can be staged; learn or clear some")
-
-    def _learn(self, draft: Draft, names: list[str], careful: bool, progress: Progress) -> Taught:
+    def _learn(
+        self, sequence: dict[str, Views], refuse: Refuse, progress: Progress
+    ) -> tuple[Model, list[Lesson]]:
         def teach(model: Model) -> Model:
             taught = model.taught(sequence, progress)
             self._check_stopped()
             return taught
 
-        sequence, wary = draft.sequence(names), careful and not draft.were_doubted(names)
-        previews = preview(self.store.model, sequence) if wary else []
-        if doubts := [doubt for each in previews for doubt in each.doubts]:
-            draft.doubt(names)
+        before, lessons = self.store.model, []
+        if refusable := {name for name, views in sequence.items() if refuse.covers(views)}:
+            lessons = [lesson for lesson, _ in assess(before, sequence)]
+        if doubts := [d for lesson in lessons if lesson.name in refusable for d in lesson.doubts]:
             raise DoubtfulError(f"{' '.join(doubts)} Nothing was learned.")
-        warn_of_spellings(sequence, self.store.model.views)
         model = self.store.change(teach)
-        draft.clear(names)
-        lessons, journal = describe_lessons(model.predictor, sequence), model.journal
-        ids = {name: journal.categories[name][-1].id for name in sequence} if journal else {}
-        return Taught(model.version, lessons, sequence, draft is self.staging, ids)
+        return model, lessons or [lesson for lesson, _ in assess(before, sequence, model.predictor)]
 
     def _stoppable(self, progress: Progress) -> Progress:
         def checked(stage: str, done: int, total: int) -> None:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from recall_core.errors import InvalidInputError, LimitError, TimedOutError
+from recall_core.errors import DoubtfulError, InvalidInputError, LimitError, TimedOutError
 from recall_ros.base.workers import wait_until
 from recall_ros.convert.errors import NotReadyError, error_of
 
@@ -47,9 +47,13 @@ def call(client: Any, request: Any, timeout: float, check: Check = _no_check) ->
 
 
 def checked(reply: Any) -> Any:
-    if not reply.success:
-        raise error_of(reply.error_code, reply.message)
-    return reply
+    if reply.success:
+        return reply
+    error = error_of(reply.error_code, reply.message)
+    if isinstance(error, DoubtfulError) and hasattr(reply, "draft_id"):  # an upload has none
+        box, error.draft_id = reply.box, reply.draft_id
+        error.box = (box.x_offset, box.y_offset, box.width, box.height) if box.width else None
+    raise error
 
 
 def timeout_of(request: Any, default: float) -> float:

@@ -104,13 +104,11 @@ class LearnerSettings(NodeSettings):
     )
     staging_lifetime: float = setting(
         600.0,
-        "Staged views expire this long after the last, in s",
+        "A draft expires this long after its last view, in s",
         within=(1.0, 86400.0),
         live=True,
     )
-    confirm_doubtful: bool = setting(
-        False, "Refuse a doubtful teach until the call is repeated", live=True
-    )
+    confirm_doubtful: bool = setting(True, "Refuse a doubtful teach from the camera", live=True)
     robot_name: str = setting("", "What its lessons carry; empty for the host and the namespace")
 
 

@@ -171,8 +171,9 @@ class CameraNode(RecallNode[CameraSettings]):
         with self._lock:
             view = self._camera.take_view(request.track_id, time.monotonic())
         if view:
-            reply.crop = self._crop_message(view[0])
-            reply.crop.header.stamp = time_of(view[1])
+            reply.crop = self._crop_message(view.crop)
+            reply.crop.header.stamp = time_of(view.stamp)
+            reply.box = messages.roi(view.box)
 
     def _find_objects(self, request: Any, reply: Any) -> None:
         if self.settings.crop_mode != ObjectFinder.name:  # or this call would start a download

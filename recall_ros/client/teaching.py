@@ -1,6 +1,5 @@
 """The client's calls that show the robot something."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import fields
@@ -11,6 +10,7 @@ from recall_core.arrays import Progress, Rgb, no_progress
 from recall_core.errors import DoubtfulError
 from recall_core.model.calibration import FALSE_ALARMS, Calibration, check_false_alarms
 from recall_core.model.corrections import LessonRecord
+from recall_core.teaching.draft import NEW, SHARED
 from recall_core.teaching.preview import Preview
 from recall_ros import srv
 from recall_ros.action import Teach
@@ -22,12 +22,10 @@ from recall_ros.msg import LearnedCategory
 
 NOT_LEARNED = " Nothing was learned."  # parts a doubt from the learner's advice
 
-log = logging.getLogger(__name__)
-
 
 class Teaching(Connection):
-    """Where the learner has `confirm_doubtful`, a doubtful teach raises `DoubtfulError`.
-    With `confirm`, it is learned all the same, and the doubt is logged.
+    """A doubtful teach from the camera raises `DoubtfulError`. Doubtful images are learned, and
+    the result has the doubts.
     """
 
     def teach(
@@ -42,46 +40,46 @@ class Teaching(Connection):
     ) -> LearnedCategory:
         """Learn what the camera sees. Ctrl-C cancels it on the robot too.
 
-        Doubted views stay staged: the next `teach` of that name learns them, unless `clear_views`
-        has dropped them.
+        Each call looks anew. Doubted views wait in the draft that the error names, for `learn`.
 
         Args:
             name: A new category, or a known one to teach more.
             views: How many frames to look at; 0 for the learner's `views`.
             track_id: The object's track; 0 lets the learner choose.
             timeout: In seconds; 0 for the learner's own.
-            confirm: Learn even what the learner doubts, and log the doubt, in place of raising
-                `DoubtfulError`.
+            confirm: Learn despite any doubt, in place of raising `DoubtfulError`.
             progress: Called with a stage, and how much of its total is done.
 
         >>> robot.teach("book", views=5).name
         'book'
         """
         goal = Teach.Goal(names=[name], views=views, track_id=track_id, timeout=float(timeout))
+        goal.draft_id, goal.confirm = NEW, confirm
 
         def tell(told: Teach.Feedback) -> None:
             progress(told.stage, told.done, told.total)
 
-        return self._learned(partial(self._pursue, "teach", goal, timeout, tell), confirm)[0]
+        return self._learned(partial(self._pursue, "teach", goal, timeout, tell))[0]
 
     def teach_photos(
-        self, images: Mapping[str, Iterable[Rgb]], *, confirm: bool = False
+        self, images: Mapping[str, Iterable[Rgb]], *, careful: bool = False, confirm: bool = False
     ) -> list[LearnedCategory]:
         """Learn one sequence from images: all of it, or nothing.
 
         Args:
             images: RGB uint8 arrays, by the name of what they show.
-            confirm: As in `teach`.
+            careful: Raise `DoubtfulError`, and learn nothing, where `preview` would doubt.
+            confirm: Overrules `careful`.
 
         >>> [learned.name for learned in robot.teach_photos({"tray": photos["tray"]})]
         ['tray']
         """
         with self._uploaded(images) as upload:
-            learn = partial(self._link.call, srv.LearnUpload, MAX_TIMEOUT, upload_id=upload)
+            asked = {"upload_id": upload, "careful": careful and not confirm}
             try:
-                return self._learned(learn, confirm)
+                return list(self._change(srv.LearnUpload, MAX_TIMEOUT, **asked).categories)
             except DoubtfulError as error:
-                raise advised(error, "teach them with confirm=True") from None
+                raise advised(error, "leave out `careful`") from None
 
     def add_views(self, name: str, images: Iterable[Rgb] | None = None) -> int:
         """Stage views for `learn`, and return how many the name then has.
@@ -100,43 +98,53 @@ class Teaching(Connection):
             staged = self._link.call(srv.AddViews, name=name, images=batch).views_staged
         return staged
 
-    def clear_views(self, *names: str) -> None:
+    def clear_views(self, *names: str, draft_id: str = "") -> None:
         """Drop staged views.
 
         Args:
             names: Whose; without any, all.
+            draft_id: From a `DoubtfulError`, to drop the views that it refused.
 
         >>> _ = robot.add_views("tray", photos["tray"])
         >>> robot.clear_views("tray")
         """
-        self._link.call(srv.ClearViews, names=list(names))
+        self._link.call(srv.ClearViews, names=list(names), draft_id=draft_id)
 
-    def learn(self, *names: str, confirm: bool = False) -> list[LearnedCategory]:
-        """Learn staged views as one sequence. Doubted ones stay staged.
+    def learn(
+        self, *names: str, draft_id: str = "", careful: bool = False, confirm: bool = False
+    ) -> list[LearnedCategory]:
+        """Learn staged views as one sequence. It never turns to the camera.
 
         Args:
-            names: Whose views.
+            names: Whose views; without any, all.
+            draft_id: From a `DoubtfulError`, to learn the very views that it refused.
+            careful: Refuse doubtful images too.
             confirm: As in `teach`.
 
         >>> _ = robot.add_views("tray", photos["tray"])
         >>> [learned.name for learned in robot.learn("tray")]
         ['tray']
         """
-        learn = partial(self._link.call, srv.LearnNewCategories, MAX_TIMEOUT, names=list(names))
-        return self._learned(learn, confirm)
+        asked = {"draft_id": draft_id or SHARED, "careful": careful, "confirm": confirm}
+        return self._learned(
+            lambda: self._link.call(srv.LearnNewCategories, MAX_TIMEOUT, names=[*names], **asked)
+        )
 
-    def preview(self, images: Mapping[str, Iterable[Rgb]] | None = None) -> list[Preview]:
+    def preview(
+        self, images: Mapping[str, Iterable[Rgb]] | None = None, *, draft_id: str = ""
+    ) -> list[Preview]:
         """What speaks against a teach, for each name. Nothing changes.
 
         Args:
             images: RGB uint8 arrays by name; without any, all staged views.
+            draft_id: From a `DoubtfulError`, for the views that it refused.
 
         >>> [preview] = robot.preview({"novel": photos["book"]})
         >>> preview.most_like, preview.doubtful
         ('book', True)
         """
-        with nullcontext("") if images is None else self._uploaded(images) as upload:
-            reply = self._link.call(srv.PreviewViews, upload_id=upload)
+        with nullcontext(draft_id) if images is None else self._uploaded(images) as draft:
+            reply = self._link.call(srv.PreviewViews, draft_id=draft)
         return list(map(preview_of, reply.previews))
 
     def not_this(
@@ -195,21 +203,17 @@ class Teaching(Connection):
         """
         self._change(srv.Calibrate, reset=True)
 
-    def _learned(self, learn: Callable[[], Any], confirm: bool) -> list[LearnedCategory]:
+    def _learned(self, learn: Callable[[], Any]) -> list[LearnedCategory]:
         try:
-            reply = learn()
+            return list(self._noted(learn()).categories)
         except DoubtfulError as error:
-            if not confirm:
-                raise
-            log.warning("confirmed despite a doubt: %s", _doubt_of(error))
-            reply = learn()
-        return list(self._noted(reply).categories)
+            which = f"draft_id={error.draft_id!r}"
+            way = f"call learn({which}, confirm=True); to drop them, call clear_views({which})"
+            raise advised(error, way) from None
 
 
 def advised(error: DoubtfulError, way: str) -> DoubtfulError:
-    """For photos whose upload has ended, so that the learner's own advice no longer holds."""
-    return DoubtfulError(f"{_doubt_of(error)}{NOT_LEARNED} To learn the photos all the same, {way}")
-
-
-def _doubt_of(error: DoubtfulError) -> str:
-    return str(error).rsplit(NOT_LEARNED, 1)[0]
+    """With the caller's own next step, in place of the learner's advice on services."""
+    doubts = str(error).rsplit(NOT_LEARNED, 1)[0]
+    error.args = (f"{doubts}{NOT_LEARNED} To learn these very views all the same, {way}",)
+    return error

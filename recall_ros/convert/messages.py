@@ -15,12 +15,14 @@ from recall_core.media.drawing import Tag
 from recall_core.model.predictor import Guess, check_features
 from recall_core.model.views import Views
 from recall_core.networks.backbones.record import CROP_SIZE, BackboneId
+from recall_core.teaching.draft import SHARED, Drafts
 from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.live.capture import Taken
 from recall_ros.convert.places import time_of
 from recall_ros.msg import (
     BackboneInfo,
     Category,
+    Draft,
     FeatureArray,
     Label,
     LearnedCategory,
@@ -35,11 +37,14 @@ def nanoseconds(header: Any) -> int:
     return int(header.stamp.sec * 10**9 + header.stamp.nanosec)
 
 
+def roi(box: Box | None) -> RegionOfInterest:
+    if box is None:
+        return RegionOfInterest()
+    return RegionOfInterest(x_offset=box.x, y_offset=box.y, width=box.width, height=box.height)
+
+
 def region(box: Box, track_id: int = 0, position: Floats | None = None) -> Region:
-    message = Region(
-        roi=RegionOfInterest(x_offset=box.x, y_offset=box.y, width=box.width, height=box.height),
-        track_id=track_id,
-    )
+    message = Region(roi=roi(box), track_id=track_id)
     if position is not None and np.isfinite(position).all():
         x, y, z = position.tolist()
         message.has_position, message.position = True, Point(x=x, y=y, z=z)
@@ -90,7 +95,7 @@ def features_of(message: FeatureArray, backbone: BackboneId) -> Floats:
 
 
 def view_origin(view: Taken) -> ViewOrigin:
-    return ViewOrigin(stamp=time_of(view.stamp), track_id=view.track_id)
+    return ViewOrigin(stamp=time_of(view.stamp), track_id=view.track_id, box=roi(view.box))
 
 
 def learned_category(lesson: Lesson, views: Views) -> LearnedCategory:
@@ -102,11 +107,21 @@ def learned_category(lesson: Lesson, views: Views) -> LearnedCategory:
         most_like=lesson.most_like,
         similarity=lesson.similarity,
         confusable=lesson.confusable,
+        doubts=list(lesson.doubts),
+        box=roi(views.box),
     )
 
 
 def categories(views: Mapping[str, int]) -> list[Category]:
     return [Category(name=name, views=count) for name, count in views.items()]
+
+
+def own_drafts(drafts: Drafts) -> list[Draft]:
+    return [
+        Draft(id=draft.id, categories=categories(draft.counts()))
+        for draft in drafts.waiting().values()
+        if draft.id != SHARED
+    ]
 
 
 def type_name(kind: type) -> str:

@@ -65,7 +65,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
             self.warn(f"{error}; what is known is still served")
         self._offer = ModelOffer(store.model.predictor)
         self._teacher = Teacher(store, self._announce, check_stopped)
-        undo.callback(self._teacher.drop_views)
+        undo.callback(self._teacher.drafts.clear)
         undo.callback(self._sharing.drop)
 
     def start(self, undo: ExitStack) -> None:
@@ -84,7 +84,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
                 "method": model.method,
                 "model_version": model.version,
                 "categories": len(model.views),
-                "staged_views": sum(self._teacher.staging.counts().values()),
+                "staged_views": sum(self._teacher.drafts.shared.counts().values()),
             },
             summary="busy" if self._teacher.busy else "ready",
             warnings=[problem] if (problem := self._teacher.store.problem) else [],
@@ -120,7 +120,7 @@ class LearnerNode(RecallNode[LearnerSettings]):
             return
         self._sharing.expire()
         if dropped := self._teacher.expire(self.settings.staging_lifetime):
-            self.get_logger().info(f"{dropped} staged view(s) expired")
+            self.get_logger().info(f"{dropped} view(s) of drafts expired")
 
     def _announce_backbone(self) -> None:
         """For the feature node. It stays the same for as long as this node is configured."""
@@ -141,7 +141,8 @@ class LearnerNode(RecallNode[LearnerSettings]):
                     backbone=model.backbone.name,
                     fingerprint=model.backbone.fingerprint,
                     categories=messages.categories(model.views),
-                    staged=messages.categories(self._teacher.staging.counts()),
+                    staged=messages.categories(self._teacher.drafts.shared.counts()),
+                    drafts=messages.own_drafts(self._teacher.drafts),
                     undo_steps=len(store.history),
                 )
             )

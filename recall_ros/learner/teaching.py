@@ -1,16 +1,21 @@
 """The services that take in views."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from recall_core.arrays import Progress, no_progress
-from recall_core.errors import DoubtfulError, InvalidInputError
+from recall_core.errors import BusyError, DoubtfulError, InvalidInputError
+from recall_core.geometry.boxes import Box
 from recall_core.model.calibration import FALSE_ALARMS
 from recall_core.model.model import Model
+from recall_core.model.views import last_box
 from recall_core.names import clean_name
+from recall_core.teaching.draft import NEW, SHARED
 from recall_core.teaching.live.capture import Review
-from recall_core.teaching.teacher import Gather, Taught, Teacher
+from recall_core.teaching.teacher import Added, Gather, Refuse, Taught, Teacher
 from recall_ros import srv
 from recall_ros.action import Capture, Teach
 from recall_ros.base.calls import MAX_TIMEOUT, image_count
@@ -41,9 +46,20 @@ class TeachingServices(Services):
         node.serve(srv.Calibrate, "calibrate", self._calibrate)
 
     def _learn(self, request: Any, reply: Any, progress: Progress = no_progress) -> None:
+        teacher, names = self._teacher, request.names
+        draft_id = request.draft_id or teacher.drafts.implied(names, request.track_id)
+        refuse = Refuse.NONE if request.confirm else self._refusal(request.careful)
         gather = partial(self._views.from_camera, request)
-        learn = partial(self._teacher.learn, request.names, gather, progress)
-        self._answer(reply, learn, "clear_views")
+        try:
+            taught = teacher.learn(names, draft_id, refuse, progress, gather)
+        except DoubtfulError as error:
+            reply.draft_id, reply.box = error.draft_id, messages.roi(error.box and Box(*error.box))
+            which = f"draft_id: {error.draft_id}"
+            if names and draft_id == error.draft_id:  # it may hold other names too
+                which = f"names: {json.dumps(names, ensure_ascii=False)}, {which}"
+            raise DoubtfulError(f"{error} {_advice(which)}") from None
+        reply.box = messages.roi(last_box(taught.sequence.values()))
+        self._answer(reply, taught)
 
     def _teach(self, goal: Any, result: Any, tell: Tell) -> None:
         def progress(stage: str, done: int, total: int) -> None:
@@ -60,57 +76,65 @@ class TeachingServices(Services):
             tell(Capture.Feedback(seen=list(map(messages.view_origin, review.seen)), total=total))
 
         gather = partial(self._views.from_camera, goal, review=review)
-        _, result.views_staged = self._teacher.stage(goal.name, goal.views, gather, progress)
+        added = self._teacher.add(goal.name, goal.views, gather, goal.draft_id or SHARED, progress)
+        _staged(result, goal.name, added)
         result.kept = list(map(messages.view_origin, review.kept))
         result.crops = [jpeg(each.crop) for each in review.kept]
-        result.message = f"{result.views_staged} view(s) staged for {clean_name(goal.name)!r}"
 
     def _add_views(self, request: Any, reply: Any) -> None:
-        views, reply.views_staged = self._teacher.stage(
-            request.name, image_count(request) or request.views, self._images_or_camera(request)
-        )
-        reply.views_kept, reply.track_id = len(views), views.track_id
-        reply.message = f"{reply.views_staged} view(s) staged for {clean_name(request.name)!r}"
+        expected, gather = image_count(request) or request.views, self._images_or_camera(request)
+        added = self._teacher.add(request.name, expected, gather, request.draft_id or SHARED)
+        reply.views_kept, reply.track_id = len(added.views), added.views.track_id
+        reply.box = messages.roi(added.views.box)
+        _staged(reply, request.name, added)
 
     def _clear_views(self, request: Any, reply: Any) -> None:
-        reply.message = f"dropped {self._teacher.clear(request.names)} staged view(s)"
+        dropped = self._teacher.clear(request.names, request.draft_id or SHARED)
+        reply.message = f"dropped {dropped} staged view(s)"
 
     def _upload_views(self, request: Any, reply: Any) -> None:
         if not (given := image_count(request)):
             raise InvalidInputError("give at least one image")
-        reply.upload_id, reply.views_uploaded = self._teacher.upload(
-            request.upload_id, request.name, given, partial(self._views.from_images, request)
-        )
+        gather = partial(self._views.from_images, request)
+        with self._whole_or_nothing(request.upload_id):
+            added = self._teacher.add(request.name, given, gather, request.upload_id or NEW)
+        reply.upload_id, reply.views_uploaded = added.draft_id, added.total
         reply.message = f"{reply.views_uploaded} view(s) uploaded for {clean_name(request.name)!r}"
 
     def _learn_upload(self, request: Any, reply: Any) -> None:
-        self._answer(reply, partial(self._teacher.learn_upload, request.upload_id), "clear_upload")
+        upload, refuse = request.upload_id, self._refusal(request.careful)
+        try:
+            with self._whole_or_nothing(upload):
+                self._answer(reply, self._teacher.learn((), upload, refuse))
+        except DoubtfulError as error:
+            which = f"draft_id: {error.draft_id}"
+            raise DoubtfulError(f"{error} {_advice(which)}") from None
 
     def _clear_upload(self, request: Any, reply: Any) -> None:
-        self._teacher.clear_upload(request.upload_id)
+        self._teacher.drop(request.upload_id)
         reply.message = "the upload has ended"
 
     def _preview(self, request: Any, reply: Any) -> None:
-        previews = self._teacher.preview(request.names, request.upload_id)
+        previews = self._teacher.preview(request.names, _draft_in(request) or SHARED)
         reply.previews = list(map(preview_message, previews))
         reply.message = " ".join(map(str, previews))
 
     def _not_this(self, request: Any, reply: Any) -> None:
-        if request.upload_id and image_count(request):
-            raise InvalidInputError("give either images or an upload, not both")
+        if (draft_id := _draft_in(request)) and image_count(request):
+            raise InvalidInputError("give either images or a draft, not both")
         gather = self._images_or_camera(request)
-        version, lesson, track_id = self._teacher.rule_out(request.name, gather, request.upload_id)
-        reply.lesson, reply.track_id = lesson_message(lesson), track_id
+        version, lesson, track, box = self._teacher.rule_out(request.name, gather, draft_id or NEW)
+        reply.lesson, reply.track_id, reply.box = lesson_message(lesson), track, messages.roi(box)
         self._changed(reply, version, f"learned {lesson}")
 
     def _calibrate(self, request: Any, reply: Any) -> None:
         if not request.reset:
             wanted = request.false_alarms or FALSE_ALARMS
-            version, report = self._teacher.calibrate(request.upload_id, wanted)
+            version, report = self._teacher.calibrate(wanted, _draft_in(request) or SHARED)
             for name, value in vars(report).items():
                 setattr(reply, name, value)
             self._changed(reply, version, str(report))
-        elif request.upload_id or request.false_alarms:
+        elif _draft_in(request) or request.false_alarms:
             raise InvalidInputError("give `reset` alone")
         else:
             model = self._teacher.change(Model.uncalibrated)
@@ -120,16 +144,39 @@ class TeachingServices(Services):
         source = self._views.from_images if image_count(request) else self._views.from_camera
         return partial(source, request)
 
-    def _answer(self, reply: Any, learn: Callable[[bool], Taught], dropping: str) -> None:
+    def _refusal(self, careful: bool) -> Refuse:
+        usual = Refuse.CAMERA if self._node.settings.confirm_doubtful else Refuse.NONE
+        return Refuse.ALL if careful else usual
+
+    @contextmanager
+    def _whole_or_nothing(self, upload_id: str) -> Iterator[None]:
         try:
-            taught = learn(self._node.settings.confirm_doubtful)
-        except DoubtfulError as error:
-            raise DoubtfulError(
-                f"{error} To learn these very views all the same, repeat the call; "
-                f"to drop them, call {dropping}"
-            ) from None
+            yield
+        except (BusyError, DoubtfulError):
+            raise
+        except Exception:
+            self._teacher.drop(upload_id)
+            raise
+
+    def _answer(self, reply: Any, taught: Taught) -> None:
         reply.categories = [
             messages.learned_category(lesson, taught.sequence[lesson.name])
             for lesson in taught.lessons
         ]
         self._changed(reply, taught.version, str(taught))
+
+
+def _draft_in(request: Any) -> str:
+    return str(request.draft_id or request.upload_id)
+
+
+def _staged(reply: Any, name: str, added: Added) -> None:
+    reply.draft_id, reply.views_staged = added.draft_id, added.total
+    reply.message = f"{added.total} view(s) staged for {clean_name(name)!r}"
+
+
+def _advice(which: str) -> str:
+    return (
+        "To learn these very views all the same, call learn_new_categories with "
+        f"{{{which}, confirm: true}}; to drop them, call clear_views with {{{which}}}"
+    )

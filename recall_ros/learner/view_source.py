@@ -9,6 +9,7 @@ from recall_core.arrays import Floats, Progress, Rgb
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.networks.backbones.catalogue import traits_of
 from recall_core.networks.backbones.record import BackboneId
+from recall_core.perception.camera.stage import Cutout
 from recall_core.perception.objects import Scene
 from recall_core.teaching.live.capture import CaptureRequest, NextScene, Review, capture
 from recall_ros import msg
@@ -71,9 +72,12 @@ class ViewSource:
 
             yield next_scene
 
-    def take_view(self, track_id: int) -> tuple[Rgb, int] | None:
-        crop = call(self._camera, TakeView.Request(track_id=track_id), CAMERA_SECONDS).crop
-        return (to_rgb(crop), messages.nanoseconds(crop.header)) if crop.width else None
+    def take_view(self, track_id: int) -> Cutout | None:
+        reply = call(self._camera, TakeView.Request(track_id=track_id), CAMERA_SECONDS)
+        if not reply.crop.width:
+            return None
+        box = messages.box_of(msg.Region(roi=reply.box))
+        return Cutout(to_rgb(reply.crop), messages.nanoseconds(reply.crop.header), box)
 
     def describe(self, crops: list[Rgb]) -> Floats:
         reply = self._extract(len(crops), images=list(map(from_rgb, crops)))

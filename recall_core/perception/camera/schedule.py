@@ -77,8 +77,13 @@ class Schedule:
         """Since the last cut to another scene."""
         return WHOLE in self._kept and self.tracker.flow.reaches(self._kept[WHOLE].carried_to)
 
-    def next_look(self, moment: Moment, settings: FinderSettings) -> LookJob | None:
-        """Mostly the whole frame, with the closer looks in between."""
+    def next_look(
+        self, moment: Moment, settings: FinderSettings, teaching: bool = False
+    ) -> LookJob | None:
+        """Mostly the whole frame, with the closer looks in between.
+
+        A teach gets a view of a moving object from each look at the whole, so the others wait.
+        """
         flow, has_depth = self.tracker.flow, moment.frame.depth is not None
         if (has_depth and not self._had_depth) or not self.finder.has_network:
             self._kept = {}
@@ -94,7 +99,7 @@ class Schedule:
             return None
         window = min(due, key=lambda n: (n == WHOLE, taken[n]))
         if WHOLE in due and (
-            self._wholes_in_a_row < Scheduling.WHOLES_IN_A_ROW or taken[WHOLE] < 0
+            teaching or self._wholes_in_a_row < Scheduling.WHOLES_IN_A_ROW or taken[WHOLE] < 0
         ):
             window = WHOLE
         self._wholes_in_a_row = self._wholes_in_a_row + 1 if window == WHOLE else 0
@@ -119,7 +124,11 @@ class Schedule:
     def next_crops(
         self, image: Rgb, count: int, max_objects: int, teaching: bool, now: float
     ) -> DescribeJob | None:
-        if not (tracks := self._due(max_objects, teaching, now)[:count]):
+        tracks = self._due(max_objects, teaching, now)
+        if teaching and count == 1 and self.finder.has_network:
+            # Around a moving hand some box is always new, and a slow backbone has no time for it.
+            tracks = [track for track in tracks if track.id in self.wanted]
+        if not (tracks := tracks[:count]):
             return None
         views = []
         for track in tracks:

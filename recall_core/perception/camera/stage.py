@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from recall_core.arrays import Rgb
-from recall_core.geometry.boxes import box_at
+from recall_core.geometry.boxes import Box, box_at
 from recall_core.geometry.frame import Frame
 from recall_core.networks.backbones.record import BackboneId
 from recall_core.perception.camera.schedule import DescribeJob, LookJob, Schedule
@@ -16,6 +17,14 @@ from recall_core.perception.finders.center import Center
 from recall_core.perception.finders.registry import FINDERS
 from recall_core.perception.objects import Objects, Scene
 from recall_core.perception.settings import Scheduling
+
+
+class Cutout(NamedTuple):
+    """A crop to teach from, with its box in the frame of that stamp."""
+
+    crop: Rgb
+    stamp: int
+    box: Box
 
 
 class Camera:
@@ -80,7 +89,8 @@ class Camera:
     def next_look(self) -> LookJob | None:
         if self._looking or not (self._moment and self._schedule.finder.has_network):
             return None
-        job = self._schedule.next_look(self._moment, self._settings)
+        teaching = self._seen_at < self._teaching_until
+        job = self._schedule.next_look(self._moment, self._settings, teaching)
         self._looking = job is not None
         return job
 
@@ -116,8 +126,8 @@ class Camera:
         """Have these described first, unless their pixels are still those that were."""
         self._schedule.wanted = set(ids)
 
-    def take_view(self, track_id: int, now: float) -> tuple[Rgb, int] | None:
-        """A crop to teach from, with its frame's stamp; None if the track has ended."""
+    def take_view(self, track_id: int, now: float) -> Cutout | None:
+        """None if the track has ended. For a while, both networks then put the teach first."""
         track = next((t for t in self._schedule.tracker.visible if t.id == track_id), None)
         if not (track and self._moment):
             return None
@@ -125,7 +135,7 @@ class Camera:
         # What is turned in a hand is cut from the last frame in which the finder itself boxed it.
         present = self._moment.frame, box_at(track.corners)
         frame, box = (track.frame, track.box) if track.moving else present
-        return self._schedule.finder.crop(frame.image, box, track.mask), frame.stamp
+        return Cutout(self._schedule.finder.crop(frame.image, box, track.mask), frame.stamp, box)
 
     def _schedule_for(self, mode: str) -> Schedule:
         if mode not in self._schedules:

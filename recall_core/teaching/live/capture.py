@@ -7,17 +7,22 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
 from recall_core.arrays import Floats, Progress, Rgb
 from recall_core.errors import TimedOutError, TooFewViewsError
+from recall_core.geometry.boxes import Box
 from recall_core.media.augment import variations
 from recall_core.media.images import sharpness
 from recall_core.model.views import Views, distinct
 from recall_core.networks.backbones.record import Likeness
+from recall_core.perception.camera.appearance import PATCH
+from recall_core.perception.camera.stage import Cutout
 from recall_core.perception.objects import Scene
-from recall_core.perception.settings import Aiming
+from recall_core.perception.settings import Capturing, Change
 from recall_core.teaching.live.aiming import Aim
+from recall_core.teaching.live.strays import of_one_object
 
 STALE_FRAMES = 2  # one may have been held, and one on its way: both are from before the call
 POLL_SECONDS = 0.1
@@ -31,16 +36,17 @@ class LiveCamera(Protocol):
     def watching(self) -> AbstractContextManager[NextScene]:
         """The frames from now on. Of several that wait, only the newest is given."""
 
-    def take_view(self, track_id: int) -> tuple[Rgb, int] | None:
+    def take_view(self, track_id: int) -> Cutout | None:
         """As `Camera.take_view`."""
 
     def describe(self, crops: list[Rgb]) -> Floats: ...
 
 
 class Taken(NamedTuple):
-    stamp: int
-    track_id: int
     crop: Rgb
+    stamp: int
+    box: Box
+    track_id: int
     features: Floats
 
 
@@ -63,6 +69,7 @@ class CaptureRequest:
     longest_gap: float  # seconds between two frames
     likeness: Likeness = Likeness()
     review: Review | None = None
+    clock: Callable[[], float] = time.monotonic
 
 
 def no_frame_error(seconds: float) -> TimedOutError:
@@ -78,21 +85,22 @@ def capture(
     if wanted < request.min_views:
         raise TooFewViewsError(f"ask for at least {request.min_views} views, not {wanted}")
     review, aim = request.review or Review(), Aim(request.track_id, bool(request.review))
-    frames = _watch(camera, request, wanted, aim, review, progress)
+    frames, in_view = _watch(camera, request, wanted, aim, review, progress)
     if not (seen := review.seen):
         aim.require_settled()
     if not frames:
         raise no_frame_error(request.timeout)
-    if len(seen) < (needed := request.views or request.min_views):
+    if in_view < (needed := request.views or request.min_views):
         what = f"track {aim.track_id}" if aim.track_id else "an object"
         raise TooFewViewsError(
-            f"{what} was in {len(seen)} of the {frames} frame(s) that came within "
+            f"{what} was in {in_view} of the {frames} frame(s) that came within "
             f"{request.timeout:g} s, and {needed} views are needed; "
             "keep it in view or allow more time"
         )
-    review.kept = kept = _worth_keeping(seen, request.likeness.same_view)
-    features, crops = np.stack([each.features for each in kept]), [each.crop for each in kept]
-    views = Views(features, features[:0], len(seen), (aim.track_id,), request.likeness.same_view)
+    review.kept = kept = _worth_keeping(seen, request.likeness)
+    features, crops = _features(kept), [each.crop for each in kept]
+    origin = (aim.track_id,), request.likeness.same_view, kept[-1].box
+    views = Views(features, features[:0], len(seen), *origin)
     return views.filled(lambda count: camera.describe(variations(crops, count)), staged)
 
 
@@ -103,31 +111,53 @@ def _watch(
     aim: Aim,
     review: Review,
     progress: Progress,
-) -> int:
-    """Returns how many frames it has looked at."""
-    frames, deadline = -STALE_FRAMES, time.monotonic() + request.timeout
-    now, due = math.inf, 0.0
+) -> tuple[int, int]:
+    """Returns how many frames it has looked at, and in how many of them the object was."""
+    seen, clock, frames, in_view = review.seen, request.clock, -STALE_FRAMES, 0
+    deadline, now, taken_at = clock() + request.timeout, math.inf, -math.inf
+    pace = 0.0 if request.views else Capturing.REPEAT_INTERVAL
+    last: Taken | None = None
     with camera.watching() as next_scene:
-        while len(review.seen) < wanted and time.monotonic() < deadline:
-            progress("capturing", len(review.seen), wanted)
+        while len(seen) < wanted and clock() < deadline:
+            progress("capturing", len(seen), wanted)
             if (scene := next_scene(POLL_SECONDS)) is None:
                 # A long timeout must not keep the learner busy for a camera that has gone.
-                if time.monotonic() - now > request.longest_gap:
+                if clock() - now > request.longest_gap:
                     raise TimedOutError("the camera stopped during the capture")
                 continue
-            frames, now = frames + 1, time.monotonic()
-            usable = frames > 0 and aim.settled(scene, now) and now >= due
-            if usable and (view := camera.take_view(aim.track_id)):
-                (crop, stamp), due = view, now + review.interval
-                review.seen.append(Taken(stamp, aim.track_id, crop, camera.describe([crop])[0]))
-    progress("capturing", len(review.seen), wanted)
-    return max(frames, 0)
+            frames, now = frames + 1, clock()
+            usable = frames > 0 and aim.settled(scene, now) and now >= taken_at + review.interval
+            if not (usable and (view := camera.take_view(aim.track_id))):
+                continue
+            in_view += 1
+            if last and last.stamp == view.stamp < scene.stamp:
+                continue  # the finder has not looked since
+            if last and _same_pixels(last.crop, view.crop):
+                last = last._replace(stamp=view.stamp, box=view.box, track_id=aim.track_id)
+            else:
+                last = Taken(*view, aim.track_id, camera.describe([view.crop])[0])
+            is_new = len(distinct(_features([*seen[-1:], last]), request.likeness.same_view)) > 1
+            if is_new or now >= taken_at + pace:
+                seen.append(last)
+                taken_at = now
+    progress("capturing", len(seen), wanted)
+    return max(frames, 0), in_view
 
 
-def _worth_keeping(seen: list[Taken], same_view: float) -> list[Taken]:
-    """Without the blurred ones, and of near-identical ones only the sharpest."""
+def _same_pixels(*crops: Rgb) -> bool:
+    one, other = (cv2.resize(crop, (PATCH, PATCH), interpolation=cv2.INTER_AREA) for crop in crops)
+    return bool(cv2.absdiff(one, other).max() <= Change.NOISE)
+
+
+def _features(views: list[Taken]) -> Floats:
+    return np.stack([each.features for each in views])
+
+
+def _worth_keeping(seen: list[Taken], likeness: Likeness) -> list[Taken]:
+    """Without the stray and the blurred ones, and of near-identical ones only the sharpest."""
+    seen = [seen[row] for row in of_one_object(_features(seen), likeness)]
     sharp = np.array([sharpness(each.crop) for each in seen])
     best_first = np.argsort(-sharp, kind="stable")
-    rows = best_first[sharp[best_first] >= Aiming.BLURRED_BELOW * np.percentile(sharp, 75)]
-    rows = rows[distinct(np.stack([seen[row].features for row in rows]), same_view)]
+    rows = best_first[sharp[best_first] >= Capturing.BLURRED_BELOW * np.percentile(sharp, 75)]
+    rows = rows[distinct(_features(seen)[rows], likeness.same_view)]
     return [seen[row] for row in sorted(rows)]

@@ -37,7 +37,8 @@ def test_a_wrong_teach_is_doubted_and_can_be_put_right_later(robot, photos):
     with pytest.raises(DoubtfulError, match="book"):
         robot.teach(wrong, careful=True)
     assert len(robot.lessons()) == 3
-    robot.teach(wrong)
+    [lesson] = robot.teach(wrong)
+    assert (lesson.doubts, lesson.confusable) == (preview.doubts, True)
     robot.teach({"socks": photos["socks"].taught}, careful=True)
     robot.move_lesson(robot.lessons("tray")[-1].id, "novel")
     robot.join("novel", "book")
@@ -51,10 +52,7 @@ def test_the_commands(robot, photos, tmp_path):
     model, book = ("--model", tmp_path / "model"), saved(tmp_path / "book", photos["book"].asked)
     copy = shutil.copytree(tmp_path / "model", tmp_path / "copy")
     assert "'book'" in run("teach", book, "--name", "Book", "--preview", *model).stdout
-    assert (
-        "'Book' is a new category beside 'book'"
-        in run("teach", book, "--name", "Book", *model).stderr
-    )
+    assert "a new name beside 'book'" in run("teach", book, "--name", "Book", *model).stdout
     run("join", "Book", "book", *model)
     scissors = saved(tmp_path / "scissors", photos["scissors"].asked[:1])
     assert "of what is not 'tray'" in run("not-this", scissors, "--name", "tray", *model).stdout

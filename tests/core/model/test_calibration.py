@@ -83,11 +83,11 @@ def test_it_outlasts_other_changes_but_not_forgetting_all():
 
 def test_a_teacher_keeps_staged_views_until_they_have_served(tmp_path):
     teacher = Teacher(ModelStore(tmp_path, Model.empty("analytic", TINY)))
-    teacher.learn("a", lambda *_: sequence("a")["a"])
+    teacher.change(lambda model: model.taught(sequence("a")))
     for name, said in {"a": "no views are staged", "x": "of untaught things too"}.items():
         with pytest.raises(InvalidInputError, match=said):
-            teacher.calibrate("", 0.1)
-        teacher.stage(name, 12, lambda *_, name=name: sequence(name, seed=1)[name])
-    version, report = teacher.calibrate("", 0.1)
+            teacher.calibrate(0.1)
+        teacher.add(name, 12, lambda *_, name=name: sequence(name, seed=1)[name])
+    version, report = teacher.calibrate(0.1)
     assert (version, report.taught_photos, report.untaught_photos) == (2, 12, 12)
-    assert teacher.staging.counts() == {}
+    assert teacher.drafts.waiting() == {}

@@ -12,8 +12,7 @@ from recall_core.learners.recall.learner import RecallLearner
 from recall_core.model.corrections import ruled_out
 from recall_core.model.model import Model
 from recall_core.model.views import Views
-from recall_core.teaching.lesson import describe_lessons
-from recall_core.teaching.preview import Preview, preview
+from recall_core.teaching.preview import Preview, assess, preview
 
 
 def look(model, name, shown):
@@ -85,11 +84,12 @@ def test_it_foretells_which_lessons_are_confusable_over_many_names():
         f"n{n}": Views.of(share * features("a", seed=n) + (1 - share) * features(f"n{n}"))
         for n, share in enumerate(shares)
     }
-    lessons = describe_lessons(model.taught(mixed).predictor, mixed)
+    lessons = [lesson for lesson, _ in assess(model, mixed, model.taught(mixed).predictor)]
     assert {lesson.confusable for lesson in lessons} == {True, False}
     for before, after in zip(preview(model, mixed), lessons, strict=True):
         assert before.confused_with == (after.most_like if after.confusable else "")
-        assert before.doubtful or not after.confusable
+        assert before.doubts == after.doubts
+        assert after.confusable == any(f"{after.most_like!r}" in doubt for doubt in after.doubts)
 
 
 def test_bad_views_are_refused():

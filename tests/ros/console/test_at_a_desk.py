@@ -63,7 +63,7 @@ def test_the_first_screen_and_a_canceled_teach(robot, desk, phone, photos):
         desk.press("Cancel")
         phone.sees("Teach it its first object")
     robot.set("learner", views=5)
-    assert not robot.infos[-1].staged
+    assert not robot.infos[-1].drafts
 
 
 def test_the_crops_are_those_of_the_camera_and_a_name_stays_text(robot, desk, phone, photos):

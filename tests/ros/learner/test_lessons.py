@@ -32,7 +32,7 @@ def shared_robot(running, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         backbone = exported_squares(folder / "squares")
-        with running(backbone=backbone, views=5, confirm_doubtful=True) as robot:
+        with running(backbone=backbone, views=5) as robot:
             yield robot
 
 
@@ -55,11 +55,10 @@ def on_disk(robot):
 def test_a_wrong_lesson_is_listed_moved_joined_and_removed(robot):
     client = robot.client
     client.add_views("mug", [BLUE, BLUE])
-    assert robot.set("learner", confirm_doubtful=False).successful
     reply = robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=["mug"])
-    assert robot.set("learner", confirm_doubtful=True).successful
     _, wrong = client.lessons("mug")
-    assert reply.message.endswith(f"as lesson {wrong.id}")
+    [doubt] = reply.categories[0].doubts
+    assert reply.message.endswith(f"as lesson {wrong.id}. {doubt}")
     assert (wrong.views, wrong.robot) == (2, f"{socket.gethostname()}/{robot.namespace}")
     assert abs(wrong.time - datetime.now(timezone.utc)) < timedelta(hours=1)
     assert client.lessons() == on_disk(robot).lessons()
@@ -118,40 +117,62 @@ def test_a_preview_learns_nothing_and_leaves_staged_views_staged(robot):
     assert robot.client.learn("mug")[0].views_kept == 1
 
 
-def test_doubted_camera_views_wait_until_they_are_confirmed_or_dropped(robot):
+def learn(robot, **request):
+    return robot.probe.call(srv.LearnNewCategories, "learn_new_categories", **request)
+
+
+def test_a_doubtful_teach_is_refused_and_the_next_looks_anew(robot):
     with robot.probe.streaming([RED], 20):
-        with pytest.raises(DoubtfulError, match="looks like 'mug'"):
-            robot.client.teach("book")
-        robot.client.clear_views("book")
-        reply = robot.probe.call(srv.LearnNewCategories, "learn_new_categories", names=["book"])
-    assert reply.error_code == ErrorCode.DOUBTFUL
-    until(lambda: [each.name for each in robot.infos[-1].staged] == ["book"], "the staged views")
-    assert len(robot.client.lessons()) == 2
-    assert robot.client.teach("book").track_id == 1  # though the camera has stopped
-    robot.client.add_views("Mug", [BLUE])
-    assert robot.client.learn("Mug", confirm=True)[0].name == "Mug"
+        refused = learn(robot, names=["clock"])
+    assert (refused.error_code, refused.box.width) == (ErrorCode.DOUBTFUL, 64)
+    assert f"learn_new_categories with {{draft_id: {refused.draft_id}, confirm" in refused.message
+    robot.probe.labels_of(BLUE)
+    with robot.probe.streaming([BLUE], 20):
+        [clock] = learn(robot, names=["clock"]).categories
+    assert (clock.doubts, clock.box.width) == ([], 64)
+    assert known(robot, RED, BLUE) == ["mug", "clock"]
+    assert learn(robot, draft_id=refused.draft_id).error_code == ErrorCode.DOUBTFUL
+    robot.client.clear_views(draft_id=refused.draft_id)
+    gone = learn(robot, names=["clock"], draft_id=refused.draft_id, confirm=True)
+    assert gone.error_code == ErrorCode.INVALID_REQUEST
 
 
-def test_a_doubted_upload_waits_until_it_is_confirmed_or_cleared(robot):
-    def codes(*steps):
-        upload = robot.probe.call(
-            srv.UploadViews, "upload_views", name="Mug", images=[from_rgb(BLUE)]
-        )
-        return [robot.probe.call(*step, upload_id=upload.upload_id).error_code for step in steps]
+def test_the_client_learns_refused_views_by_their_draft(robot):
+    robot.client.add_views("cup", [BLUE])  # which a teach from the camera leaves alone
+    with robot.probe.streaming([RED], 20), pytest.raises(DoubtfulError) as caught:
+        robot.client.teach("cup")
+    draft = caught.value.draft_id
+    assert f"learn(draft_id={draft!r}, confirm=True)" in str(caught.value)
+    assert caught.value.box == (0, 0, 64, 64)
+    [preview] = robot.client.preview(draft_id=draft)
+    [cup] = robot.client.learn(draft_id=draft, confirm=True)
+    assert (cup.track_id, cup.most_like, cup.confusable) == (1, "mug", True)
+    assert tuple(cup.doubts) == preview.doubts
+    assert robot.client.preview()[0].views == 1
 
-    learn, clear = (srv.LearnUpload, "learn_upload"), (srv.ClearUpload, "clear_upload")
-    assert codes(learn, clear, learn) == [ErrorCode.DOUBTFUL, 0, ErrorCode.INVALID_REQUEST]
-    assert codes(learn, learn) == [ErrorCode.DOUBTFUL, 0]
+
+def test_a_doubtful_upload_is_learned_unless_it_is_careful_and_a_failed_one_is_gone(robot):
+    def send(upload="", name="Mug"):
+        given = {"upload_id": upload, "name": name, "images": [from_rgb(BLUE)]}
+        return robot.probe.call(srv.UploadViews, "upload_views", **given).upload_id
+
+    def code(upload, **how):
+        return robot.probe.call(srv.LearnUpload, "learn_upload", upload_id=upload, **how).error_code
+
+    failed, cleared, doubted = send(), send(), send()
+    send(failed, name="")
+    robot.probe.call(srv.ClearUpload, "clear_upload", upload_id=cleared)
+    assert code(failed) == code(cleared) == ErrorCode.INVALID_REQUEST
+    assert (code(doubted, careful=True), code(doubted)) == (ErrorCode.DOUBTFUL, ErrorCode.OK)
 
 
-def test_the_teach_command_tells_the_doubt_and_can_confirm(robot, tmp_path, caplog):
+def test_the_teach_command_tells_the_doubt_and_can_be_careful(robot, tmp_path):
     Image.fromarray(BLUE).save(tmp_path / "blue.png")
     given = [str(tmp_path), "--name", "Mug", "--namespace", robot.namespace]
-    with pytest.raises(DoubtfulError, match=r"beside 'mug'.* add --confirm$"):
-        CliRunner().invoke(teach.app, given, catch_exceptions=False)
+    with pytest.raises(DoubtfulError, match=r"beside 'mug'.* leave out --careful$"):
+        CliRunner().invoke(teach.app, [*given, "--careful"], catch_exceptions=False)
     assert len(robot.client.lessons()) == 2
-    assert "learned 'Mug'" in CliRunner().invoke(teach.app, [*given, "--confirm"]).stdout
-    assert "beside 'mug'" in caplog.text
+    assert "beside 'mug'" in CliRunner().invoke(teach.app, given).stdout
 
 
 def test_a_robots_name_is_valid_and_tells_those_of_one_host_apart():

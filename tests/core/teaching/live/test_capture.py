@@ -5,12 +5,20 @@ from contextlib import nullcontext
 import cv2
 import numpy as np
 import pytest
+from playback import Playback
+from real_data import dataset
 
 from recall_core.arrays import no_progress
-from recall_core.errors import TooFewViewsError
+from recall_core.errors import TooFewViewsError, UnclearObjectError
 from recall_core.geometry.boxes import Box
 from recall_core.media.augment import variations
+from recall_core.media.images import read_image
+from recall_core.media.videos import Video
+from recall_core.networks.backbones.engine import Engine
+from recall_core.perception.camera.stage import Cutout
+from recall_core.perception.finders.center import Center
 from recall_core.perception.objects import Objects, Scene
+from recall_core.perception.pipeline import Costs
 from recall_core.teaching.live.capture import STALE_FRAMES, CaptureRequest, Review, capture
 
 TRACK = 7
@@ -33,7 +41,7 @@ class Slides:
 
     def take_view(self, track_id):
         crop = self._crops[self._stamp]
-        return None if crop is None else (crop, self._stamp)
+        return None if crop is None else Cutout(crop, self._stamp, Box(self._stamp, 0, 9, 9))
 
 
 def test_blurred_and_repeated_views_go_dim_ones_stay_and_copies_are_of_those_kept(engine, photos):
@@ -47,6 +55,7 @@ def test_blurred_and_repeated_views_go_dim_ones_stay_and_copies_are_of_those_kep
     assert (len(taught), taught.seen, taught.track_id) == (4, 8, TRACK)
     stamps = [each.stamp for each in review.kept]
     assert stamps[:3] == [0, 1, 2] and stamps[3] in (4, 5, 6)
+    assert taught.box == Box(stamps[-1], 0, 9, 9)
     kept = [crops[stamp] for stamp in stamps]
     np.testing.assert_allclose(
         taught.for_learning(), engine.extract(kept + variations(kept, 4)), atol=1e-3
@@ -57,3 +66,65 @@ def test_too_few_views_are_refused_with_the_count(engine):
     request = CaptureRequest(TRACK, 5, 0.5, 5, 5, 600.0)
     with pytest.raises(TooFewViewsError, match=r"track 7 was in 0 of the \d frame"):
         capture(Slides(engine, [None] * 6), request, None, no_progress)
+
+
+def kept_of(engine, crops):
+    request = CaptureRequest(0, len(crops), 600.0, 8, 5, 600.0, review=(review := Review()))
+    capture(Slides(engine, crops), request, None, no_progress)
+    return [each.stamp for each in review.kept]
+
+
+def turned(category):
+    """A test object of ETH-80, in steps of 22.5 degrees."""
+    return list(map(read_image, sorted(dataset(f"eth80/test/{category}").glob("*-090-*"))[:16]))
+
+
+@pytest.mark.parametrize("strays", [1, 2, 5])
+def test_a_turned_objects_sides_are_kept_and_what_is_swapped_in_is_not(engine, strays):
+    kept = kept_of(engine, turned("cow")[: 16 - strays] + turned("cup")[:strays])
+    assert len(kept) >= 13 - strays and max(kept) < 16 - strays
+
+
+def test_the_scene_behind_a_lowered_object_is_not_kept(engine, photos):
+    desk = read_image(min(dataset("scenes/desk/later").glob("*-color.jpg")))[:224, :224]
+
+    def held(top):
+        picture = desk.copy()
+        picture[top : top + 160, 32:192] = cv2.resize(photos["book"].asked[0], (160, 160))[
+            : 224 - top
+        ]
+        return picture
+
+    assert kept_of(engine, [held(32)] * 13 + [held(150), desk, desk]) == [0]
+    assert kept_of(engine, [desk] * 2 + [held(32)] * 14) == [2]
+    with pytest.raises(UnclearObjectError, match="one thing and then another"):
+        kept_of(engine, [held(32)] * 6 + [desk] * 10)
+
+
+def test_a_motionless_view_is_described_once_and_leaves_time_to_turn_it(engine, photos):
+    still, others = photos["book"].taught[:1] * 30, photos["book"].taught[1:]
+    camera = Playback(still + others + still * 9, 1 / 30, Center(), engine, Costs())
+    views, review = camera.capture(timeout=15.0)
+    assert len(views) >= 10 and review.seen[2].stamp - review.seen[1].stamp > 5
+    assert camera.described <= len(others) + 2
+
+
+@pytest.fixture(scope="module")
+def show(finder):
+    """Five seconds of the desk video, at what both networks cost on two cores."""
+    engine = Engine("siglip2-base", "cpu")
+
+    def show(start):
+        video = Video(dataset("scenes/desk") / "showing.mp4", start - 1, start + 5)
+        frames = (image for _, image in video.frames(1 / 15))
+        camera = Playback(frames, 1 / 15, finder, engine, Costs(look=0.22, crop=0.17))
+        camera.wait(1.0)
+        return camera, *camera.capture(timeout=5.0)
+
+    return show
+
+
+def test_five_seconds_of_turning_give_ten_distinct_views_each_described_once(show):
+    camera, views, review = show(17)
+    assert len(views) >= 10
+    assert camera.described == len({each.stamp for each in review.seen}) == views.seen
