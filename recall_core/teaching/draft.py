@@ -11,6 +11,7 @@ from recall_core.model.views import Views
 from recall_core.names import clean_name
 
 SHARED = "shared"  # the id of the draft that every caller reaches
+CONSOLE = "console"  # and of the one that a person is checking, which outlasts a console
 NEW = "new"  # in place of an id, to begin a draft
 MAX_DRAFT_VIEWS = 20_000
 MAX_DRAFTS = 3  # that callers began, and as many that were refused
@@ -64,20 +65,23 @@ class Draft:
 
 
 class Drafts:
-    """A draft ends with its last view, except the shared one."""
+    """A draft ends with its last view, except the standing ones."""
 
     def __init__(self) -> None:
         self.shared = Draft(SHARED)
-        self._all = [self.shared]
+        self._standing = {SHARED: self.shared, CONSOLE: Draft(CONSOLE)}
+        self._others: list[Draft] = []  # the longest unused first
 
     def waiting(self) -> dict[str, Draft]:
         """By id, without the empty ones."""
-        return {draft.id: draft for draft in self._all if draft.counts()}
+        return {
+            draft.id: draft for draft in [*self._standing.values(), *self._others] if draft.counts()
+        }
 
     def open(self, draft_id: str) -> Draft:
         if draft_id == NEW:
             return Draft()
-        if draft := self.shared if draft_id == SHARED else self.waiting().get(draft_id):
+        if draft := (self._standing | self.waiting()).get(draft_id):
             return draft
         raise InvalidInputError(
             "there is no such draft or upload: it was learned or dropped, has expired, or made "
@@ -92,15 +96,16 @@ class Drafts:
 
     def keep(self, draft: Draft) -> None:
         """It may take the place of the one of its kind that has rested longest."""
-        if draft is not self.shared:
-            own = [d for d in self.waiting().values() if d not in (self.shared, draft)]
-            kind = [d for d in own if d.refused == draft.refused] + [draft]
-            self._all = [self.shared, *(d for d in own if d not in kind), *kind[-MAX_DRAFTS:]]
+        if draft.id not in self._standing:
+            others = [other for other in self._others if other.counts() and other is not draft]
+            kind = [other for other in others if other.refused == draft.refused] + [draft]
+            self._others = [other for other in others if other not in kind] + kind[-MAX_DRAFTS:]
 
     def drop(self, draft_id: str) -> None:
         """A call that is using it is not disturbed."""
-        self._all = [d for d in self._all if d.id != draft_id or d is self.shared]
+        self._others = [draft for draft in self._others if draft.id != draft_id]
 
     def clear(self, older_than: float = -1.0) -> int:
         """Empty those that have rested for so many seconds. Return how many views they had."""
-        return sum(d.clear() for d in self._all if time.monotonic() - d.used_at > older_than)
+        oldest = time.monotonic() - older_than
+        return sum(draft.clear() for draft in self.waiting().values() if draft.used_at < oldest)

@@ -31,10 +31,10 @@ def _main_shot(cosines: Floats, fringe: int, bound: float) -> range:
     cuts = [row for row in range(1, count) if cosines[:row, row:].max() < bound]
     shots = [range(*ends) for ends in pairwise([0, *cuts, count])]
     longest = max(shots, key=len)
-    if longest.start <= fringe < len(longest):
-        return longest
     jumps = np.count_nonzero(np.diagonal(cosines, 1) < bound)
-    if len(longest) <= fringe or jumps > fringe:  # as from a folder of photos
+    if longest.start <= fringe and (2 * len(longest) > count or jumps <= fringe):
+        return longest
+    if jumps > fringe:  # as from a folder of photos
         return range(count)
     raise UnclearObjectError(
         "the camera saw one thing and then another; hold the object up before the call, "

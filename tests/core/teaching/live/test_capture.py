@@ -49,12 +49,13 @@ def test_blurred_and_repeated_views_go_dim_ones_stay_and_copies_are_of_those_kep
     good = [*views[1:3], views[3] // 2]
     noisy = [np.clip(views[0] + random.normal(0, 2, (224, 224, 3)), 0, 255) for _ in range(3)]
     blurred = [cv2.GaussianBlur(view, (0, 0), 3) for view in views[4:6]]
-    crops, review = [*good, None, *(each.astype(np.uint8) for each in noisy), *blurred], Review()
+    first, *again = (each.astype(np.uint8) for each in noisy)
+    crops, review = [first, *good, None, *blurred, *again], Review()
     request = CaptureRequest(0, 8, 600.0, 8, 5, 600.0, review=review)
     taught = capture(Slides(engine, crops), request, None, no_progress)
     assert (len(taught), taught.seen, taught.track_id) == (4, 8, TRACK)
     stamps = [each.stamp for each in review.kept]
-    assert stamps[:3] == [0, 1, 2] and stamps[3] in (4, 5, 6)
+    assert stamps in ([0, 1, 2, 3], [1, 2, 3, 7], [1, 2, 3, 8])
     assert taught.box == Box(stamps[-1], 0, 9, 9)
     kept = [crops[stamp] for stamp in stamps]
     np.testing.assert_allclose(
