@@ -7,7 +7,7 @@ import numpy as np
 import shifts
 from features import Labelled, load
 from measures import accuracy, auroc, known, labels, right_and_known, samples, teach
-from rooms import one_photo_each
+from rooms import one_photo_each, strict_cosine
 from typer import Argument
 
 from recall_core import terminal
@@ -41,6 +41,8 @@ def measure(
     walls = cache.engine.extract(shifts.blank_walls(100))
     for title, figures in one_photo_each(cache, data / "dreambooth").items():
         print(f"DreamBooth, {title}:", {k: round(v, 1) for k, v in figures._asdict().items()})
+    if cache.backbone.traits.familiarity.strict:
+        print(f"The strict cosine, fitted anew: {strict_cosine(cache, data / 'dreambooth'):.2f}")
     half_taught(eth, grocery, shifted, walls)
     by_category_count(grocery, eth[1].features, walls)
     top_1("ETH-80", eth)

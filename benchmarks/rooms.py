@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from features import Labelled, describe, photos
 from measures import accuracy, known, right_and_known, teach
+from validation import TUNING_SUBJECTS
 
 from recall_core.bench.data.feature_cache import FeatureCache
+from recall_core.model.judge import of_winners
 
 DRAWS = 10
+TRIALS = {7: 12, 12: 24}  # subjects taught: draws
 
 
 class Figures(NamedTuple):
@@ -23,6 +26,24 @@ def one_photo_each(cache: FeatureCache, folder: Path) -> dict[str, Figures]:
     everyone = describe(cache, photos(folder), copies=True)
     unseen = everyone.rows(everyone.among(everyone.categories[15:]))  # no rule was chosen on them
     return {"all 30 subjects": _mean_of_draws(everyone), "the last 15": _mean_of_draws(unseen)}
+
+
+def strict_cosine(cache: FeatureCache, folder: Path) -> float:
+    """The lowest that refuses 95% of the untaught photos in each trial of the first 15 subjects."""
+    subjects = describe(cache, photos(folder, TUNING_SUBJECTS), copies=True)
+    random, bounds = np.random.default_rng(0), []
+    for count, draws in TRIALS.items():
+        cosines = []
+        for _ in range(draws):
+            names = random.permutation(subjects.categories)[:count].tolist()
+            shown = subjects.drawn(1, random)
+            predictor = teach(subjects.rows(shown), names, count).predictor
+            assert predictor.scorer is not None
+            untaught = subjects.features[~shown & ~subjects.among(names)]
+            scored = predictor.scorer.score(untaught, predictor.familiarity.leading)
+            cosines.append(of_winners(*scored))
+        bounds.append(float(np.quantile(np.concatenate(cosines), 0.95)))
+    return max(bounds)
 
 
 def _mean_of_draws(subjects: Labelled) -> Figures:

@@ -89,12 +89,13 @@ def calibrated(
     taught = len(truths) - len(untaught)
     # A new photo is as likely to fall into any of the gaps between these, or above them all.
     passing = int(false_alarms * (len(untaught) + 1) + 1e-9) - 1
-    borderline = _borderline(float(np.sort(untaught)[::-1][max(0, passing)]), right)
+    usual = model.predictor.familiarity.calibration or DEFAULT_THRESHOLD
+    borderline = _borderline(float(np.sort(untaught)[::-1][max(0, passing)]), right, usual)
 
     def rates(border: float) -> tuple[float, float]:
         return float((right >= border).sum() / taught), float((untaught >= border).mean())
 
-    before = rates(model.calibration or DEFAULT_THRESHOLD)
+    before = rates(model.calibration or usual)
     report = Calibration(taught, len(untaught), *rates(borderline), *before, passing >= 0)
     return replace(model, calibration=borderline), report
 
@@ -110,7 +111,7 @@ def _winners(model: Model, features: Floats) -> tuple[NDArray[np.str_], Floats]:
     return np.array(predictor.names)[np.concatenate(winners)], np.concatenate(familiar)
 
 
-def _borderline(refused: float, right: Floats) -> float:
+def _borderline(refused: float, right: Floats, usual: float) -> float:
     # Where the untaught things are easy to refuse, go only as low as the taught ones need.
-    needed = min(DEFAULT_THRESHOLD, (refused + float(right.min(initial=1))) / 2)
+    needed = min(usual, (refused + float(right.min(initial=1))) / 2)
     return float(np.clip(max(refused + CLEARANCE * (1 - refused), needed), MARGIN, 1 - MARGIN))

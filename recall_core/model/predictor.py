@@ -90,7 +90,8 @@ class Predictor:
         if self.scorer is None or not len(features):
             return [Guess("", 0.0, False)] * len(features)
         logits, familiar, ceilings = self.weigh(features)
-        scores = np.minimum(winners_scores(logits, familiar, self.calibration), ceilings)
+        calibration = self.calibration or self.familiarity.calibration
+        scores = np.minimum(winners_scores(logits, familiar, calibration), ceilings)
         return [
             Guess(self.names[winner], score, score >= self.threshold(threshold))
             for winner, score in zip(logits.argmax(axis=1), scores.tolist(), strict=True)

@@ -10,6 +10,7 @@ from real_data import dataset
 from recall_core.bench.data.feature_cache import FeatureCache
 
 pytestmark = pytest.mark.weights
+LAX = 0.325  # the threshold that docs/results.md offers for knowing more
 
 
 @pytest.fixture(scope="module")
@@ -47,33 +48,41 @@ def test_the_default_threshold_keeps_the_taught_and_refuses_the_foreign(eth, gro
     train, test = eth
     models = [teach(train, names, 4) for names in samples(train.categories, 4, 4)]
 
-    def kept(shown):
-        return np.mean([known(m, shown.features[shown.among(list(m.views))]) for m in models])
+    def kept(shown, threshold=0.5):
+        own = [shown.features[shown.among(list(model.views))] for model in models]
+        return np.mean([known(*each, threshold) for each in zip(models, own, strict=True)])
 
     assert kept(test) >= 90
-    for change, floor in {
-        shifts.dim_light: 90,
-        shifts.farther_away: 90,
-        shifts.other_background: 60,
+    # Before another background, only the laxer threshold knows them.
+    for change, (floor, lax_floor) in {
+        shifts.dim_light: (60, 90),
+        shifts.farther_away: (85, 90),
+        shifts.other_background: (0, 60),
     }.items():
-        assert kept(load(cache, dataset("eth80/test"), 25, change)) >= floor, change.__name__
+        shown = load(cache, dataset("eth80/test"), 25, change)
+        assert kept(shown) >= floor and kept(shown, LAX) >= lax_floor, change.__name__
     for foreign in (grocery[1].features, cache.engine.extract(shifts.blank_walls(20))):
-        assert np.mean([known(model, foreign) for model in models]) <= 10
+        assert np.mean([known(model, foreign, LAX) for model in models]) <= 10
     assert np.mean([auroc(model, test) for model in models]) >= 0.8
 
 
-def test_siglip2_knows_a_subject_in_other_rooms_from_one_photo_and_refuses_the_rest():
+@pytest.mark.parametrize(
+    ("backbone", "least_right", "least_kept"), [("siglip2-base", 97, 90), ("resnet50-s34", 75, 35)]
+)
+def test_a_subject_is_known_in_other_rooms_from_one_photo_and_the_rest_is_refused(
+    backbone, least_right, least_kept
+):
     """Only the first photo of each subject is taught, so that few need augmented copies."""
-    cache, named = FeatureCache("siglip2-base", "cpu", "int8"), photos(dataset("dreambooth"))
+    cache, named = FeatureCache(backbone, "cpu", "int8"), photos(dataset("dreambooth"))
     everyone = describe(cache, named)
     firsts = np.unique(everyone.names, return_index=True)[1]
     taught = describe(cache, (named[row] for row in firsts), copies=True)
     asked = everyone.rows(np.delete(np.arange(len(named)), firsts))
-    assert accuracy(teach(taught, taught.categories, 30), asked) >= 97
+    assert accuracy(teach(taught, taught.categories, 30), asked) >= least_right
     kept, passed = [], []
     for half in samples(taught.categories, 15, 10):
         model = teach(taught, half, 15)
         kept.append(right_and_known(model, asked.rows(asked.among(half))))
         passed.append(known(model, everyone.features[~everyone.among(half)]))
-    assert np.mean(kept) >= 90
+    assert np.mean(kept) >= least_kept
     assert np.mean(passed) <= 5

@@ -48,9 +48,16 @@ IMAGENET = Preprocessing(224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 class Familiarity:
     """The rule behind `known`."""
 
-    borderline: float = 0.6  # the cosine to a category's mean at which an image becomes known
+    borderline: float = 0.6  # the cosine to a category's mean at which familiarity is one half
     leading: int | None = None  # the cosine is over so many features; None for all
     fitted: bytes = field(default=b"", repr=False)  # from fit_known.py; replaces `borderline`
+    # The cosine that `known` demands until a site calibrates. Stored calibrations and `Likeness`
+    # are on the scale that `borderline` sets, so that one must stay as it is.
+    strict: float | None = None
+
+    @property
+    def calibration(self) -> float | None:
+        return self.strict and float(self.of(np.array(self.strict)))
 
     def of(self, cosines: Floats) -> Floats:
         """From 0 to 1, with the borderline at one half."""

@@ -9,6 +9,7 @@ from recall_core.networks.backbones.record import Backbone, Familiarity, Origin,
 # The third stage is much the same for all images, which would make any two look alike. So it is
 # taken relative to its mean, and weighted down. This is part of what the backbone's name means.
 THIRD_STAGE_WEIGHT = 0.3
+STRICT = 0.72  # from `strict_cosine` in benchmarks/rooms.py
 RANGES = Path(__file__).with_name("int8") / "resnet50-ranges.safetensors"
 
 
@@ -44,6 +45,7 @@ RESNET50 = Backbone(
     weights_sha256="773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
     layers=("layer4",),
     dimension=2048,
+    traits=Traits(Familiarity(strict=STRICT)),
     origin=_ORIGIN,
 )
 RESNET50_STAGES = replace(
@@ -52,5 +54,5 @@ RESNET50_STAGES = replace(
     layers=("layer4", "layer3, centred, times 0.3"),
     dimension=3072,
     # The third stage tells categories apart, but makes all things before one background look alike.
-    traits=Traits(Familiarity(0.57, leading=2048)),
+    traits=Traits(Familiarity(0.57, leading=2048, strict=STRICT)),
 )

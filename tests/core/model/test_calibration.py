@@ -10,6 +10,9 @@ from recall_core import InvalidInputError
 from recall_core.model.calibration import calibrated
 from recall_core.model.model import Model
 from recall_core.model.store import ModelStore
+from recall_core.networks.backbones.catalogue import BUILT_IN
+from recall_core.networks.backbones.record import Familiarity, Traits
+from recall_core.networks.backbones.resnet50 import RESNET50
 from recall_core.teaching.teacher import Teacher
 
 MODEL = model_of("ab")
@@ -36,6 +39,17 @@ def test_no_more_pass_than_wanted_and_the_report_is_what_the_model_does(count, w
     assert report.right_and_known == np.mean(scores(model, shown["a"]) >= 0.5)
     assert ("so few" in str(report)) == (wanted < 1 / (count + 1) - 1e-9)
     assert calibrated(model, shown, wanted)[0].calibration == model.calibration
+
+
+def test_a_backbones_strictness_holds_only_until_a_site_calibrates(monkeypatch):
+    rows, fitted = site()["other"], calibrated(MODEL, site(), 0.1)[0]
+    lax_scores, fitted_scores = scores(MODEL, rows), scores(fitted, rows)
+    strict = replace(RESNET50, traits=Traits(Familiarity(strict=0.99)))
+    monkeypatch.setitem(BUILT_IN, TINY.name, strict)
+    model = replace(MODEL)  # without the cached predictor
+    assert scores(model, rows).max() < 0.5 < lax_scores.mean()
+    assert calibrated(model, site(), 0.1)[1].untaught_known_before == 0
+    assert (scores(replace(fitted), rows) == fitted_scores).all()
 
 
 def test_the_rate_holds_on_new_photos_and_the_labels_stay():
