@@ -34,8 +34,9 @@ install(DIRECTORY recall_ros/ DESTINATION "${python_dir}/${PROJECT_NAME}"
 
 # The executables name the Python that built them, so they run without activating its environment.
 foreach(program camera_node feature_node learner_node classifier_node console_node
-    teach calibrate doctor sync)
+    console_link teach calibrate doctor sync)
   string(REPLACE "_node" ".node" module "${program}")
+  string(REPLACE "_link" ".link" module "${module}")
   string(REPLACE "doctor" "doctor.command" module "${module}")
   configure_file(tools/executable.py.in "executables/${program}" @ONLY)
   install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/executables/${program}"

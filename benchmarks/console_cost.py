@@ -74,7 +74,7 @@ def measure(preset: str = "", seconds: float = 10, rounds: int = 3) -> None:
         stack.callback(probe.close)
         labels = probe.record(LabelArray, "labels", QoSProfile(depth=50), 10**6)
         until(graph.ready, "the nodes")
-        link = until(graph.link, "the console")
+        link = f"{until(graph.link, 'the console')}#{graph.secret()}"
         console, ages = psutil.Process(graph.processes["console"].pid), list[float]()
         viewers: dict[str, Callable[[float], None]] = {
             "no viewer": time.sleep,
@@ -111,7 +111,11 @@ def receive(link: str, seconds: float) -> None:
 
 
 async def _receive(link: str, seconds: float) -> None:
-    async with aiohttp.ClientSession() as session, session.ws_connect(f"{link}api/live") as page:
+    address, secret = link.split("#")
+    async with (
+        aiohttp.ClientSession() as session,
+        session.ws_connect(f"{address}api/live", protocols=["recall", secret]) as page,
+    ):
         end = time.monotonic() + seconds
         await page.send_str("next")
         while time.monotonic() < end:

@@ -120,7 +120,7 @@
   ros__parameters:
     # Configure and activate on start
     autostart: true
-    # Where the page is served; 0.0.0.0 for every network, with a secret
+    # Where the page is served; 0.0.0.0 for every network
     console_address: "127.0.0.1"
     # The page's port; 0 for any free one
     console_port: 8470

@@ -25,7 +25,7 @@ PARAMETERS = arguments.parameter_arguments(DEFAULTS)
 ARGUMENTS = {
     "namespace": ("recall", "The namespace of the nodes, topics and services"),
     "nodes": (",".join(arguments.NODES), "Which nodes to start on this host"),
-    "console": ("false", "Also start the web page for teaching, and log its address"),
+    "console": ("false", "Also start the web page for teaching, and print its link"),
     "params_file": (str(DEFAULTS), "A file of some parameters; the default one explains each"),
     "preset": ("", "find, the default: objects anywhere. resnet50: the middle of the picture"),
     "respawn": ("true", "Start a node again when it ends"),

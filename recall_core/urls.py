@@ -13,8 +13,8 @@ def is_url(text: str) -> bool:
 
 def without_password(text: str) -> str:
     """Of a URL only the scheme, host and port: cameras take secrets in the path and query too."""
-    may_have_login = ":" in text and "@" in text and not text.startswith("/")
-    if "://" not in text and not may_have_login:
+    may_have_login = (":" in text and "@" in text) or re.search(r"\?\w+=", text)
+    if "://" not in text and (text.startswith("/") or not may_have_login):
         return text
     with suppress(ValueError):
         url = urlsplit(text.strip())

@@ -16,6 +16,9 @@ from recall_core.model.views import Views
 from recall_core.networks.backbones.preprocess import resize
 from recall_core.teaching.teacher import Teacher
 
+SECRET = "a-secret-of-some-length"
+PROTOCOLS = "recall", SECRET
+
 Reply = namedtuple("Reply", "status headers body")
 
 
@@ -76,6 +79,7 @@ class LocalRobot:
 def ask(url, body=None, tls=None, **headers):
     """A POST if there is a body; a dict goes as JSON."""
     content = json.dumps(body).encode() if isinstance(body, dict) else body
+    headers.setdefault("Authorization", f"Bearer {SECRET}")
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
     handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls)
     try:

@@ -15,6 +15,7 @@ from probe import until
 from typer import Option
 
 from recall_core import RecallError, terminal
+from recall_core.console.server.links import invitation
 from recall_core.errors import InvalidInputError
 from recall_core.media.sources import open_frames
 from recall_core.paths import user_path
@@ -32,18 +33,20 @@ def console(
     port: int = ConsoleSettings.console_port,
     model: Annotated[Path, Option(help="Where what you teach is kept.")] = Path("console-model"),
 ) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the nodes end too
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda *_: sys.exit())  # so that the nodes end too
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         source = source or webcam() or sample(folder)
-        given = {"source": source, "model_dir": user_path(model).absolute()}
+        given = {"source": source, "model_dir": str(user_path(model).absolute())}
+        given["console_secret_file"] = ConsoleSettings.console_secret_file
         graph = Graph("recall", folder, console_address=address, console_port=port, **given)
         stack.callback(graph.stop)
         graph.start(ALL_SETTINGS)
         try:
-            invitation = until(graph.invitation, "the console")
+            text = invitation(until(graph.addresses, "the console"), graph.secret())
             print(f"What you teach is kept in {model}. Ctrl-C ends this.", flush=True)
-            print(invitation.replace("console_address:=", "make console ADDRESS="), flush=True)
+            print(text.replace("console_address:=", "make console ADDRESS="), flush=True)
             while True:
                 graph.check()
                 time.sleep(1)

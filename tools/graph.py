@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
+from recall_core.console.server.access import read_secret
 from recall_ros.base.settings import ALL_SETTINGS, NODE_SETTINGS
 from recall_ros.launching.arguments import parameter_files
 
@@ -25,7 +26,11 @@ class Graph:
         self, namespace: str, folder: Path, preset: str = "", **parameters: object
     ) -> None:
         self.namespace, self.folder, self._preset = namespace, folder, preset
-        self.parameters = {"model_dir": folder / "model", **parameters}
+        self.parameters = {
+            "model_dir": folder / "model",
+            "console_secret_file": folder / "secret",
+            **parameters,
+        }
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, nodes: Iterable[str] = NODE_SETTINGS, prefix: Sequence[str] = ()) -> None:
@@ -39,7 +44,10 @@ class Graph:
             for file in (*shipped, own):
                 command += ["--params-file", str(file)]
             with (self.folder / f"{node}.log").open("ab") as log:
-                self.processes[node] = subprocess.Popen(command, stdout=log, stderr=log)
+                # Without our terminal, the console cannot print its link amid our own output.
+                self.processes[node] = subprocess.Popen(
+                    command, stdout=log, stderr=log, start_new_session=node == "console"
+                )
 
     def stop(self, nodes: Iterable[str] | None = None) -> list[int]:
         """Ctrl-C, and the exit statuses."""
@@ -62,16 +70,18 @@ class Graph:
         self.check()
         return " runs on " in self.log("feature")
 
-    def invitation(self) -> str:
-        """What the console last logged of its address; empty until it has."""
+    def addresses(self) -> list[str]:
+        """The console's, without the secret; none until it has logged them."""
         self.check()
-        said = re.findall(r"the console is at .*\n(?:[^\[].*\n)*", self.log("console"))
-        return str(said[-1]).strip() if said else ""
+        said = re.findall(r"the console is at (.*?);", self.log("console"))
+        return list(said[-1].split(" and ")) if said else []
 
     def link(self) -> str:
-        """The first in the invitation."""
-        found = re.search(r"https?://[^\s;]+", self.invitation())
-        return found[0] if found else ""
+        """The first of those, or empty."""
+        return next(iter(self.addresses()), "")
+
+    def secret(self) -> str:
+        return read_secret(Path(str(self.parameters["console_secret_file"])).expanduser())
 
     def log(self, *nodes: str) -> str:
         paths = (self.folder / f"{node}.log" for node in nodes or ALL_SETTINGS)

@@ -14,12 +14,13 @@ from rcl_interfaces.msg import (
 from rclpy.parameter import Parameter
 
 from recall_core.errors import InvalidInputError, check_choice
-from recall_core.urls import without_password
+from recall_core.urls import is_url, without_password
 from recall_ros.base.parameter_files import idle_sections, plain_values
 from recall_ros.base.settings import ALL_SETTINGS, NodeSettings
 from recall_ros.launching.arguments import parsed
 
 Settings = TypeVar("Settings", bound=NodeSettings)
+LEFT_OUT = "/..."
 
 
 class Parameters(Generic[Settings]):
@@ -33,7 +34,10 @@ class Parameters(Generic[Settings]):
         for name, field in self._fields.items():
             # Checked first, as rclpy's own refusal is hard to read.
             value = self._accepted(field, given.get(name, field.default))
-            node.declare_parameter(name, value, _descriptor(field), ignore_override=True)
+            self.current = replace(self.current, **{name: value})
+            node.declare_parameter(
+                name, _readable(name, value), _descriptor(field), ignore_override=True
+            )
         if (name := "use_sim_time") in plain:  # which rclpy has declared
             node.set_parameters([Parameter(name, value=_as_type(name, plain[name], bool))])
         # A file's `/**` section reaches every node, so the other nodes' names are no mistake.
@@ -47,7 +51,7 @@ class Parameters(Generic[Settings]):
     def describe(self) -> str:
         """For the log: the values in use, where they are not the defaults."""
         changed = (
-            f"{name}={without_password(value) if isinstance(value, str) else value!r}"
+            f"{name}={_readable(name, value)!r}"
             for name, field in self._fields.items()
             if (value := getattr(self.current, name)) != field.default
         )
@@ -62,11 +66,23 @@ class Parameters(Generic[Settings]):
         except InvalidInputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.current = replace(self.current, **changes)
+        # rclpy goes on to store and to publish this very list.
+        for index, parameter in enumerate(parameters):
+            if parameter.name == "source" and "source" in changes:
+                parameters[index] = Parameter(
+                    "source", value=_readable("source", changes["source"])
+                )
         return SetParametersResult(successful=True)
 
     def _accepted(self, field: Field[Any], given: Any) -> Any:
         name, rules = field.name, field.metadata
         value = _as_type(name, given, type(field.default))
+        if name == "source" and value == _readable(name, now := getattr(self.current, name)):
+            return now  # as `ros2 param load` sets it
+        if name == "source" and value.endswith(LEFT_OUT):
+            raise InvalidInputError("source is cut short, as in a dump; give the whole URL")
+        if name.endswith("_topic") and is_url(value):  # ROS's refusal would quote it
+            raise InvalidInputError(f"{name} must be a topic; a camera's URL goes in source")
         if rules["choices"]:
             value = value.strip().lower()
             check_choice(name, value, rules["choices"])
@@ -77,6 +93,13 @@ class Parameters(Generic[Settings]):
         if self._configured() and not rules["live"] and value != getattr(self.current, name):
             raise InvalidInputError(f"{name} can change only while the node is unconfigured")
         return value
+
+
+def _readable(name: str, value: Any) -> Any:
+    """As everyone on the ROS domain may see it."""
+    if name != "source" or (harmless := without_password(value)) == value:
+        return value
+    return harmless + LEFT_OUT
 
 
 def _as_type(name: str, value: Any, kind: Any) -> Any:

@@ -142,7 +142,7 @@ class ClassifierSettings(NodeSettings):
 @dataclass(frozen=True)
 class ConsoleSettings(NodeSettings):
     console_address: str = setting(
-        "127.0.0.1", "Where the page is served; 0.0.0.0 for every network, with a secret"
+        "127.0.0.1", "Where the page is served; 0.0.0.0 for every network"
     )
     console_port: int = setting(8470, "The page's port; 0 for any free one", within=(0, 65535))
     console_url: str = setting("", "The page's address under another name, or behind a proxy")

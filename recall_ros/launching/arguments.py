@@ -107,6 +107,6 @@ def strangers(names: Iterable[str], passed: Collection[str], ours: list[str]) ->
 
 
 def shown(name: str, text: str) -> str:
-    """As a log may have it: without what follows a URL's scheme, or a user's name."""
-    harmless = re.sub(r"(?s)(://|:(?=.*@)).*", r"\1...", text)
+    """As a log may have it: without what follows a URL's scheme, a user's name or a `?`."""
+    harmless = re.sub(r"(?s)(://|:(?=.*@)|\?).*", r"\1...", text)
     return f"{name}:={harmless!r}"

@@ -3,6 +3,7 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import pytest
+from console_robot import SECRET
 from diagnostic_msgs.msg import DiagnosticArray
 from graph import Graph
 from lifecycle_msgs.msg import Transition
@@ -23,6 +24,8 @@ class Robot:
     def __init__(self, stack, folder, nodes, parameters):
         self.namespace = f"test_{uuid.uuid4().hex[:8]}"
         self.graph = Graph(self.namespace, folder, **parameters)
+        (folder / "secret").touch(0o600)
+        (folder / "secret").write_text(SECRET)
         stack.callback(self._stop)
         self.graph.start(nodes)
         self.probe = Probe(self.namespace)
@@ -65,6 +68,7 @@ class Robot:
         statuses = self.graph.stop()
         print(log := self.graph.log())
         assert "Traceback" not in log
+        assert SECRET not in log
         assert not any(statuses)
 
 

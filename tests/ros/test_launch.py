@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from console_robot import ask
+from mjpeg_camera import MjpegCamera, shows_password
 from PIL import Image
 from probe import Probe, until
 from rcl_interfaces.srv import GetParameters
+from terminals import LINK, in_terminal, text_in
 
 from recall_ros.srv import LearnNewCategories
 
@@ -55,17 +57,22 @@ def test_the_readmes_lines(photos, tmp_path, preset):
     assert (tmp_path / "007" / "model.safetensors").is_file()
 
 
-def test_the_console_logs_its_address():
-    typed = ["console:=true", "nodes:=classifier", "console_port:=0", "console_view_only:=true"]
-    with subprocess.Popen([*OURS, *typed], stdout=subprocess.PIPE, text=True) as launch:
-        try:
-            said = next(line for line in launch.stdout if "the console is at" in line)
-            url = re.search(r"http://127\S+/", said)[0]
-            assert (ask(url).status, ask(f"{url}api/forget-all", {}).status) == (200, 403)
-        finally:
-            launch.send_signal(signal.SIGINT)
-            launch.communicate()
-    assert launch.returncode == 0
+def test_the_link_reaches_the_terminal_and_no_secret_the_logs(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "log"))
+    monkeypatch.setenv("OVERRIDE_LAUNCH_PROCESS_OUTPUT", "both")  # the nodes' output too
+    typed = ["console:=true", "nodes:=camera", "console_port:=0", "console_view_only:=true"]
+    typed += [f"console_secret_file:={tmp_path}/secret", "crop_mode:=center"]
+    launch = ["ros2", "launch", "recall_ros", "recall.launch.py", *typed]
+    with MjpegCamera() as camera, in_terminal([*launch, f"source:={camera.url()}"]) as shown:
+        url, secret = until(lambda: re.search(LINK, shown()), "the link").groups()
+        assert ask(f"{url}api/forget-all", {}, Authorization=f"Bearer {secret}").status == 403
+        until(lambda: "cannot be reached" in shown(), "the camera's warning")
+        # Launch logs the command line of a process that dies.
+        os.kill(int(re.search(r"camera_node-1.*pid \[(\d+)", shown())[1]), signal.SIGKILL)
+        until(lambda: "process has died" in shown(), "launch to notice")
+    logged = text_in(tmp_path / "log")
+    assert "the console is at" in logged and "process has died" in logged
+    assert secret not in logged and not shows_password(re.sub(r"launch_params_\w+", "", logged))
 
 
 def test_an_including_file_gives_what_it_means_for_us_and_keeps_its_own(tmp_path):

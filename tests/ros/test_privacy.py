@@ -77,10 +77,11 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
     model, files = robot.graph.parameters["model_dir"], written(tmp_path.glob("trace.*"))
     versions = {model / "model.safetensors", *model.glob("history/*")}
     assert len(versions) == 6
-    [oldest] = {path for path in files if path.parent.name == "history"} - versions  # was empty
+    dropped = {path for path in files if path.parent.name == "history"} - versions
+    assert sorted(path.stem for path in dropped) == ["0", "1"]
     marks = {path for path in files if path.name.startswith(MARK)}
     small = {model / name for name in (".lock", ".writer")}
-    assert files - marks == {*versions, *small, oldest}
+    assert files - marks == {*versions, *small, *dropped}
     assert len(marks) >= 5
     assert not [left for mark in marks for left in SHARED.glob(f"*{mark.name[len(MARK) :]}*")]
     for path in [*versions, *robot.graph.folder.glob("*.log")]:

@@ -1,12 +1,13 @@
 """Who gets in: by the name that they call us, the page that they come from, and the secret."""
 
 import ipaddress
+import logging
 import os
 import re
 import secrets
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,24 +16,26 @@ from recall_core.paths import user_path
 
 SECRET = r"[A-Za-z0-9_-]{16,200}"  # what a link and a WebSocket's protocol carry as it is
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Access:
-    secret: str = ""  # empty only on loopback
+    secret: str = field(repr=False)
     url: str = ""  # the page's origin under another name, or behind a proxy
     view_only: bool = False
 
     @classmethod
     def of(cls, address: str, url: str, secret_file: str, view_only: bool) -> "Access":
-        """A proxy lets the world in through loopback, so a `url` demands the secret too."""
+        """Loopback demands the secret too, as it admits every user of the computer."""
         try:
-            private = ipaddress.ip_address(address).is_loopback and not url
+            ipaddress.ip_address(address)
         except ValueError:
             raise InvalidInputError(
                 f"console_address must be an IP address, such as 0.0.0.0, not {address!r}"
             ) from None
         origin = _origin(url) if url else ""
-        return cls("" if private else _kept_secret(user_path(secret_file)), origin, view_only)
+        return cls(_kept_secret(user_path(secret_file)), origin, view_only)
 
     def knows_host(self, host: str) -> bool:
         """Another site can point its own name at this computer, but never a bare address."""
@@ -41,17 +44,15 @@ class Access:
         except ValueError:
             return False
         with suppress(ValueError):
-            return ipaddress.ip_address(name).is_loopback or bool(self.secret)
+            return bool(ipaddress.ip_address(name))
         own = socket.gethostname().lower()
-        others = (own, f"{own}.local", urlsplit(self.url).hostname) if self.secret else ()
-        return name == "localhost" or name in others
+        return name in ("localhost", own, f"{own}.local", urlsplit(self.url).hostname)
 
     def is_own_origin(self, origin: str, scheme: str, host: str) -> bool:
         return bool(origin) and origin.lower() in (f"{scheme}://{host}".lower(), self.url)
 
     def admits(self, given: str) -> bool:
-        expected = self.secret.encode()
-        return not expected or secrets.compare_digest(given.encode(errors="replace"), expected)
+        return secrets.compare_digest(given.encode(errors="replace"), self.secret.encode())
 
 
 def _origin(url: str) -> str:
@@ -70,9 +71,18 @@ def _kept_secret(path: Path) -> str:
             path.parent.mkdir(parents=True, exist_ok=True)
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
                 print(secrets.token_urlsafe(18), file=file)
-        secret = path.read_text(errors="replace").strip()
+        if path.stat().st_mode & 0o004:
+            log.warning("every user of this computer can read %s; run chmod 600 on it", path)
     except OSError as error:
         raise InvalidInputError(f"cannot keep the secret in {path}: {error.strerror}") from error
+    return read_secret(path)
+
+
+def read_secret(path: Path) -> str:
+    try:
+        secret = path.read_text(errors="replace").strip()
+    except OSError as error:
+        raise InvalidInputError(f"cannot read the secret in {path}: {error.strerror}") from error
     if not re.fullmatch(SECRET, secret):
         raise InvalidInputError(
             f"{path} must hold 16 to 200 letters, digits, - or _; delete it to get a new secret"

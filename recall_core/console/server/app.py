@@ -13,7 +13,7 @@ from aiohttp.http import HttpProcessingError
 from recall_core.console.robot import Robot, Watch
 from recall_core.console.server.access import Access
 from recall_core.console.server.bodies import MAX_COMMAND_BYTES
-from recall_core.console.server.links import links
+from recall_core.console.server.links import page_addresses
 from recall_core.console.server.middleware import add_headers, guard
 from recall_core.console.server.routes import Routes
 from recall_core.console.server.viewers import Viewers
@@ -41,6 +41,8 @@ def _worth_logging(record: logging.LogRecord) -> bool:
 
 log = logging.getLogger(__name__)
 log.addFilter(_worth_logging)
+# It would quote a client's protocols, and one of those is the secret.
+logging.getLogger("aiohttp.websocket").disabled = True
 
 
 def tls_context(certificate: str, key: str) -> ssl.SSLContext | None:
@@ -70,7 +72,8 @@ class Server:
         tls: ssl.SSLContext | None = None,
     ) -> None:
         self._socket, self._access, self._tls = _listening(*address), access, tls
-        self.links = links(access, "https" if tls else "http", *self._socket.getsockname()[:2])
+        scheme = "https" if tls else "http"
+        self.addresses = page_addresses(access.url, scheme, *self._socket.getsockname()[:2])
         self._state = PageState(robot, watch, access.view_only)
         files = (file for file in PAGE.rglob("*") if file.suffix in KINDS)
         self._files = {str(file.relative_to(PAGE)): file.read_bytes() for file in files}

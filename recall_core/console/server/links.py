@@ -2,29 +2,28 @@
 
 import io
 import ipaddress
+import re
 import socket
 
 import psutil
 import segno
 
-from recall_core.console.server.access import Access
 
-
-def links(access: Access, scheme: str, address: str, port: int) -> list[str]:
-    """The secret goes after `#`, which a browser sends to no server or proxy."""
+def page_addresses(url: str, scheme: str, address: str, port: int) -> list[str]:
+    """Without the secret, so a log may have them."""
     hosts = [f"[{host}]" if ":" in host else host for host in _reachable(address)]
-    origins = [access.url] if access.url else [f"{scheme}://{host}:{port}" for host in hosts]
-    return [f"{origin}/#{access.secret}" if access.secret else f"{origin}/" for origin in origins]
+    return [f"{url}/"] if url else [f"{scheme}://{host}:{port}/" for host in hosts]
 
 
-def invitation(links: list[str]) -> str:
-    """For the log."""
-    text = f"the console is at {' and '.join(links)}"
-    if "#" not in links[0]:
-        return f"{text}; for a phone, use console_address:=0.0.0.0"
+def invitation(addresses: list[str], secret: str) -> str:
+    """For a terminal alone. The secret goes after `#`, which a browser sends to no server."""
+    links = [f"{address}#{secret}" for address in addresses]
+    text = f"Open {' or '.join(links)}\nWhoever has this link gets in."
+    if re.match(r"https?://(127\.|\[::1\])", links[0]):
+        return f"{text} For a phone, use console_address:=0.0.0.0"
     code = io.StringIO()
     segno.make_qr(links[0]).terminal(code, compact=True, border=2)
-    return f"{text}\n{code.getvalue()}Whoever has this link gets in."
+    return f"{code.getvalue()}{text}"
 
 
 def _reachable(address: str) -> list[str]:

@@ -1,7 +1,7 @@
 from contextlib import ExitStack
 
 import pytest
-from console_robot import LocalRobot
+from console_robot import SECRET, LocalRobot
 
 from recall_core.console.server.access import Access
 from recall_core.console.server.app import Server
@@ -18,9 +18,9 @@ def serve(robot, caplog):
     with ExitStack() as stack:
 
         def start(tls=None, **access):
-            server = Server(robot, robot, Access(**access), ("127.0.0.1", 0), tls)
+            server = Server(robot, robot, Access(SECRET, **access), ("127.0.0.1", 0), tls)
             stack.callback(server.close)
-            return server.links[0].partition("#")[0]
+            return server.addresses[0]
 
         yield start
     assert [each.message for each in caplog.get_records("call") if each.exc_info] == []

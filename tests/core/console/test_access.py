@@ -4,22 +4,23 @@ import asyncio
 import shutil
 import socket
 import ssl
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import aiohttp
 import cv2
 import numpy as np
 import pytest
 from certificates import self_signed
-from console_robot import ask
+from console_robot import SECRET, ask
 
 from recall_core.console.server.access import Access
 from recall_core.console.server.app import Server, tls_context
-from recall_core.console.server.links import invitation, links
+from recall_core.console.server.links import invitation, page_addresses
 from recall_core.console.server.routes import Routes
 from recall_core.console.state import PageState
 from recall_core.errors import InvalidInputError
-
-SECRET = "a-secret-of-some-length"
 
 
 def every_route(robot):
@@ -41,15 +42,15 @@ def handshake(url, *protocols, **headers):
 
 
 def test_without_the_secret_there_is_only_the_empty_page(serve, robot):
-    url = serve(secret=SECRET)
+    url = serve()
     for path, body in every_route(robot).items():
-        assert ask(url + path, body).status == 401, path
+        assert ask(url + path, body, Authorization="").status == 401, path
     for wrong in (SECRET[:-1], SECRET + "x", "é"):
         assert ask(f"{url}api/hello", Authorization=f"Bearer {wrong}").status == 401
     assert (handshake(url), handshake(url, "wrong"), handshake(url, SECRET)) == (401, 401, 101)
     assert ask(f"{url}api/hello", Authorization=f"Bearer {SECRET}").status == 200
     paths = "", "common/api.js", "..%2Fjobs.py"
-    assert [ask(url + path).status for path in paths] == [200, 200, 404]
+    assert [ask(url + path, Authorization="").status for path in paths] == [200, 200, 404]
 
 
 @pytest.mark.parametrize(
@@ -67,8 +68,8 @@ def test_another_sites_page_is_refused(serve, robot, headers, status):
     url = serve()
     for path, body in every_route(robot).items():
         assert ask(url + path, body, **headers).status == status, path
-    assert handshake(url, **headers) == status
-    assert handshake(url, Origin=url.rstrip("/")) == 101
+    assert handshake(url, SECRET, **headers) == status
+    assert handshake(url, SECRET, Origin=url.rstrip("/")) == 101
 
 
 def test_view_only_refuses_every_change_and_the_download(serve, robot):
@@ -76,7 +77,7 @@ def test_view_only_refuses_every_change_and_the_download(serve, robot):
     changes = [path for path, body in every_route(robot).items() if body is not None]
     assert {"api/download", "api/threshold", "api/cancel"} < set(changes)
     assert {ask(url + path, {}).status for path in changes} == {403}
-    assert (ask(f"{url}api/shots?name=mug").status, handshake(url)) == (200, 101)
+    assert (ask(f"{url}api/shots?name=mug").status, handshake(url, SECRET)) == (200, 101)
 
 
 def test_nothing_may_be_cached_framed_or_fetched_from_elsewhere(serve):
@@ -88,23 +89,34 @@ def test_nothing_may_be_cached_framed_or_fetched_from_elsewhere(serve):
         assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
 
 
-def test_any_address_but_loopback_gets_a_secret_that_is_kept(tmp_path):
+def test_loopback_too_gets_a_secret_that_is_kept(tmp_path, caplog):
     file = tmp_path / "new" / "secret"
-    assert not Access.of("::1", "", str(file), False).secret
-    assert not file.exists()
-    access = Access.of("0.0.0.0", "", str(file), False)
+    access = Access.of("::1", "", str(file), False)
     assert len(access.secret) >= 24
     assert file.stat().st_mode & 0o777 == 0o600
     assert access.knows_host(f"{socket.gethostname()}.local:8470")
     assert access.knows_host("[2001:db8::1]:8470")
     assert not access.knows_host("robot.example")
     proxied = Access.of("127.0.0.1", "HTTPS://Robot.example:443/", str(file), False)
-    assert links(proxied, "http", "127.0.0.1", 1) == [f"https://robot.example/#{access.secret}"]
+    assert page_addresses(proxied.url, "http", "127.0.0.1", 1) == ["https://robot.example/"]
+    assert proxied.secret == access.secret
     assert proxied.knows_host("robot.example")
     assert proxied.is_own_origin("https://robot.example", "http", "127.0.0.1:8470")
+    assert not caplog.text
+    file.chmod(0o644)
     file.write_text("short")
     with pytest.raises(InvalidInputError, match="delete it"):
         Access.of("0.0.0.0", "", str(file), False)
+    assert "chmod 600" in caplog.text
+
+
+def test_a_client_that_offers_only_the_secret_does_not_get_it_logged(serve, caplog):
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    upgrade |= {"Sec-WebSocket-Key": "a" * 22 + "==", "Sec-WebSocket-Protocol": SECRET}
+    with closing(HTTPConnection(urlsplit(serve()).netloc, timeout=60)) as connection:
+        connection.request("GET", "/api/live", headers=upgrade)
+        assert connection.getresponse().status == 101
+    assert SECRET not in caplog.text
 
 
 @pytest.mark.parametrize("given", [("robot", ""), ("", ""), ("::1", "https://robot.example/path")])
@@ -118,12 +130,12 @@ def test_a_port_that_is_taken_is_named(robot):
         socket.create_server(("127.0.0.1", 0)) as other,
         pytest.raises(InvalidInputError, match=r"in use.*console_port"),
     ):
-        Server(robot, robot, Access(), other.getsockname())
+        Server(robot, robot, Access(SECRET), other.getsockname())
 
 
-def test_the_logged_code_scans_as_the_link():
+def test_the_printed_code_scans_as_the_link():
     link = f"http://192.0.2.7:8470/#{SECRET}"
-    lines = invitation([link]).splitlines()[1:-1]
+    lines = invitation([link.removesuffix(f"#{SECRET}")], SECRET).splitlines()[:-2]
     light = [[letter in half for letter in line] for line in lines for half in ("█▀", "█▄")]
     screen = np.pad(np.kron(light, np.full((8, 8), 255)), 32, constant_values=255)
     assert cv2.QRCodeDetector().detectAndDecode(screen.astype(np.uint8))[0] == link

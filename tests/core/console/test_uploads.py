@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-from console_robot import ask, send_files
+from console_robot import SECRET, ask, send_files
 from phone_files import upright_photo, upright_video
 from PIL import Image
 
@@ -31,6 +31,7 @@ def begun_upload(url, size):
     """Only its head is sent. Gives a function that waits for the status."""
     with socket.create_connection(("127.0.0.1", urlsplit(url).port), 60) as link:
         head = f"POST /api/photos?name=mug&sizes={size} HTTP/1.1\r\nHost: localhost\r\n"
+        head += f"Authorization: Bearer {SECRET}\r\n"
         link.sendall(f"{head}Content-Length: {size}\r\n\r\n".encode())
         yield lambda: int(link.recv(1000).split()[1])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import aiohttp
 import pytest
+from console_robot import PROTOCOLS
 
 from recall_core.console.health import is_blind, troubles
 from recall_core.console.robot import Health
@@ -18,7 +19,9 @@ GRAPH = dict.fromkeys(["camera", "feature", "learner", "classifier"], WELL)
 def with_pages(url, count, visit):
     async def run():
         async with aiohttp.ClientSession() as session, AsyncExitStack() as stack:
-            opening = (session.ws_connect(f"{url}api/live") for _ in range(count))
+            opening = (
+                session.ws_connect(f"{url}api/live", protocols=PROTOCOLS) for _ in range(count)
+            )
             await visit(*[await stack.enter_async_context(each) for each in opening])
 
     asyncio.run(asyncio.wait_for(run(), 120))

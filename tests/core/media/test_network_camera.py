@@ -129,6 +129,7 @@ def test_any_password_reaches_the_camera_and_no_log():
         ("rtsp://me:12/34@cam/", HIDDEN),
         ("rtsp://me:secret", HIDDEN),
         ("rtsp://cam&pwd=b", HIDDEN),
+        ("cam/video?pwd=b", HIDDEN),
         ("rtsp//me:secret@cam", HIDDEN),
         ("'rtsp://me:secret@cam'", HIDDEN),
         ("/data/a=b/me@home:1.mp4", "/data/a=b/me@home:1.mp4"),

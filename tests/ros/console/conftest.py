@@ -1,6 +1,7 @@
 import pytest
 from browser import CHROMIUM, chromium
 from console_page import AXE, Person
+from console_robot import SECRET
 from probe import until
 
 
@@ -37,7 +38,7 @@ def no_console_errors(people):
 def visit(browser, robot, people):
     def arrive(device, with_secret=True):
         link = until(robot.graph.link, "the console")
-        people.append(Person(browser, link if with_secret else link.partition("#")[0], device))
+        people.append(Person(browser, f"{link}#{SECRET}" if with_secret else link, device))
         return people[-1]
 
     return arrive

@@ -61,10 +61,9 @@ def test_the_secret_is_needed_and_comes_with_the_link(robot, visit):
     stranger.checks("locked")
     stranger.expected_refusals()
     assert not robot.probe.node.count_subscribers(f"/{robot.namespace}/picture")
-    stranger.page.goto(robot.graph.link())
+    stranger.page.goto(f"{robot.graph.link()}#{robot.graph.secret()}")
     stranger.sees("Teach it its first object")
     assert "#" not in stranger.page.url
-    assert "█" in robot.graph.invitation()
     stranger.leave()
 
 

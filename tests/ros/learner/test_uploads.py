@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from command_line import run
-from console_robot import send_files
+from console_robot import PROTOCOLS, send_files
 from demo_photos import tote
 from graph import executable
 from phone_files import upright_photo
@@ -140,7 +140,10 @@ def by_the_console(robot, files, mode):
     link = until(robot.graph.link, "the console")
 
     async def open_the_page():
-        async with aiohttp.ClientSession() as session, session.ws_connect(f"{link}api/live") as ws:
+        async with (
+            aiohttp.ClientSession() as session,
+            session.ws_connect(f"{link}api/live", protocols=PROTOCOLS) as ws,
+        ):
             while (await ws.receive_json()).get("mode") != mode:
                 pass
 
