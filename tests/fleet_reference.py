@@ -1,122 +1,164 @@
-"""docs/fleets.md's rules, told plainly: replay every event that a robot has heard of, in order."""
+"""docs/fleets.md's rules, told plainly: of all that a robot has heard on a matter, the last holds.
+
+A thing is a lesson, a category's name, or one teach's share of the covariance. Nothing here knows
+of writers, ranks or files, and nothing is ever thrown away.
+"""
 
 import itertools
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
+_serials = itertools.count(1)
 
-from recall_core.learners.embedding import embed
 
-_clock = itertools.count(1)
+class Event(NamedTuple):
+    era: int
+    clock: int
+    serial: int
+    thing: tuple  # a kind and an id
+    about: object  # None, or the event that a move, an erasure or its undoing belongs to
+    value: object
 
 
 class Place(NamedTuple):
     category: int
     taught_as: str
-    since: int  # the event that taught the lesson, or brought it back
 
 
+def last(events, thing, about=None):
+    return max((e for e in events if e.thing == thing and e.about == about), default=None)
+
+
+@dataclass
 class Reference:
-    def __init__(self):
-        self.events, self.rows = {}, {}
+    events: frozenset = frozenset()
+    deferred: frozenset = frozenset()
+    clock: int = 0
 
-    def hear(self, other):
-        self.events |= other.events
-        self.rows |= other.rows
+    def things(self, kind=None):
+        return sorted({e.thing for e in self.events if kind in (None, e.thing[0])})
 
-    def replay(self):
-        places, names, spread = {}, {}, set()
-        for time, (kind, key, value) in sorted(self.events.items()):
-            if kind == "keep":
-                places[key] = Place(*value, time)
-            elif kind == "remove":
-                places.pop(key, None)
-            elif kind == "move" and key in places and places[key].since == value.since:
-                places[key] = value
-            elif kind == "call":
-                names[key] = value
-            elif kind == "spread":
-                (spread.add if value else spread.remove)(key)
-        return places, names, spread
+    def state(self, thing):
+        """A lesson's place, a name's text, or whether a share counts. None for what is gone."""
+        if not (decision := last(self.events, thing)):
+            return None
+        return (last(self.events, thing, decision.serial) or decision).value
+
+    def places(self):
+        return {thing[1]: at for thing in self.things("lesson") if (at := self.state(thing))}
 
     def lessons(self):
         """Each one's category, by its id."""
-        places, names, _ = self.replay()
-        return {key: names.get(at.category) or at.taught_as for key, at in places.items()}
+        return {key: self._text(at.category) or at.taught_as for key, at in self.places().items()}
 
-    def teach(self, key, name, rows):
-        self.rows[key] = embed(rows).astype(float)
-        self._say("keep", key, (self._category(name), name))
-        self._say("spread", key, True)
+    def shares(self):
+        return {thing[1] for thing in self.things("share") if self.state(thing)}
 
-    def remove(self, keys):
-        before = self.replay()[0]
+    def sure_shares(self):
+        """Not those that a robot dropped with its last category, and has not brought back."""
+        balance = Counter()
+        for event in self.events:
+            if event.thing[0] == "share" and event.about:
+                balance[event.thing[1]] += 1 if event.value else -1
+        return {key for key in self.shares() if balance[key] >= 0}
+
+    def teach(self, key, name, by_age):
+        self._decide(("lesson", key), Place(self._category(name, by_age), name))
+        self._decide(("share", key), True)
+
+    def remove(self, keys, forgotten=None):
+        before = self.places()
         for key in keys:
-            self._say("remove", key)
+            self._decide(("lesson", key), None)
+        for thing in self.things("name"):
+            if forgotten and self.state(thing) == forgotten:
+                self._amend(thing, None)
         self._tidy(before)
 
-    def move(self, key, name, category=None):
-        before = self.replay()[0]
-        self._say("move", key, Place(category or self._category(name), name, before[key].since))
+    def move(self, key, name, by_age, category=None):
+        before = self.places()
+        self._amend(("lesson", key), Place(category or self._category(name, by_age), name))
         self._tidy(before)
 
-    def rename(self, name, new):
-        places, names, _ = self.replay()
-        own = [key for key, now in self.lessons().items() if now == name]
-        target = self._category(new) if self._ids_of(new) else None
+    def rename(self, name, new, by_age):
+        places, lessons = self.places(), self.lessons()
+        own = [key for key in by_age if lessons[key] == name]
+        named = dict.fromkeys(
+            places[key].category for key in own if self._text(places[key].category)
+        )
+        target = next(iter([*self._ids_of(new, by_age), *named]), None)
+        for category in named:
+            self._decide(("name", category), new)
         for key in own:
-            if names.get(places[key].category):
-                self._say("call", places[key].category, new)
-        for key in own:
-            if not names.get(places[key].category):
-                self.move(key, new, target)
+            if places[key].category not in named:
+                self.move(key, new, by_age, target := target or self._category(new, by_age))
 
-    def return_to(self, state):
-        (places, names, spread), (old_places, old_names, old_spread) = self.replay(), state
-        for key in places.keys() - old_places.keys():
-            self._say("remove", key)
-        for key, old in old_places.items():
-            if key not in places:
-                self._say("keep", key, old[:2])
-            elif places[key][:2] != old[:2]:
-                self._say("move", key, old._replace(since=places[key].since))
-        for category, name in names.items():
-            if name != old_names.get(category, ""):
-                self._say("call", category, old_names.get(category, ""))
-        for key in spread - old_spread:
-            self._say("spread", key, False)
+    def hear(self, other):
+        known = {*self.things(), *other.things()}
+        due = {event for event in self.deferred | other.deferred if event.thing in known}
+        self.events, self.deferred = self.events | other.events | due, self.deferred - due
 
-    def statistics(self, names):
-        """The means of `names`, the scatter, and its degrees of freedom."""
-        taught = [self.rows[key] for key in self.replay()[2]]
-        shifts = [rows - rows.mean(axis=0) for rows in taught]
-        freedom, means, lessons = sum(len(rows) - 1 for rows in taught), [], self.lessons()
-        for name in names:
-            group = [self.rows[key] for key in lessons if lessons[key] == name]
-            means.append(np.concatenate(group).mean(axis=0))
-            shifts += [np.tile(rows.mean(axis=0) - means[-1], (len(rows), 1)) for rows in group]
-            freedom += len(group) - 1
-        return np.array(means), np.concatenate(shifts).T @ np.concatenate(shifts), freedom
+    def undo(self, before, things=None):
+        """Say anew what was so before."""
+        for thing in self.things() if things is None else things:
+            now, then = self.state(thing), before.state(thing)
+            is_same_decision = last(self.events, thing) == last(before.events, thing)
+            if now == then:
+                continue
+            if thing[0] == "lesson":
+                (self._amend if now and then else self._decide)(thing, then)
+            elif is_same_decision or (thing[0] == "name" and not then):
+                self._amend(thing, then)
+            else:
+                self._decide(thing, then)
 
-    def _category(self, name):
+    def undo_merge(self, before, merged, contested):
+        """Our side of each conflict is said anew. All that we said since the merge stays said."""
+        self.undo(before, contested)
+        ours = {event.thing for event in self.events - merged.events} | set(contested)
+        unseen = {thing for thing in ours if self.state(thing) == before.state(thing)}
+        self.deferred |= before.deferred | {e for e in self.events if e.thing in ours - unseen}
+        self.events = before.events | {e for e in self.events if e.thing in unseen}
+
+    def copy(self):
+        return replace(self)
+
+    def _text(self, category):
+        return self.state(("name", category))
+
+    def _category(self, name, by_age):
         """Where a name has several ids, that of its oldest lesson takes what is new."""
-        if not (own := self._ids_of(name)):
-            own = [next(_clock)]
-            self._say("call", own[0], name)
+        if not (own := self._ids_of(name, by_age)):
+            own = [next(_serials)]
+            self._decide(("name", own[0]), name)
         return own[0]
 
-    def _ids_of(self, name):
-        places, names, _ = self.replay()
-        ids = (at.category for _, at in sorted(places.items(), key=self._age))
-        return [category for category in ids if names.get(category) == name]
-
-    def _age(self, item):
-        return min(time for time, (_, key, _) in self.events.items() if key == item[0])
+    def _ids_of(self, name, by_age):
+        places = self.places()
+        ids = (places[key].category for key in by_age)
+        return [category for category in ids if self._text(category) == name]
 
     def _tidy(self, before):
-        used = {at.category for at in self.replay()[0].values()}
-        for category in {at.category for at in before.values()} - used:
-            self._say("call", category, "")
+        """A name that was never changed goes with its last lesson, and all shares with the last."""
+        used = {at.category for at in self.places().values()}
+        for thing in {("name", at.category) for at in before.values() if at.category not in used}:
+            names = [e for e in self.events if e.thing == thing and e.about is None]
+            if self.state(thing) and len(names) == 1:
+                self._amend(thing, None)
+        for key in () if used else self.shares():
+            self._amend(("share", key), None)
 
-    def _say(self, kind, key, value=None):
-        self.events[next(_clock)] = kind, key, value
+    def _decide(self, thing, value):
+        self._say(thing, None, value, [last(self.events, thing), last(self.deferred, thing)])
+
+    def _amend(self, thing, value):
+        """It holds only as long as the decision that it belongs to."""
+        decision = last(self.events, thing)
+        self._say(
+            thing, decision.serial, value, [decision, last(self.events, thing, decision.serial)]
+        )
+
+    def _say(self, thing, about, value, replaced):
+        era = max((old.era + (old.clock > self.clock) for old in replaced if old), default=0)
+        self.events |= {Event(era, self.clock, next(_serials), thing, about, value)}

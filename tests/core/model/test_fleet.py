@@ -1,6 +1,8 @@
 """Merging copies that have parted, and what is said of it."""
 
 import shutil
+import socket
+import time
 
 import numpy as np
 import pytest
@@ -142,6 +144,119 @@ def test_an_undo_travels_even_from_behind_a_merge(copies):
     take(b, a)
     assert list(b.model.views) == ["cup", "van", "cow"]
     assert np.array_equal(b.model.learner.scatter, covariance)
+
+
+def test_an_undone_teach_stays_undone_under_a_new_host_name(copies, monkeypatch):
+    a, b = copies
+    teach(b, "hat")
+    take(a, b)
+    teach(a, "pen")
+    take(b, a)
+    a.undo()
+    monkeypatch.setattr(socket, "gethostname", lambda: "another")
+    (a := ModelStore(a.folder)).undo()
+    take(a, b)
+    assert list(a.model.views) == ["cup", "car", "cow", "hat"]
+    assert a.model.learner.freedom == 4 * 11
+
+
+def remove_first_cup(store):
+    first = corrections.lessons_of(store.model)[0]
+    store.change(lambda model: corrections.without_lessons(model, [first.id]))
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_rename_outlasts_the_removal_of_the_first_lesson_elsewhere(copies, undone):
+    a, b = copies
+    teach(a, "cup", seed=1)
+    rename(a, "cup", "mug")
+    remove_first_cup(b)
+    if undone:
+        b.undo()
+    take(a, b)
+    take(b, a)
+    assert a.model.views == b.model.views == {"mug": 12 + 12 * undone, "car": 12, "cow": 12}
+
+
+def test_a_rename_outlasts_the_removal_of_all_lessons_that_its_robot_knew(copies):
+    a, b = copies
+    teach(a, "cup", seed=1)
+    rename(b, "cup", "mug")
+    remove_first_cup(b)
+    take(a, b)
+    assert a.model.views == {"mug": 12, "car": 12, "cow": 12}
+    forget(a, "mug")
+    assert b"mug\\" not in a.content
+
+
+@pytest.mark.parametrize("years", [10, -10])
+@pytest.mark.parametrize("name", ["ox", "car"])
+def test_once_a_wrong_clock_is_set_right_the_later_change_holds(copies, monkeypatch, years, name):
+    (a, b), right = copies, time.time_ns
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time_ns", lambda: right() + years * 365 * 86400 * 10**9)
+        rename(a, "cow", "ox")
+    take(b, a)
+    for earlier, later in ((a, b), (b, a)):
+        rename(earlier, name, "draft")
+        rename(earlier, "draft", "earlier")
+        rename(later, name, name := f"{name}!")
+        take(a, b)
+        take(b, a)
+        assert name in a.model.views.keys() & b.model.views.keys()
+
+
+@pytest.mark.parametrize("heard_between", [False, True])
+def test_undoing_a_merge_and_what_followed_it_costs_the_fleet_nothing(copies, heard_between):
+    a, b = copies
+    teach(b, "pen")
+    rename(b, "cup", "mug")
+    whole, before = b.model, a.model
+    take(a, b)
+    a.change(lambda model: model.without(model.views))
+    if heard_between:
+        take(b, a)
+    assert a.undo(2).views == before.views
+    assert np.array_equal(a.model.learner.scatter, before.learner.scatter)
+    take(b, a)
+    take(a, b)
+    for model in (a.model, b.model):
+        assert (model.views, model.learner.freedom) == (whole.views, whole.learner.freedom)
+        np.testing.assert_allclose(model.learner.scatter, whole.learner.scatter, atol=1e-6)
+
+
+def test_a_strangers_model_that_was_merged_tidied_and_undone_reaches_nobody(copies, tmp_path):
+    (a, b), stranger = copies, new(tmp_path / "stranger")
+    teach(stranger, "pen")
+    take(a, stranger)
+    forget(a, "pen")
+    a.undo(2)
+    teach(b, "hat")
+    take(a, b)
+    take(b, a)
+    assert list(a.model.views) == list(b.model.views) == ["cup", "car", "cow", "hat"]
+
+
+def test_an_undo_brings_the_covariance_back_though_its_writer_has_taught_on(copies):
+    a, b = copies
+    teach(b, "pen")
+    take(a, b)
+    a.change(lambda model: model.without(model.views))
+    take(b, a)
+    teach(b, "hat")
+    a.undo()
+    take(a, b)
+    assert a.model.learner.freedom == 5 * 11
+
+
+def test_undoing_a_merge_takes_no_side_where_only_others_disagree(copies, tmp_path):
+    (a, b), c = copies, ModelStore(shutil.copytree(copies[0].folder, tmp_path / "c"))
+    rename(a, "cow", "bull")
+    rename(b, "cow", "ox")
+    assert take(c, a, b).conflicts
+    c.undo()
+    take(b, c)
+    assert "ox" in b.model.views
 
 
 def test_forgetting_all_stays_on_that_robot(copies):

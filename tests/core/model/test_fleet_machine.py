@@ -1,167 +1,263 @@
-"""Three robots teach, correct, undo and merge in any order, and end with one model."""
+"""Three robots teach, correct, undo and merge; are copied, restored and renamed; and keep bad time.
 
-import copy
+Each agrees with the plain rules after every step, and all end with one model.
+"""
+
 import itertools
 import shutil
 import tempfile
 from pathlib import Path
-from unittest.mock import MagicMock
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from fleet_reference import Reference
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from made_up import TINY, features, merged
 
-from recall_core.learners.analytic import unpack
+from recall_core.learners.analytic import pack
+from recall_core.learners.embedding import embed
 from recall_core.model import corrections
+from recall_core.model.journal import transaction
+from recall_core.model.merging.sharing import updates_for_each
 from recall_core.model.model import Model
-from recall_core.model.store import HISTORY_LENGTH, ModelStore
+from recall_core.model.store import HISTORY_LENGTH, MODEL_FILE, ModelStore
 from recall_core.model.views import Views
 
-robots, picks = st.integers(0, 2), st.integers(0, 20)
+robots, picks = st.integers(0, 2), st.integers(0, 5)
 names = st.sampled_from(["cup", "mug", "杯子"])
-ANCHOR = "anchor"  # is never touched, as a model's last category takes the covariance with it
+MINUTE = 60 * 10**6  # in microseconds; one passes with each change
+DECADE = 5_259_600 * MINUTE
+clock_errors = st.sampled_from([0, DECADE, -DECADE, -MINUTE * 7 // 2])
 
 
 def lessons_in(model):
     return {lesson.id: lesson.category for lesson in corrections.lessons_of(model)}
 
 
-def assert_equal(model, other):
+def assert_equal(model, other, rounding=0.0):
     assert corrections.lessons_of(model) == corrections.lessons_of(other)
     assert list(model.views.items()) == list(other.views.items())
-    np.testing.assert_equal(model.learner.tensors(), other.learner.tensors())
+    for name, tensor in model.learner.tensors().items():
+        np.testing.assert_allclose(tensor, other.learner.tensors()[name], rtol=0, atol=rounding)
+
+
+def spread_of(rows):
+    shifts = (rows - rows.mean(axis=0)).astype(np.float32)
+    return pack(shifts.T @ shifts)
+
+
+class Step(NamedTuple):
+    """One that can be undone."""
+
+    model: Model  # before it, as is the reference
+    reference: Reference
+    merged: Reference | None = None  # after it, if it was a merge
+    contested: tuple = ()
+    inherited: bool = False  # from the folder that this one is a copy of
 
 
 class Robot:
-    def __init__(self, store, reference):
-        self.store, self.reference = store, reference
-        self.past = []  # each earlier model, and the reference's state if the change was our own
+    def __init__(self, folder, reference, past=()):
+        self.store = ModelStore(folder, Model.empty("analytic", TINY))
+        self.reference, self.past, self.clock_error = reference.copy(), list(past), 0
+
+    def step(self):
+        return Step(self.store.model, self.reference.copy())
+
+    def did(self, step):
+        self.past = [*self.past, step][-HISTORY_LENGTH:]
 
     def change(self, edit):
-        self.past = [*self.past, (self.store.model, self.reference.replay())][-HISTORY_LENGTH:]
-        return self.store.change(edit)
-
-    def teach(self, name, seed):
-        rows = features(name, 8 + seed % 3, seed)
-        model = self.change(lambda model: model.taught({name: Views.of(rows)}))
-        self.reference.teach(corrections.lessons_of(model)[-1].id, name, rows)
-
-    def take(self, other):
-        before = self.store.model
-        if self.store.take([ModelStore(other.store.folder).model]).changed:
-            self.past = [*self.past, (before, None)][-HISTORY_LENGTH:]
-        self.reference.hear(other.reference)
+        """Returns the earlier lessons, the oldest first."""
+        self.did(step := self.step())
+        self.store.change(edit)
+        return list(lessons_in(step.model))
 
     def pick(self, number):
         """A lesson's id and category, if there is one."""
-        free = [item for item in lessons_in(self.store.model).items() if item[1] != ANCHOR]
-        return free[number % len(free)] if free else (None, None)
+        lessons = list(lessons_in(self.store.model).items())
+        return lessons[number % len(lessons)] if lessons else (None, None)
+
+    def copied(self, folder):
+        past = [step._replace(inherited=True) for step in self.past]
+        return Robot(shutil.copytree(self.store.folder, folder), self.reference, past)
 
 
 class Fleet(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.root, self.seeds = Path(tempfile.mkdtemp()), itertools.count()
-        self.plain = True
-        base = Robot(ModelStore(self.root / "base", Model.empty("analytic", TINY)), Reference())
-        for name in (ANCHOR, "cup", "cup", "mug"):
-            base.teach(name, next(self.seeds))
-        self.robots = [self.clone(base) for _ in range(3)]
-
-    @initialize(plain=st.booleans())
-    def choose(self, plain):
-        """The reference does not know how to undo a merge, or another robot's change."""
-        self.plain = plain
-        for robot in () if plain else self.robots:
-            robot.reference = MagicMock()
-
-    def clone(self, robot):
-        folder = shutil.copytree(robot.store.folder, self.root / str(next(self.seeds)))
-        clone = Robot(
-            ModelStore(folder), copy.deepcopy(robot.reference) if self.plain else MagicMock()
+        self.root, self.numbers = Path(tempfile.mkdtemp()), itertools.count()
+        self.minutes, self.clock = (
+            itertools.count(5 * DECADE, MINUTE),
+            patch.object(transaction, "time"),
         )
-        clone.past = [(model, None) for model, _ in robot.past]
-        return clone
+        self.time = self.clock.start()
+        self.rows, self.category_ids = {}, {}
+        self.may_stay = set()  # shares that, by the rules, can outlast their undoing
+        self.robots = [Robot(self.root / "base", Reference())]
+        for name in ("cup", "mug"):
+            self.teach(0, name)
+        self.backup = self.robots[0].copied(self.new_folder())
+        self.robots += [self.backup.copied(self.new_folder()) for _ in range(2)]
+
+    def new_folder(self):
+        return self.root / str(next(self.numbers))
+
+    def acting(self, at):
+        robot = self.robots[at]
+        robot.reference.clock = clock = next(self.minutes) + robot.clock_error
+        self.time.time_ns.return_value, self.time.time.return_value = clock * 1000, clock / 10**6
+        return robot
 
     @rule(at=robots, name=names)
     def teach(self, at, name):
-        self.robots[at].teach(name, next(self.seeds))
+        robot, seed = self.acting(at), next(self.numbers)
+        rows = features(name, (3, 8, 20)[seed % 3], seed)
+        by_age = robot.change(lambda model: model.taught({name: Views.of(rows)}))
+        key = corrections.lessons_of(robot.store.model)[-1].id
+        robot.reference.teach(key, name, by_age)
+        self.rows[key] = embed(rows).astype(float)
 
     @rule(at=robots, number=picks, whole=st.booleans())
     def remove_or_forget(self, at, number, whole):
-        robot = self.robots[at]
+        robot = self.acting(at)
         lesson, name = robot.pick(number)
         if lesson and whole:
             robot.change(lambda model: model.without([name]))
-            robot.reference.remove([k for k, n in robot.reference.lessons().items() if n == name])
+            own = [key for key, now in robot.reference.lessons().items() if now == name]
+            robot.reference.remove(own, forgotten=name)
         elif lesson:
             robot.change(lambda model: corrections.without_lessons(model, [lesson]))
             robot.reference.remove([lesson])
+        if not robot.store.model.views:  # another robot may keep them, or bring them back
+            self.may_stay |= self.rows.keys()
 
     @rule(at=robots, number=picks, new=names)
     def move(self, at, number, new):
-        robot = self.robots[at]
+        robot = self.acting(at)
         lesson, name = robot.pick(number)
         if lesson and name != new:
-            robot.change(lambda model: corrections.with_lesson_moved(model, lesson, new))
-            robot.reference.move(lesson, new)
+            by_age = robot.change(lambda model: corrections.with_lesson_moved(model, lesson, new))
+            robot.reference.move(lesson, new, by_age)
 
     @rule(at=robots, number=picks, new=names)
     def rename_or_join(self, at, number, new):
-        robot = self.robots[at]
+        robot = self.acting(at)
         if (name := robot.pick(number)[1]) not in (None, new):
             edit = corrections.joined if new in robot.store.model.views else Model.renamed
-            robot.change(lambda model: edit(model, name, new))
-            robot.reference.rename(name, new)
+            robot.reference.rename(name, new, robot.change(lambda model: edit(model, name, new)))
 
     @rule(at=robots, steps=st.integers(1, 3))
     def undo(self, at, steps):
-        robot = self.robots[at]
-        undone = robot.past[-steps:]
-        if len(undone) == steps and not (self.plain and any(not state for _, state in undone)):
-            assert_equal(robot.store.undo(steps), undone[0][0])
-            del robot.past[-steps:]
-            for _, state in reversed(undone) if self.plain else ():
-                robot.reference.return_to(state)
+        robot = self.acting(at)
+        if not (undone := robot.past[-steps:]):
+            return
+        assert_equal(robot.store.undo(len(undone)), undone[0].model)
+        del robot.past[-steps:]
+        for step in reversed(undone):
+            shares = robot.reference.shares()
+            if step.merged:
+                robot.reference.undo_merge(step.reference, step.merged, step.contested)
+            else:
+                robot.reference.undo(step.reference)
+            if step.inherited:  # the folder that taught it may go on, with all that it has
+                self.may_stay |= shares
 
     @rule(at=robots, source=robots)
     def merge(self, at, source):
-        self.robots[at].take(self.robots[source])
+        self.take(self.acting(at), self.robots[source])
+
+    @rule(at=robots, source=robots)
+    def merge_both_ways(self, at, source):
+        self.merge(at, source)
+        self.merge(source, at)
+
+    @rule(at=robots)
+    def merge_the_backup(self, at):
+        self.take(self.acting(at), self.backup)
+
+    def take(self, robot, other):
+        step, report = robot.step(), robot.store.take([ModelStore(other.store.folder).model])
+        robot.reference.hear(other.reference)
+        if report.changed:
+            contested = tuple(self.sides_of(robot.store.model, step.reference))
+            assert report.conflicts or not contested
+            robot.did(step._replace(merged=robot.reference.copy(), contested=contested))
+        if report.conflicts:
+            assert step.reference.events - other.reference.events or step.reference.deferred
+
+    def sides_of(self, model, before):
+        """What was in conflict is taken from the model. test_fleet.py has each kind."""
+        for kind, key in model.journal.merge.contested:
+            thing = kind, self.category_ids.get(key, key)
+            if before.state(thing) if kind == "name" else thing in before.things():
+                yield thing
 
     @rule(at=robots, source=robots)
     def copy_a_folder(self, at, source):
-        self.robots[at] = self.clone(self.robots[source])
+        self.robots[at] = self.robots[source].copied(self.new_folder())
 
     @rule(at=robots)
-    def restart(self, at):
-        self.robots[at].store = ModelStore(self.robots[at].store.folder)
+    def back_up(self, at):
+        self.backup = self.robots[at].copied(self.new_folder())
+
+    @rule(at=robots)
+    def restore_the_backups_file(self, at):
+        folder = self.robots[at].store.folder
+        shutil.copy2(self.backup.store.folder / MODEL_FILE, folder)
+        self.robots[at] = robot = Robot(folder, self.backup.reference, self.backup.past)
+        del robot.past[: len(robot.past) - len(robot.store.history)]
+
+    @rule(at=robots, error=clock_errors)
+    def set_the_clock(self, at, error):
+        self.robots[at].clock_error = error
+
+    @rule(at=robots)
+    def restart_under_a_new_host_name(self, at):
+        with patch("socket.gethostname", return_value=f"host-{next(self.numbers)}"):
+            self.robots[at].store = ModelStore(self.robots[at].store.folder)
 
     @invariant()
     def agrees_with_the_reference(self):
-        for robot in self.robots if self.plain else ():
-            model = robot.store.model
+        for robot in self.robots:
+            model, places = robot.store.model, robot.reference.places()
             assert lessons_in(model) == robot.reference.lessons()
-            means, scatter, freedom = robot.reference.statistics(model.views)
-            np.testing.assert_allclose(model.learner.means, means, atol=1e-6)
-            ours = unpack(model.learner.scatter, TINY.dimension)
-            np.testing.assert_allclose(np.tril(ours), np.tril(scatter), atol=1e-4)
-            assert model.learner.freedom == freedom
+            self.category_ids |= {e.category: places[e.id].category for e in model.journal.in_order}
+            if model.views:
+                self.check_statistics(model, robot.reference)
+
+    def check_statistics(self, model, reference):
+        """Each teach's share is in the covariance once or not at all, and nothing else is."""
+        learner, lessons = model.learner, reference.lessons()
+        within = learner.scatter.copy()
+        for name, mean in zip(model.views, learner.means, strict=True):
+            group = [self.rows[key] for key in lessons if lessons[key] == name]
+            np.testing.assert_allclose(mean, np.concatenate(group).mean(axis=0), atol=1e-6)
+            within -= spread_of(np.concatenate(group)) - sum(map(spread_of, group))
+        spreads = np.stack([spread_of(rows) for rows in self.rows.values()], axis=1)
+        counts = np.linalg.lstsq(spreads, within, rcond=None)[0]
+        present = {key for key, count in zip(self.rows, counts, strict=True) if count > 0.5}
+        np.testing.assert_allclose(
+            spreads @ [key in present for key in self.rows], within, atol=1e-4
+        )
+        assert reference.sure_shares() <= present <= reference.shares() | self.may_stay
+        freedom = sum(len(self.rows[key]) - 1 for key in present)
+        assert learner.freedom == freedom + len(lessons) - len(model.views)
 
     def teardown(self):
-        models = [robot.store.model for robot in self.robots]
-        first = merged(*models)
-        for one, two, three in itertools.permutations(models):
-            assert_equal(merged(one, merged(two, three), two), first)
-        for at, source in ((0, 1), (0, 2), (1, 0), (2, 1)):
-            self.merge(at, source)
-        for robot in self.robots:
-            assert_equal(robot.store.model, first)
-        self.agrees_with_the_reference()
+        self.clock.stop()
         shutil.rmtree(self.root)
+        models = [robot.store.model for robot in self.robots]
+        fleet = merged(*models)
+        for model, update in zip(models, updates_for_each(models), strict=True):
+            assert_equal(merged(model, update) if update else model, fleet, rounding=1e-5)
+        if not any(model.journal.deferred for model in models):
+            for one, two, three in itertools.permutations(models):
+                assert_equal(merged(one, merged(two, three), two), fleet, rounding=1e-5)
 
 
 TestFleet = Fleet.TestCase
-TestFleet.settings = settings(max_examples=40, stateful_step_count=30)
+TestFleet.settings = settings(max_examples=40, stateful_step_count=40)
