@@ -99,6 +99,23 @@ class Reference:
         due = {event for event in self.deferred | other.deferred if event.thing in known}
         self.events, self.deferred = self.events | other.events | due, self.deferred - due
 
+    def restore(self, backup):
+        """Its lessons that are missing here, under their names there unless we know newer ones.
+
+        Returns the shares that come back with them.
+        """
+        missing = {key: at for key, at in backup.places().items() if key not in self.places()}
+        names = {("name", at.category) for at in missing.values() if backup._text(at.category)}
+        shares = {("share", key) for key in backup.shares()}
+        unknown = (names | shares) - {*self.things()}
+        self.events |= {event for event in backup.events if event.thing in unknown}
+        for key, at in missing.items():
+            place, thing = Place(at.category, backup.lessons()[key]), ("lesson", key)
+            self._decide(thing, place, last(backup.events, thing))
+        gone = [thing for thing in names | shares if not self.state(thing)]
+        self.undo(backup, [thing for thing in gone if last(self.events, thing).value])
+        return [thing for thing in gone if thing in shares and self.state(thing)]
+
     def undo(self, before, things=None):
         """Say anew what was so before."""
         for thing in self.things() if things is None else things:
@@ -115,6 +132,13 @@ class Reference:
 
     def undo_merge(self, before, merged, contested):
         """Our side of each conflict is said anew. All that we said since the merge stays said."""
+        contested = [
+            thing
+            for thing in {*contested} & {*before.things()}
+            if thing[0] == "lesson"
+            or before.state(thing)
+            or last(self.events, thing) == last(before.events, thing)
+        ]
         self.undo(before, contested)
         ours = {event.thing for event in self.events - merged.events} | set(contested)
         unseen = {thing for thing in ours if self.state(thing) == before.state(thing)}
@@ -149,8 +173,9 @@ class Reference:
         for key in () if used else self.shares():
             self._amend(("share", key), None)
 
-    def _decide(self, thing, value):
-        self._say(thing, None, value, [last(self.events, thing), last(self.deferred, thing)])
+    def _decide(self, thing, value, *replaced):
+        known = last(self.events, thing), last(self.deferred, thing)
+        self._say(thing, None, value, [*known, *replaced])
 
     def _amend(self, thing, value):
         """It holds only as long as the decision that it belongs to."""

@@ -53,17 +53,20 @@ def _merge_reverted(now: Journal, before: Journal, merge: Merge) -> Journal:
     Two things must still reach the fleet: our side of each conflict, and the undoing of our own
     changes since. Where that would show here what the merge brought, it is deferred.
     """
-    # An erased name is no side to take: the lessons that stay keep the name that they have.
-    ours = {
-        (kind, key)
-        for kind, key in merge.contested & before.stamps.keys()
-        if kind != "name" or before.text_of(key)
-    }
+    ours = {key for key in merge.contested & before.stamps.keys() if _is_a_side(now, before, key)}
     now, own = _compensated(now, before, ours), merge.amended | ours
     unseen = {key for key in own if _agree(now, before, key)}
     result = union(replace(before, author=now.author), now.only(unseen))
     waiting = union(before.deferred or Journal(), now.deferred or Journal())
     return deferring(result, union(waiting, now.only(own - unseen)))
+
+
+def _is_a_side(now: Journal, before: Journal, about: Key) -> bool:
+    """Having erased a name is none against a rename: the lessons that stay keep the new one."""
+    kind, key = about
+    if kind != "name" or before.text_of(key):
+        return True
+    return now.names[key].given == before.names[key].given
 
 
 def _changed(one: Journal, other: Journal) -> frozenset[Key]:

@@ -183,18 +183,23 @@ class Fleet(RuleBasedStateMachine):
         step, report = robot.step(), robot.store.take([ModelStore(other.store.folder).model])
         robot.reference.hear(other.reference)
         if report.changed:
-            contested = tuple(self.sides_of(robot.store.model, step.reference))
-            assert report.conflicts or not contested
-            robot.did(step._replace(merged=robot.reference.copy(), contested=contested))
+            assert report.conflicts or not robot.store.model.journal.merge.contested
+            self.took(robot, step)
         if report.conflicts:
             assert step.reference.events - other.reference.events or step.reference.deferred
 
-    def sides_of(self, model, before):
-        """What was in conflict is taken from the model. test_fleet.py has each kind."""
-        for kind, key in model.journal.merge.contested:
-            thing = kind, self.category_ids.get(key, key)
-            if before.state(thing) if kind == "name" else thing in before.things():
-                yield thing
+    @rule(at=robots)
+    def restore_what_was_forgotten(self, at):
+        step = (robot := self.acting(at)).step()
+        if robot.store.restore(self.backup.store.model, []).changed:
+            self.took(robot, step, robot.reference.restore(self.backup.reference))
+            self.may_stay |= self.backup.reference.shares()
+
+    def took(self, robot, step, shares=()):
+        """What was in conflict is read from the model. test_fleet.py has each kind."""
+        keys = robot.store.model.journal.merge.contested
+        contested = tuple((kind, self.category_ids.get(key, key)) for kind, key in keys)
+        robot.did(step._replace(merged=robot.reference.copy(), contested=(*contested, *shares)))
 
     @rule(at=robots, source=robots)
     def copy_a_folder(self, at, source):
