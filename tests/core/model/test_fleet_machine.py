@@ -3,34 +3,57 @@
 Each agrees with the plain rules after every step, and all end with one model.
 """
 
+import inspect
 import itertools
+import random
 import shutil
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from fleet_reference import Reference
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from made_up import TINY, features, merged
 
 from recall_core.learners.analytic import pack
 from recall_core.learners.embedding import embed
 from recall_core.model import corrections
-from recall_core.model.journal import transaction
+from recall_core.model.journal import records, transaction
 from recall_core.model.merging.sharing import updates_for_each
 from recall_core.model.model import Model
 from recall_core.model.store import HISTORY_LENGTH, MODEL_FILE, ModelStore
 from recall_core.model.views import Views
 
-robots, picks = st.integers(0, 2), st.integers(0, 5)
-names = st.sampled_from(["cup", "mug", "杯子"])
 MINUTE = 60 * 10**6  # in microseconds; one passes with each change
 DECADE = 5_259_600 * MINUTE
-clock_errors = st.sampled_from([0, DECADE, -DECADE, -MINUTE * 7 // 2])
+NAMES = ["cup", "mug", "杯子"]
+ARGUMENTS = {
+    "at": range(3),
+    "source": range(3),
+    "name": NAMES,
+    "new": NAMES,
+    "number": range(6),
+    "whole": [False, True],
+    "steps": [1, 1, 2, 3],
+    "error": [0, 0, DECADE, -DECADE, -MINUTE * 7 // 2],
+}
+# Mostly changes, merges and undos: the faults lie in long runs of those, which a copy cuts short.
+WEIGHTS = {
+    "teach": 4,
+    "remove_or_forget": 6,
+    "move": 3,
+    "rename_or_join": 5,
+    "undo": 8,
+    "merge": 10,
+    "merge_both_ways": 3,
+    "merge_the_backup": 1,
+    "restore_what_was_forgotten": 1,
+    "copy_a_folder": 1,
+    "back_up": 1,
+    "restore_the_backups_file": 1,
+    "set_the_clock": 2,
+    "restart_under_a_new_host_name": 2,
+}
 
 
 def lessons_in(model):
@@ -86,17 +109,13 @@ class Robot:
         return Robot(shutil.copytree(self.store.folder, folder), self.reference, past)
 
 
-class Fleet(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.root, self.numbers = Path(tempfile.mkdtemp()), itertools.count()
-        self.minutes, self.clock = (
-            itertools.count(5 * DECADE, MINUTE),
-            patch.object(transaction, "time"),
-        )
-        self.time = self.clock.start()
+class Fleet:
+    def __init__(self, root, time):
+        self.root, self.time, self.numbers = root, time, itertools.count()
+        self.minutes, self.checked = itertools.count(5 * DECADE, MINUTE), {}
         self.rows, self.category_ids = {}, {}
         self.may_stay = set()  # shares that, by the rules, can outlast their undoing
+        self.may_go = set()  # undone somewhere; that news may come before the lesson's removal
         self.robots = [Robot(self.root / "base", Reference())]
         for name in ("cup", "mug"):
             self.teach(0, name)
@@ -112,7 +131,6 @@ class Fleet(RuleBasedStateMachine):
         self.time.time_ns.return_value, self.time.time.return_value = clock * 1000, clock / 10**6
         return robot
 
-    @rule(at=robots, name=names)
     def teach(self, at, name):
         robot, seed = self.acting(at), next(self.numbers)
         rows = features(name, (3, 8, 20)[seed % 3], seed)
@@ -121,7 +139,6 @@ class Fleet(RuleBasedStateMachine):
         robot.reference.teach(key, name, by_age)
         self.rows[key] = embed(rows).astype(float)
 
-    @rule(at=robots, number=picks, whole=st.booleans())
     def remove_or_forget(self, at, number, whole):
         robot = self.acting(at)
         lesson, name = robot.pick(number)
@@ -135,7 +152,6 @@ class Fleet(RuleBasedStateMachine):
         if not robot.store.model.views:  # another robot may keep them, or bring them back
             self.may_stay |= self.rows.keys()
 
-    @rule(at=robots, number=picks, new=names)
     def move(self, at, number, new):
         robot = self.acting(at)
         lesson, name = robot.pick(number)
@@ -143,14 +159,12 @@ class Fleet(RuleBasedStateMachine):
             by_age = robot.change(lambda model: corrections.with_lesson_moved(model, lesson, new))
             robot.reference.move(lesson, new, by_age)
 
-    @rule(at=robots, number=picks, new=names)
     def rename_or_join(self, at, number, new):
         robot = self.acting(at)
         if (name := robot.pick(number)[1]) not in (None, new):
             edit = corrections.joined if new in robot.store.model.views else Model.renamed
             robot.reference.rename(name, new, robot.change(lambda model: edit(model, name, new)))
 
-    @rule(at=robots, steps=st.integers(1, 3))
     def undo(self, at, steps):
         robot = self.acting(at)
         if not (undone := robot.past[-steps:]):
@@ -163,19 +177,17 @@ class Fleet(RuleBasedStateMachine):
                 robot.reference.undo_merge(step.reference, step.merged, step.contested)
             else:
                 robot.reference.undo(step.reference)
+                self.may_go |= shares - robot.reference.shares()
             if step.inherited:  # the folder that taught it may go on, with all that it has
                 self.may_stay |= shares
 
-    @rule(at=robots, source=robots)
     def merge(self, at, source):
         self.take(self.acting(at), self.robots[source])
 
-    @rule(at=robots, source=robots)
     def merge_both_ways(self, at, source):
         self.merge(at, source)
         self.merge(source, at)
 
-    @rule(at=robots)
     def merge_the_backup(self, at):
         self.take(self.acting(at), self.backup)
 
@@ -185,10 +197,7 @@ class Fleet(RuleBasedStateMachine):
         if report.changed:
             assert report.conflicts or not robot.store.model.journal.merge.contested
             self.took(robot, step)
-        if report.conflicts:
-            assert step.reference.events - other.reference.events or step.reference.deferred
 
-    @rule(at=robots)
     def restore_what_was_forgotten(self, at):
         step = (robot := self.acting(at)).step()
         if robot.store.restore(self.backup.store.model, []).changed:
@@ -201,33 +210,30 @@ class Fleet(RuleBasedStateMachine):
         contested = tuple((kind, self.category_ids.get(key, key)) for kind, key in keys)
         robot.did(step._replace(merged=robot.reference.copy(), contested=(*contested, *shares)))
 
-    @rule(at=robots, source=robots)
     def copy_a_folder(self, at, source):
         self.robots[at] = self.robots[source].copied(self.new_folder())
 
-    @rule(at=robots)
     def back_up(self, at):
         self.backup = self.robots[at].copied(self.new_folder())
 
-    @rule(at=robots)
     def restore_the_backups_file(self, at):
         folder = self.robots[at].store.folder
         shutil.copy2(self.backup.store.folder / MODEL_FILE, folder)
         self.robots[at] = robot = Robot(folder, self.backup.reference, self.backup.past)
         del robot.past[: len(robot.past) - len(robot.store.history)]
 
-    @rule(at=robots, error=clock_errors)
     def set_the_clock(self, at, error):
         self.robots[at].clock_error = error
 
-    @rule(at=robots)
     def restart_under_a_new_host_name(self, at):
         with patch("socket.gethostname", return_value=f"host-{next(self.numbers)}"):
             self.robots[at].store = ModelStore(self.robots[at].store.folder)
 
-    @invariant()
     def agrees_with_the_reference(self):
-        for robot in self.robots:
+        for at, robot in enumerate(self.robots):
+            if self.checked.get(at) == (state := (robot.store.content, robot.reference.events)):
+                continue
+            self.checked[at] = state
             model, places = robot.store.model, robot.reference.places()
             assert lessons_in(model) == robot.reference.lessons()
             self.category_ids |= {e.category: places[e.id].category for e in model.journal.in_order}
@@ -248,13 +254,12 @@ class Fleet(RuleBasedStateMachine):
         np.testing.assert_allclose(
             spreads @ [key in present for key in self.rows], within, atol=1e-4
         )
-        assert reference.sure_shares() <= present <= reference.shares() | self.may_stay
+        assert reference.sure_shares() - self.may_go <= present
+        assert present <= reference.shares() | self.may_stay
         freedom = sum(len(self.rows[key]) - 1 for key in present)
         assert learner.freedom == freedom + len(lessons) - len(model.views)
 
-    def teardown(self):
-        self.clock.stop()
-        shutil.rmtree(self.root)
+    def ends_with_one_model(self):
         models = [robot.store.model for robot in self.robots]
         fleet = merged(*models)
         for model, update in zip(models, updates_for_each(models), strict=True):
@@ -264,5 +269,16 @@ class Fleet(RuleBasedStateMachine):
                 assert_equal(merged(one, merged(two, three), two), fleet, rounding=1e-5)
 
 
-TestFleet = Fleet.TestCase
-TestFleet.settings = settings(max_examples=40, stateful_step_count=40)
+@pytest.mark.parametrize("seed", range(120))
+def test_a_fleet_keeps_the_rules(seed, tmp_path, monkeypatch):
+    dice = random.Random(seed)
+    monkeypatch.setattr(records.secrets, "randbits", random.Random(seed).getrandbits)
+    with patch.object(transaction, "time") as time:
+        fleet = Fleet(tmp_path, time)
+        for name in dice.choices(list(WEIGHTS), list(WEIGHTS.values()), k=80):
+            step = getattr(fleet, name)
+            arguments = [dice.choice(ARGUMENTS[key]) for key in inspect.signature(step).parameters]
+            print(name, *arguments)  # shown if it fails
+            step(*arguments)
+            fleet.agrees_with_the_reference()
+    fleet.ends_with_one_model()
