@@ -5,7 +5,6 @@ of writers, ranks or files, and nothing is ever thrown away.
 """
 
 import itertools
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -41,9 +40,8 @@ class Reference:
 
     def state(self, thing):
         """A lesson's place, a name's text, or whether a share counts. None for what is gone."""
-        if not (decision := last(self.events, thing)):
-            return None
-        return (last(self.events, thing, decision.serial) or decision).value
+        event = self._latest(thing)
+        return event and event.value
 
     def places(self):
         return {thing[1]: at for thing in self.things("lesson") if (at := self.state(thing))}
@@ -54,14 +52,6 @@ class Reference:
 
     def shares(self):
         return {thing[1] for thing in self.things("share") if self.state(thing)}
-
-    def sure_shares(self):
-        """Not those that a robot dropped with its last category, and has not brought back."""
-        balance = Counter()
-        for event in self.events:
-            if event.thing[0] == "share" and event.about:
-                balance[event.thing[1]] += 1 if event.value else -1
-        return {key for key in self.shares() if balance[key] >= 0}
 
     def teach(self, key, name, by_age):
         self._decide(("lesson", key), Place(self._category(name, by_age), name))
@@ -100,21 +90,15 @@ class Reference:
         self.events, self.deferred = self.events | other.events | due, self.deferred - due
 
     def restore(self, backup):
-        """Its lessons that are missing here, under their names there unless we know newer ones.
-
-        Returns the shares that come back with them.
-        """
+        """Its lessons that are missing here, under their names there unless we know newer ones."""
         missing = {key: at for key, at in backup.places().items() if key not in self.places()}
         names = {("name", at.category) for at in missing.values() if backup._text(at.category)}
-        shares = {("share", key) for key in backup.shares()}
-        unknown = (names | shares) - {*self.things()}
+        unknown = names - {*self.things()}
         self.events |= {event for event in backup.events if event.thing in unknown}
         for key, at in missing.items():
             place, thing = Place(at.category, backup.lessons()[key]), ("lesson", key)
             self._decide(thing, place, last(backup.events, thing))
-        gone = [thing for thing in names | shares if not self.state(thing)]
-        self.undo(backup, [thing for thing in gone if last(self.events, thing).value])
-        return [thing for thing in gone if thing in shares and self.state(thing)]
+        self.undo(backup, [thing for thing in names if not self.state(thing)])
 
     def undo(self, before, things=None):
         """Say anew what was so before."""
@@ -140,13 +124,17 @@ class Reference:
             or last(self.events, thing) == last(before.events, thing)
         ]
         self.undo(before, contested)
-        ours = {event.thing for event in self.events - merged.events} | set(contested)
+        ours = {t for t in self.things() if self._latest(t) != merged._latest(t)} | set(contested)
         unseen = {thing for thing in ours if self.state(thing) == before.state(thing)}
         self.deferred |= before.deferred | {e for e in self.events if e.thing in ours - unseen}
         self.events = before.events | {e for e in self.events if e.thing in unseen}
 
     def copy(self):
         return replace(self)
+
+    def _latest(self, thing):
+        decision = last(self.events, thing)
+        return decision and (last(self.events, thing, decision.serial) or decision)
 
     def _text(self, category):
         return self.state(("name", category))
@@ -164,14 +152,12 @@ class Reference:
         return [category for category in ids if self._text(category) == name]
 
     def _tidy(self, before):
-        """A name that was never changed goes with its last lesson, and all shares with the last."""
+        """A name that was never changed goes with its last lesson."""
         used = {at.category for at in self.places().values()}
         for thing in {("name", at.category) for at in before.values() if at.category not in used}:
             names = [e for e in self.events if e.thing == thing and e.about is None]
             if self.state(thing) and len(names) == 1:
                 self._amend(thing, None)
-        for key in () if used else self.shares():
-            self._amend(("share", key), None)
 
     def _decide(self, thing, value, *replaced):
         known = last(self.events, thing), last(self.deferred, thing)

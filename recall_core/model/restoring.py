@@ -68,8 +68,8 @@ def _with(lessons: Sequence[Entry], ours: Journal, theirs: Journal) -> Journal:
     for category, name in names.items():
         if not base.text_of(category):
             change.restore_name(category, name)
-    for writer, part in scatters.items():  # they go with a model's last lesson
-        if writer not in ours.scatters or ours.scatters[writer].scatter is None:
+    for writer, part in scatters.items():  # its teaches were all undone
+        if base.scatters[writer].scatter is None:
             change.set_scatter(writer, part)
     journal = change.done()
     # It is undone as a merge is: what this model had never forgotten must not leave the fleet.

@@ -5,7 +5,7 @@ import socket
 import string
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -120,6 +120,13 @@ class Journal:
 
     def has_heard(self, stamp: Stamp) -> bool:
         return not stamp.writer or stamp.tick <= self.heard.get(stamp.writer, -1)
+
+    def tidied(self) -> "Journal":
+        """Without a category, no scatter. The fleet is not told, as a lesson may survive there."""
+        undone = {writer: part for writer, part in self.scatters.items() if part.scatter is None}
+        if self.categories or len(undone) == len(self.scatters):
+            return self
+        return replace(self, scatters=undone, author=replace(self.author, writer=new_id()))
 
     def only(self, keys: Collection[Key]) -> "Journal":
         def chosen(kind: str, records: Mapping[str, Record]) -> dict[str, Record]:

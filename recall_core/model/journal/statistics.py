@@ -9,7 +9,14 @@ import numpy as np
 
 from recall_core.arrays import Floats, Indices
 from recall_core.learners.analytic import AnalyticLearner
-from recall_core.model.journal.records import Entry, Journal, Name, Stamp, WriterScatter, id_of
+from recall_core.model.journal.records import (
+    Entry,
+    Journal,
+    Name,
+    Stamp,
+    WriterScatter,
+    id_of,
+)
 from recall_core.model.journal.scatter import add_to, compact
 from recall_core.model.vetoes import ALL, Vetoes
 

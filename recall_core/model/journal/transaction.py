@@ -40,9 +40,8 @@ class Transaction:
             total = add_to(triangle.copy(), [own.scatter])
             part = WriterScatter(own.teaches + 1, self._stamp(), own.freedom + freedom, total)
         else:
-            if self._author.writer in {*self._scatters, *self._deferred.scatters}:
-                # An undo may bring back what it held, and this teach would go over that.
-                self._author = replace(self._author, writer=new_id())
+            # Other robots may hold more under the old name, and this part must not vie with that.
+            self._author = replace(self._author, writer=new_id())
             part = WriterScatter(1, self._stamp(), freedom, triangle)
         self._scatters[self._author.writer] = part
 
@@ -115,11 +114,7 @@ class Transaction:
             # Lessons on other robots may carry an older name, and would fall back to that.
             if self._journal.text_of(category) and not self._names[category].renamed:
                 self.erase_name(category)
-        if all(lesson.not_this for lesson in self._lessons.values()):
-            for writer, part in list(self._scatters.items()):
-                if part.scatter is not None:
-                    self.set_scatter(writer, None)
-        return self.done()
+        return self.done().tidied()
 
     def done(self) -> Journal:
         records = self._lessons, self._removed, self._names, self._scatters, self._heard

@@ -8,24 +8,25 @@ import numpy as np
 from recall_core.model.journal.records import Journal, Key, Merge, WriterScatter
 from recall_core.model.journal.scatter import compact
 from recall_core.model.journal.transaction import Transaction
-from recall_core.model.journal.union import deferring, union
+from recall_core.model.journal.union import deferring, union, with_shares
 
 
 def undone(now: Journal, before: Journal) -> Journal:
     """A journal that teaches what `before` did, which is one change older than `now`."""
     if now.merge is None:
-        result = _compensated(now, before, _changed(now, before))
+        result = _compensated(now, before, _changed(now, before) & now.stamps.keys())
     else:
         result = _merge_reverted(now, before, now.merge)
-    # The very same numbers, though a scatter may have been factored since.
-    scatters = {
+    # The very same numbers, though a scatter may have been factored or dropped since.
+    scatters = dict(before.scatters) | {
         writer: replace(part, scatter=before.scatters.get(writer, part).scatter)
         for writer, part in result.scatters.items()
     }
+    result = replace(result, scatters=scatters)
     merge = before.merge and before.merge._replace(
         amended=before.merge.amended | _changed(result, before)
     )
-    return replace(result, scatters=scatters, merge=merge)
+    return replace(result, merge=merge)
 
 
 def _compensated(now: Journal, before: Journal, keys: Iterable[Key]) -> Journal:
@@ -54,11 +55,19 @@ def _merge_reverted(now: Journal, before: Journal, merge: Merge) -> Journal:
     changes since. Where that would show here what the merge brought, it is deferred.
     """
     ours = {key for key in merge.contested & before.stamps.keys() if _is_a_side(now, before, key)}
+    if any(("lesson", key) in ours for key in before.lessons.keys() - now.lessons.keys()):
+        # If its teach was undone elsewhere, it needs its share back.
+        ours |= {
+            ("scatter", writer)
+            for writer in before.scatters.keys() & now.scatters.keys()
+            if before.scatters[writer].teaches == now.scatters[writer].teaches
+        }
     now, own = _compensated(now, before, ours), merge.amended | ours
     unseen = {key for key in own if _agree(now, before, key)}
     result = union(replace(before, author=now.author), now.only(unseen))
     waiting = union(before.deferred or Journal(), now.deferred or Journal())
-    return deferring(result, union(waiting, now.only(own - unseen)))
+    differing = with_shares(now.only(own | _changed(now, before)), own - unseen)
+    return deferring(result, union(waiting, differing))
 
 
 def _is_a_side(now: Journal, before: Journal, about: Key) -> bool:

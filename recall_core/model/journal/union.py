@@ -1,11 +1,11 @@
 """Two journals as one: the same whatever the order, and however often."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from recall_core.model.journal.records import Journal, Record
+from recall_core.model.journal.records import Journal, Key, Record
 
 
 def union(ours: Journal, theirs: Journal) -> Journal:
@@ -30,7 +30,17 @@ def with_deferred(journals: Sequence[Journal]) -> list[Journal]:
     if not any(journal.deferred for journal in journals):
         return list(journals)
     known = {key for journal in journals for key in journal.stamps}
-    return [union(each, each.deferred.only(known)) if each.deferred else each for each in journals]
+    return [
+        union(each, with_shares(each.deferred, known)) if each.deferred else each
+        for each in journals
+    ]
+
+
+def with_shares(journal: Journal, keys: Set[Key]) -> Journal:
+    """Those records. A lesson takes the scatters along, which the fleet may have dropped."""
+    if any(("lesson", key) in keys for key in journal.lessons):
+        keys = {*keys, *(("scatter", writer) for writer in journal.scatters)}
+    return journal.only(keys)
 
 
 def deferring(journal: Journal, records: Journal) -> Journal:

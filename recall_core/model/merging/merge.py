@@ -9,7 +9,7 @@ import numpy as np
 from recall_core.errors import InvalidInputError, StoreError, UnsupportedError
 from recall_core.model.journal.conflicts import Conflict, conflicts, overlap_warnings
 from recall_core.model.journal.records import Author, Merge
-from recall_core.model.journal.union import deferring, is_same, union, with_deferred
+from recall_core.model.journal.union import deferring, is_same, union, with_deferred, with_shares
 from recall_core.model.merging.name_collisions import collision_warnings
 from recall_core.model.merging.report import MergeReport, compared
 from recall_core.model.model import Model
@@ -31,14 +31,15 @@ def merged(model: Model, others: Sequence[Model]) -> tuple[Model, MergeReport]:
         found += conflicts(ours, theirs, journal)
         warnings += overlap_warnings(ours, theirs)
     # Even a conflict that we win is worth a version: it is then named only once.
-    if not found and is_same(journal, held):
+    if not found and is_same(journal.tidied(), held):
         return model, compared(model, model)
     # We have no side where only the others disagree.
     with_us = conflicts(own, reduce(union, journals), journal) if found else ()
     contested = frozenset(key for conflict in with_us for key in conflict.records)
     if waiting := held.deferred:
-        journal = deferring(journal, waiting.only(waiting.stamps.keys() - journal.stamps.keys()))
-    result = usable(model.following(replace(journal, merge=Merge(contested))))
+        unknown = waiting.stamps.keys() - journal.stamps.keys()
+        journal = deferring(journal, with_shares(waiting, unknown))
+    result = usable(model.following(replace(journal.tidied(), merge=Merge(contested))))
     warnings += collision_warnings(result, [own, *journals])
     return result, compared(model, result, [conflict.text for conflict in found], warnings)
 

@@ -22,7 +22,7 @@ def updates_for_each(models: Sequence[Model]) -> Iterator[Model | None]:
     """
     journals = with_deferred([model.lessons_kept()[0] for model in models])
     from_here = list(accumulate(reversed(journals), union, initial=Journal()))
-    everything, before = from_here.pop(), Journal()
+    everything, before = from_here.pop().tidied(), Journal()
     for model, own in zip(models, journals, strict=True):
         after = from_here.pop()
         lacks_nothing = is_same(model.lessons_kept()[0], everything)

@@ -249,6 +249,30 @@ def test_an_undo_brings_the_covariance_back_though_its_writer_has_taught_on(copi
     assert a.model.learner.freedom == 5 * 11
 
 
+@pytest.mark.parametrize("how", ["forgotten", "undone"])
+def test_lessons_that_an_undone_merge_saves_keep_their_covariance(copies, how):
+    a, b = copies
+    if how == "forgotten":
+        a.change(lambda model: model.without(model.views))
+    else:
+        a.undo()
+    rename(b, "cow", "bull")
+    assert take(b, a).conflicts and not b.model.views
+    b.undo()
+    take(a, b)
+    take(b, a)
+    assert a.model.views == b.model.views == {"bull": 12}
+    assert a.model.learner.freedom == b.model.learner.freedom == 3 * 11
+
+
+def test_a_fleet_that_forgets_its_last_category_keeps_no_covariance(copies):
+    a, b = copies
+    a.change(lambda model: model.without(model.views))
+    assert not take(a, b).changed
+    take(b, a)
+    assert b"scatter" not in a.content + b.content
+
+
 def test_undoing_a_merge_takes_no_side_where_only_others_disagree(copies, tmp_path):
     (a, b), c = copies, ModelStore(shutil.copytree(copies[0].folder, tmp_path / "c"))
     rename(a, "cow", "bull")

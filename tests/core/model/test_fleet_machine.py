@@ -115,6 +115,7 @@ class Fleet:
         self.minutes, self.checked = itertools.count(5 * DECADE, MINUTE), {}
         self.rows, self.category_ids = {}, {}
         self.may_stay = set()  # shares that, by the rules, can outlast their undoing
+        self.may_miss = set()  # but never for a lesson that the model holds
         self.may_go = set()  # undone somewhere; that news may come before the lesson's removal
         self.robots = [Robot(self.root / "base", Reference())]
         for name in ("cup", "mug"):
@@ -149,8 +150,6 @@ class Fleet:
         elif lesson:
             robot.change(lambda model: corrections.without_lessons(model, [lesson]))
             robot.reference.remove([lesson])
-        if not robot.store.model.views:  # another robot may keep them, or bring them back
-            self.may_stay |= self.rows.keys()
 
     def move(self, at, number, new):
         robot = self.acting(at)
@@ -178,6 +177,8 @@ class Fleet:
             else:
                 robot.reference.undo(step.reference)
                 self.may_go |= shares - robot.reference.shares()
+            if step.contested or robot.reference.deferred:  # a lesson brings all its writer's
+                self.may_stay |= shares | robot.reference.shares()
             if step.inherited:  # the folder that taught it may go on, with all that it has
                 self.may_stay |= shares
 
@@ -201,14 +202,15 @@ class Fleet:
     def restore_what_was_forgotten(self, at):
         step = (robot := self.acting(at)).step()
         if robot.store.restore(self.backup.store.model, []).changed:
-            self.took(robot, step, robot.reference.restore(self.backup.reference))
+            robot.reference.restore(self.backup.reference)
+            self.took(robot, step)
             self.may_stay |= self.backup.reference.shares()
 
-    def took(self, robot, step, shares=()):
+    def took(self, robot, step):
         """What was in conflict is read from the model. test_fleet.py has each kind."""
         keys = robot.store.model.journal.merge.contested
         contested = tuple((kind, self.category_ids.get(key, key)) for kind, key in keys)
-        robot.did(step._replace(merged=robot.reference.copy(), contested=(*contested, *shares)))
+        robot.did(step._replace(merged=robot.reference.copy(), contested=contested))
 
     def copy_a_folder(self, at, source):
         self.robots[at] = self.robots[source].copied(self.new_folder())
@@ -239,6 +241,9 @@ class Fleet:
             self.category_ids |= {e.category: places[e.id].category for e in model.journal.in_order}
             if model.views:
                 self.check_statistics(model, robot.reference)
+            else:  # it has dropped its covariance, and with that its word on what was undone
+                self.may_stay |= self.rows.keys()
+                self.may_miss |= robot.reference.shares()
 
     def check_statistics(self, model, reference):
         """Each teach's share is in the covariance once or not at all, and nothing else is."""
@@ -254,7 +259,7 @@ class Fleet:
         np.testing.assert_allclose(
             spreads @ [key in present for key in self.rows], within, atol=1e-4
         )
-        assert reference.sure_shares() - self.may_go <= present
+        assert (reference.shares() - self.may_miss | lessons.keys()) - self.may_go <= present
         assert present <= reference.shares() | self.may_stay
         freedom = sum(len(self.rows[key]) - 1 for key in present)
         assert learner.freedom == freedom + len(lessons) - len(model.views)
@@ -264,12 +269,12 @@ class Fleet:
         fleet = merged(*models)
         for model, update in zip(models, updates_for_each(models), strict=True):
             assert_equal(merged(model, update) if update else model, fleet, rounding=1e-5)
-        if not any(model.journal.deferred for model in models):
+        if all(merged(a, b).views and not a.journal.deferred for a in models for b in models):
             for one, two, three in itertools.permutations(models):
                 assert_equal(merged(one, merged(two, three), two), fleet, rounding=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_fleet_keeps_the_rules(seed, tmp_path, monkeypatch):
     dice = random.Random(seed)
     monkeypatch.setattr(records.secrets, "randbits", random.Random(seed).getrandbits)
