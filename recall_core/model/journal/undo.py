@@ -14,7 +14,8 @@ from recall_core.model.journal.union import deferring, union, with_shares
 def undone(now: Journal, before: Journal) -> Journal:
     """A journal that teaches what `before` did, which is one change older than `now`."""
     if now.merge is None:
-        result = _compensated(now, before, _changed(now, before) & now.stamps.keys())
+        dropped = {("scatter", writer) for writer in before.scatters.keys() - now.scatters.keys()}
+        result = _compensated(now, before, _changed(now, before) - dropped)
     else:
         result = _merge_reverted(now, before, now.merge)
     # The very same numbers, though a scatter may have been factored or dropped since.

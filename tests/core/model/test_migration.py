@@ -13,6 +13,7 @@ from made_up import features, model_of, sequence
 from recall_core import StoreError
 from recall_core.model import corrections
 from recall_core.model.formats import format4, model_file
+from recall_core.model.journal.undo import undone
 from recall_core.model.store import MODEL_FILE, ModelStore
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -85,6 +86,18 @@ def test_copies_that_parted_under_an_older_format_are_named(tmp_path, edit):
     a, b = copy_of(1, tmp_path / "a"), as_the_older_release_would(copy_of(1, tmp_path / "b"), edit)
     assert "cannot be untangled" in a.take([b.model]).warnings[0]
     assert not a.take([b.model]).changed
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda model: model.taught(sequence(["mug"], seed=1)), lambda model: model.without(["mug"])],
+)
+def test_a_change_that_an_older_release_made_is_undone_whole(tmp_path, edit):
+    before = copy_of(1, tmp_path / "a").model
+    now = as_the_older_release_would(copy_of(1, tmp_path / "b"), edit).model
+    back = before.following(undone(now.journal, before.journal))
+    assert back.views == before.views
+    np.testing.assert_equal(back.learner.tensors(), before.learner.tensors())
 
 
 def test_format_3_gives_what_it_gave_when_it_was_written(tmp_path):
