@@ -129,6 +129,8 @@ def export(
 ) -> None:
     """Write a backbone folder for a robot without a network."""
     copy_backbone(import_backbone(backbone), folder)
-    if finder := backbone == DEFAULT_BACKBONE if finder is None else finder:
+    if finder is None:
+        finder = backbone == DEFAULT_BACKBONE
+    if finder:
         copy_finder(folder)
     print(f"exported {backbone}{' and the finder' * finder} to {folder}")

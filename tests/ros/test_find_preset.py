@@ -1,4 +1,4 @@
-"""`preset:=find` through the real graph: taught by showing, and found on another day."""
+"""The default preset through the real graph: taught by showing, and found on another day."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""`preset:=find` from a phone on the network. Each test goes on from the one before."""
+"""The default preset from a phone on the network. Each test goes on from the one before."""
 
 import re
 
