@@ -1,6 +1,11 @@
 """Everything that a caller can get wrong, or that the machine can refuse."""
 
+import logging
 from collections.abc import Collection
+
+OUT_OF_MEMORY = "there is not enough memory"
+# Names each photo that the work goes on without.
+left_out_log = logging.getLogger("recall_core.left_out")
 
 
 class RecallError(Exception):

@@ -1,6 +1,7 @@
 """Backbone, learner and store as one object."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
@@ -23,7 +24,7 @@ from recall_core.networks.finder.files import holds_finder
 from recall_core.perception.finders.objects.finder import ObjectFinder
 from recall_core.perception.pipeline import objects_in
 from recall_core.sightings import USUAL_OBJECTS, Sighting, sightings_of
-from recall_core.teaching.inputs import Photo
+from recall_core.teaching.inputs import Photo, warn_left_out
 from recall_core.teaching.lesson import Lesson
 from recall_core.teaching.photos import CROPS, WHOLE, crops_of, views_of
 from recall_core.teaching.preview import Preview
@@ -154,9 +155,10 @@ class Recognizer:
         >>> [lesson.name for lesson in recognizer.teach({"spoons": photos["spoons"]})]
         ['spoons']
         """
-        teacher = self._teacher(self._sequence(images, crop, progress))
+        sequence, left_out = self._sequence(images, crop, progress)
         refuse = Refuse.ALL if careful else Refuse.NONE
-        return teacher.learn(refuse=refuse, progress=progress).lessons
+        lessons = self._teacher(sequence).learn(refuse=refuse, progress=progress).lessons
+        return [replace(each, left_out=left_out[each.name]) for each in lessons]
 
     def preview(self, images: Mapping[str, Iterable[Rgb]], *, crop: str = "none") -> list[Preview]:
         """What speaks against teaching these, for each name. Nothing changes.
@@ -169,7 +171,9 @@ class Recognizer:
         >>> preview.most_like, preview.doubtful
         ('book', True)
         """
-        return self._teacher(self._sequence(images, crop, no_progress)).preview()
+        sequence, left_out = self._sequence(images, crop, no_progress)
+        previews = self._teacher(sequence).preview()
+        return [replace(each, left_out=left_out[each.name]) for each in previews]
 
     def not_this(
         self, images: Iterable[Rgb], name: str = "", *, crop: str = "none"
@@ -186,7 +190,7 @@ class Recognizer:
         ('book', True)
         """
         views = partial(self._views, "the look-alike", images, crop)
-        return Teacher(self._store).rule_out(name, lambda _, progress: views(progress)).lesson
+        return Teacher(self._store).rule_out(name, lambda _, progress: views(progress)[0]).lesson
 
     def lessons(self, name: str = "") -> list[LessonRecord]:
         """What was taught when, the oldest first.
@@ -403,15 +407,27 @@ class Recognizer:
 
     def _sequence(
         self, images: Mapping[str, Iterable[Rgb]], crop: str, progress: Progress
-    ) -> dict[str, Views]:
+    ) -> tuple[dict[str, Views], dict[str, dict[int, str]]]:
         named = zip(self._model.teachable(names_of(images)), images.values(), strict=True)
-        return {name: self._views(name, shown, crop, progress) for name, shown in named}
+        got = {name: self._views(name, shown, crop, progress) for name, shown in named}
+        return {name: got[name][0] for name in got}, {name: got[name][1] for name in got}
 
-    def _views(self, name: str, images: Iterable[Rgb], crop: str, progress: Progress) -> Views:
+    def _views(
+        self, name: str, images: Iterable[Rgb], crop: str, progress: Progress
+    ) -> tuple[Views, dict[int, str]]:
+        """With why each image that is left out is, by its index."""
+
+        def leave_out(photo: Photo, reason: str) -> None:
+            warn_left_out(photo, reason)
+            reasons[int(photo.title)] = reason
+
+        reasons: dict[int, str] = {}
         check_choice("crop", crop, CROPS)
         networks = None if crop == WHOLE else local_networks(self._finder(), self._engine)
-        photos = (Photo(name, image) for image in checked_images(images))
-        return views_of(crops_of(name, photos, networks, progress), self._engine)
+        numbered = enumerate(checked_images(images))
+        photos = (Photo(str(n), image, source=f"image {n} of {name!r}") for n, image in numbered)
+        crops = crops_of(name, photos, networks, progress, left_out=leave_out)
+        return views_of(crops, self._engine), dict(sorted(reasons.items()))
 
 
 def recognizer_for(

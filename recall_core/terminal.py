@@ -6,18 +6,20 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from typing import TypeVar
 
 import rich.progress
 import typer
 from rich.console import Console
 
-from recall_core.errors import RecallError
+from recall_core.errors import OUT_OF_MEMORY, RecallError, left_out_log
 from recall_core.paths import shortened
 
 Item = TypeVar("Item")
 
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+SOME_LEFT_OUT = 3  # an exit code; 1 is an error, and 2 a wrong command line
 
 # Markup and emoji are off, so that names and paths stay text.
 results = Console(markup=False, emoji=False, highlight=False)
@@ -53,6 +55,23 @@ def run(app: typer.Typer) -> None:
     except (RecallError, OSError) as error:
         messages.print(f"error: {error if isinstance(error, RecallError) else _refusal(error)}")
         sys.exit(1)
+    except MemoryError:
+        messages.print(f"error: {OUT_OF_MEMORY}")
+        sys.exit(1)
+
+
+@contextmanager
+def telling_of_left_out() -> Iterator[None]:
+    """For a command that changes a model. Unlike after an error, it must not simply be repeated."""
+    noted = BufferingHandler(sys.maxsize)
+    left_out_log.addHandler(noted)
+    try:
+        yield
+    finally:
+        left_out_log.removeHandler(noted)
+    if noted.buffer:
+        messages.print("warning: this was done without the photos that are named above")
+        raise typer.Exit(SOME_LEFT_OUT)
 
 
 def _flush() -> None:

@@ -15,6 +15,7 @@ app = terminal.new_app()
 
 
 @app.command()
+@terminal.telling_of_left_out()
 def calibrate(
     folder: Annotated[Path, Argument(help="Holds one folder per taught or untaught thing.")],
     false_alarms: Annotated[

@@ -20,6 +20,7 @@ app = terminal.new_app()
 
 
 @app.command()
+@terminal.telling_of_left_out()
 def teach(
     folder: Annotated[Path, Argument(help="One folder of images or videos per category.")],
     name: Annotated[str | None, Option(help="Teach all of FOLDER as this one category.")] = None,

@@ -37,7 +37,7 @@ from recall_core.recognizer import Recognizer, engine_for, finder_for, recognize
 from recall_core.teaching.inputs import Input, Photo, inputs_at, marked_inputs
 from recall_core.teaching.photos import CROPS, WHOLE, crops_of
 from recall_core.teaching.showing import local_networks
-from recall_core.terminal import Bars, progress_bars
+from recall_core.terminal import Bars, progress_bars, telling_of_left_out
 
 CropOption = Annotated[
     str, Option(help="none, or objects to cut out the object that is shown or in common.")
@@ -45,6 +45,7 @@ CropOption = Annotated[
 OutOption = Annotated[Path | None, Option(metavar="DIR", help="Draw what was taken.")]
 
 
+@telling_of_left_out()
 def teach(
     folder: Annotated[
         Path,
@@ -70,7 +71,10 @@ def teach(
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
 ) -> None:
-    """Learn one sequence of categories from photos, a video or boxes."""
+    """Learn one sequence of categories from photos, a video or boxes.
+
+    Exits with 3 if it has done so without some of the photos.
+    """
     check_choice("--crop", crop, CROPS)
     # With a name, a folder is photos of that one thing, whatever else lies in it.
     coco = None if name is not None and folder.is_dir() else coco_file_at(folder)
@@ -94,6 +98,7 @@ def teach(
         print(line)
 
 
+@telling_of_left_out()
 def not_this(
     path: Annotated[Path, Argument(help="A photo, a folder of them, or a video, of one thing.")],
     model: ModelOption,
@@ -122,6 +127,7 @@ def not_this(
     print(lesson)
 
 
+@telling_of_left_out()
 def calibrate(
     model: ModelOption,
     data: Annotated[Path | None, Argument(help=PHOTOS_HELP)] = None,

@@ -66,7 +66,9 @@ class Drafts:
         self._check_teachable(name)
         thumbnails, networks = Thumbnails(), self._robot.networks(job) if finding else None
         photos = map(thumbnails.add, photos_in(files, job.progress, thumbnails.add_unreadable))
-        crops = crops_of(name, photos, networks, job.progress, thumbnails.mark_taken)
+        crops = crops_of(
+            name, photos, networks, job.progress, thumbnails.mark_taken, thumbnails.mark_left_out
+        )
         try:
             self._robot.add_photos(name, crops, job)
         except UnclearObjectError:

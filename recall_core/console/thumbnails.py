@@ -12,11 +12,12 @@ class Shot(TypedDict):
     image: str  # a data URL; empty for a file that cannot be read
     caption: str
     taken: bool
+    reason: str  # why it is left out
     box: Shares | None  # what was taken of it; None for all or nothing
 
 
 def shot_of(image: Rgb, caption: str = "", taken: bool = True) -> Shot:
-    return Shot(image=thumbnail_url(image), caption=caption, taken=taken, box=None)
+    return Shot(image=thumbnail_url(image), caption=caption, taken=taken, reason="", box=None)
 
 
 class Thumbnails:
@@ -30,7 +31,10 @@ class Thumbnails:
         return photo
 
     def add_unreadable(self, caption: str) -> None:
-        self.shots[caption] = Shot(image="", caption=caption, taken=False, box=None)
+        self.shots[caption] = Shot(image="", caption=caption, taken=False, reason="", box=None)
+
+    def mark_left_out(self, photo: Photo, reason: str) -> None:
+        self.shots[photo.title]["reason"] = reason
 
     def mark_taken(self, photo: Photo) -> None:
         shot = self.shots[photo.title]

@@ -1,7 +1,6 @@
 """Scenes whose objects are boxed and named in a COCO file."""
 
 import json
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,14 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError, LimitError
+from recall_core.errors import InvalidInputError, LimitError, left_out_log
 from recall_core.geometry.boxes import Box
 from recall_core.media.images import find_images, read_images, visible_entries
 from recall_core.names import clean_name
 
 MAX_FILE_BYTES = 500 * 10**6
-
-log = logging.getLogger(__name__)
 
 
 class Marked(NamedTuple):
@@ -83,7 +80,7 @@ def read_scenes(scenes: Iterable[MarkedScene]) -> Iterator[tuple[MarkedScene, Rg
             if scene.size in (None, size := image.shape[1::-1]):
                 yield scene, image
             else:
-                log.warning(
+                left_out_log.warning(
                     "%s is %s pixels, but its boxes are for %s", scene.path, size, scene.size
                 )
 

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
-from recall_core.errors import InvalidInputError, LimitError
+from recall_core.errors import OUT_OF_MEMORY, InvalidInputError, LimitError
 from recall_core.media.tones import eight_bit
 
 MAX_PIXELS, MAX_GIF_FRAMES = 128_000_000, 1000
 JPEG_END = b"\xff\xd9"
+# The most that a decoder needs: for each pixel, and for its threads.
+PIXEL_BYTES, DECODER_BYTES = 24, 2**26
 UNREADABLE = "the image is corrupt or in an unsupported format"
 # Pillow knows more, such as PostScript, for which it would start another program.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "PPM", "JPEG2000", "SUN", "HEIF", "AVIF")
@@ -27,6 +29,23 @@ register_heif_opener(thumbnails=False, depth_images=False)
 def check_pixels(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise LimitError(f"an image may have {MAX_PIXELS} pixels, not {width} x {height}")
+
+
+@contextmanager
+def memory_told() -> Iterator[None]:
+    """Running out of memory becomes one of our errors, so that it is told with the file's name."""
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        raise LimitError(f"{OUT_OF_MEMORY} to decode it; free some, or make it smaller") from error
+
+
+@memory_told()
+def check_memory(pixels: int) -> None:
+    """Once a decoder has failed: most of them report a lack of memory as damage to the file."""
+    np.empty(DECODER_BYTES + PIXEL_BYTES * min(pixels, MAX_PIXELS), np.uint8)  # never touched
 
 
 def decode_pixels(encoded: bytes | memoryview) -> NDArray[Any]:
@@ -49,16 +68,22 @@ def gif_frames(encoded: bytes) -> Iterator[NDArray[np.uint8]]:
 
 @contextmanager
 def _opened(encoded: bytes | memoryview) -> Iterator[Image.Image]:
+    pixels = MAX_PIXELS // 3  # until the header is read, for which WebP takes 8 bytes a pixel
     try:
-        Image.init()
-        image = Image.open(io.BytesIO(encoded), formats=[f for f in FORMATS if f in Image.OPEN])
-        check_pixels(*image.size)  # a small file can unfold to gigabytes
-        yield image
+        with memory_told():
+            Image.init()
+            formats = [name for name in FORMATS if name in Image.OPEN]
+            image = Image.open(io.BytesIO(encoded), formats=formats)
+            check_pixels(*image.size)  # a small file can unfold to gigabytes
+            pixels = image.width * image.height
+            yield image
     except InvalidInputError:
         raise
     except Image.DecompressionBombError as error:
         raise LimitError(f"an image may have {MAX_PIXELS} pixels, and this has more") from error
     except Exception as error:  # each format's decoder raises its own
+        if not isinstance(error, Image.UnidentifiedImageError):
+            check_memory(pixels)
         raise InvalidInputError(UNREADABLE) from error
 
 
@@ -73,8 +98,11 @@ def _pixels(image: Image.Image, encoded: bytes | memoryview) -> NDArray[Any]:
     if image.mode in ("RGB", "RGBA") and _may_have_16_bits(image):
         image = _from_16_bit_colour(image, encoded)
     image.load()
-    with suppress(Exception):  # a broken EXIF block is no reason to refuse the picture
+    try:
         ImageOps.exif_transpose(image, in_place=True)
+    except Exception as error:  # a broken EXIF block is no reason to refuse the picture
+        if isinstance(error, MemoryError):
+            raise
     if image.format == "BMP" and image.mode == "RGBA" and not image.getchannel("A").getbbox():
         image = image.convert("RGB")  # its fourth byte is padding
     if image.mode.startswith(("I", "F")):
@@ -100,7 +128,7 @@ def _other_than_srgb(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
 def _by_opencv(encoded: bytes | memoryview, flags: int) -> NDArray[Any]:
     pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
     if pixels is None:
-        raise InvalidInputError(UNREADABLE)
+        raise OSError("OpenCV cannot decode it")
     if pixels.ndim == 2:
         return pixels
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)

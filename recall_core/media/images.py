@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError, LimitError
-from recall_core.media.decoding import check_pixels, decode_pixels, gif_frames
+from recall_core.errors import InvalidInputError, LimitError, left_out_log
+from recall_core.media.decoding import check_pixels, decode_pixels, gif_frames, memory_told
 from recall_core.media.tones import eight_bit, on_grey
 from recall_core.names import clean_name
 
@@ -48,14 +48,16 @@ def checked_images(images: Iterable[Rgb]) -> Iterator[Rgb]:
     return map(_checked_rgb, images)
 
 
+@memory_told()
 def decode_image(encoded: bytes | memoryview) -> Rgb:
     return on_grey(eight_bit(decode_pixels(encoded)))
 
 
-def decode_stills(encoded: bytes) -> Iterable[Rgb]:
+def decode_stills(encoded: bytes) -> Iterator[Rgb]:
     """The image, or every frame of a GIF."""
     is_gif = encoded.startswith(b"GIF")
-    return map(on_grey, gif_frames(encoded)) if is_gif else [decode_image(encoded)]
+    with memory_told():
+        yield from map(on_grey, gif_frames(encoded)) if is_gif else [decode_image(encoded)]
 
 
 def read_image(path: Path) -> Rgb:
@@ -73,7 +75,8 @@ def _content(path: Path) -> Iterator[bytes]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LimitError(f"an image file may have {MAX_FILE_BYTES} bytes")
-        yield path.read_bytes()
+        with memory_told():
+            yield path.read_bytes()
     except (OSError, InvalidInputError) as error:
         raise InvalidInputError(f"cannot read {path}: {error}") from error
 
@@ -84,7 +87,7 @@ def read_images(paths: Iterable[Path]) -> Iterator[tuple[Path, Rgb]]:
         try:
             yield path, read_image(path)
         except InvalidInputError as error:
-            log.warning("%s", error)
+            left_out_log.warning("%s", error)
 
 
 def read_categories(
@@ -129,10 +132,10 @@ def find_categories(
             return {name: images}
         raise InvalidInputError(f"{folder} holds no images")
     categories: dict[str, list[Path]] = {}
-    loose = 0
+    loose = []
     for path in visible_entries(folder):
         if not path.is_dir():
-            loose += path.suffix.lower() in IMAGE_SUFFIXES
+            loose += [path.name] if path.suffix.lower() in IMAGE_SUFFIXES else []
         elif images := find(path, (folder.resolve(),)):
             categories.setdefault(clean_name(path.name), []).extend(images)
         else:
@@ -142,7 +145,7 @@ def find_categories(
             f"{folder} has no subfolders with images; to teach it as one category, give a name"
         )
     if loose:
-        log.warning("%d images directly in %s belong to no category", loose, folder)
+        left_out_log.warning("directly in %s, and so of no category: %s", folder, ", ".join(loose))
     return categories
 
 

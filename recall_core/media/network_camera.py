@@ -12,7 +12,7 @@ from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 import av
 
 from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError, TimedOutError
+from recall_core.errors import InvalidInputError, LimitError, TimedOutError
 from recall_core.media.videos import container_of, decoded, frame_rate, upright, video_stream
 from recall_core.urls import without_password
 
@@ -88,6 +88,8 @@ class NetworkCamera:
                     return
             if not count:
                 problem = "sent what cannot be decoded"
+        except (MemoryError, LimitError):
+            problem = "sends pictures that there is not enough memory for"
         except av.FFmpegError as error:
             problem = self._why_silent(error)
         finally:

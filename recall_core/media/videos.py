@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
@@ -13,8 +13,8 @@ import numpy as np
 from av.container import InputContainer
 
 from recall_core.arrays import Progress, Rgb, no_progress
-from recall_core.errors import InvalidInputError
-from recall_core.media.decoding import check_pixels
+from recall_core.errors import InvalidInputError, LimitError
+from recall_core.media.decoding import check_memory, check_pixels, memory_told
 from recall_core.media.images import VIDEO_SUFFIXES
 
 Stamped = TypeVar("Stamped", bound="av.Packet[Any] | av.VideoFrame")
@@ -58,10 +58,11 @@ def frame_rate(stream: av.VideoStream) -> float:
 def decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     """A damaged frame is left out."""
     for packet in _packets(stream):
-        with suppress(av.FFmpegError):
+        with _unless_damaged(stream):
             yield from stream.decode(packet)
 
 
+@memory_told()
 def upright(frame: av.VideoFrame) -> Rgb:
     check_pixels(frame.width, frame.height)
     image = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
@@ -131,10 +132,13 @@ class Video:
         options = NOTHING_ELSE if isinstance(source, Path) else ONLY_FROM_PHONES
         try:
             with (
+                memory_told(),
                 source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file,
                 video_stream(file, options) as stream,
             ):
                 yield stream
+        except LimitError as error:
+            raise LimitError(f"cannot read {self._name}: {error}") from error
         except PermissionError as error:
             raise InvalidInputError(f"cannot read {self._name}: {error.strerror}") from error
         except (av.FFmpegError, OSError) as error:
@@ -145,5 +149,13 @@ class Video:
 
 def _packets(stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
     """Up to where the file is cut off, or the connection fails."""
-    with suppress(av.FFmpegError):
+    with _unless_damaged(stream):
         yield from container_of(stream).demux(stream)
+
+
+@contextmanager
+def _unless_damaged(stream: av.VideoStream) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError:
+        check_memory(stream.width * stream.height)

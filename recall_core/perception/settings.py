@@ -164,10 +164,17 @@ class Capturing:
 
 
 class Showing:
-    """The same in photos and videos. Set by hand, and tried on the desk video."""
+    """The same in photos and videos. Fitted on the teaching photos of seven of the pantry's
+    products, and checked on the other seven, on DreamBooth and on the desk video.
+    """
 
     MOVED_IN = 0.3  # of the pictures, for them to show a thing in motion
+    SURE_RATING = 1.0  # above it, a box is considered even if it seems a part or a loose double
+    PART_WEIGHT = 0.25  # of a box inside a likelier one
     # How many of a picture's objects are described, and down to what share of the best's weight.
     OPTIONS, MOVING_OPTIONS = (5, 0.1), (2, 0.4)
+    WEIGHT_SAY = 0.3  # the power of a box's weight, beside its likeness
     LIKENESS_SPAN = 0.3  # below the cosine of one object's frames, things have nothing in common
-    LEAST_LIKENESS = 0.35
+    LEAST_LIKENESS = 0.45
+    # Less will do where no other object has that share of the weight, so that none can be meant.
+    LEAST_LONE_LIKENESS, LONE_SHARE = 0.2, 0.33

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall_core.arrays import Rgb
-from recall_core.errors import InvalidInputError
+from recall_core.errors import InvalidInputError, left_out_log
 from recall_core.geometry.boxes import Box
 from recall_core.media.coco import MarkedScene, read_scenes
 from recall_core.media.images import find_categories, images_or_videos, read_stills
@@ -24,6 +24,17 @@ class Photo(NamedTuple):
     title: str
     image: Rgb
     boxes: Sequence[Box] = ()  # what to teach of it; none for all of it
+    source: str = ""  # what a message calls it, if not by its title
+    is_frame: bool = False
+
+
+LeaveOut = Callable[[Photo, str], None]  # hears of a photo that is not used, and why
+
+
+def warn_left_out(photo: Photo, reason: str) -> None:
+    """Nobody chose a video's frames one by one, so to lose some is no failure."""
+    told = log if photo.is_frame else left_out_log
+    told.warning("left out %s: %s", photo.source or photo.title, reason)
 
 
 Count = Callable[[str, Iterable[Any], int | None], Iterable[Any]]  # passes items on
@@ -51,14 +62,17 @@ def _photos(paths: list[Path], total: int, count: Count) -> Iterator[Photo]:
             if is_video(path):
                 yield from _frames(path, Video(path), count)
             else:
-                yield from (Photo(path.stem, image) for image in read_stills(path))
+                is_gif = path.suffix.lower() == ".gif"
+                for number, image in enumerate(read_stills(path), 1):
+                    source = f"frame {number} of {path}" if is_gif else str(path)
+                    yield Photo(path.stem, image, source=source, is_frame=is_gif)
         except InvalidInputError as error:
-            log.warning("%s", error)
+            left_out_log.warning("%s", error)
 
 
 def _frames(path: Path, video: Video, count: Count) -> Iterator[Photo]:
     for seconds, image in count("frames", video.sample(MAX_PICTURES), None):
-        yield Photo(f"{path.stem}-{seconds:07.2f}s", image)
+        yield Photo(f"{path.stem}-{seconds:07.2f}s", image, (), f"{path} at {seconds:.2f} s", True)
 
 
 def marked_inputs(scenes: list[MarkedScene], only: str | None) -> dict[str, Input]:
@@ -78,6 +92,6 @@ def _marked(name: str, scenes: list[MarkedScene], total: int, count: Count) -> I
         own = [each.box for each in scene.objects if each.name == name and not each.crowd]
         inside = [box for box in map(Box.whole(image).intersection, own) if box.area]
         if len(inside) < len(own):
-            log.warning("a box of %r lies outside %s", name, scene.path)
+            left_out_log.warning("a box of %r lies outside %s", name, scene.path)
         if inside:
             yield Photo(scene.path.stem, image, inside)

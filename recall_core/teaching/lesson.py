@@ -1,7 +1,7 @@
 """What to tell the teacher about a category that was just learned."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
@@ -29,6 +29,7 @@ class Lesson:
         similarity: To that one, from 0 to 1.
         confusable: Whether the two will often be mixed up.
         doubts: A sentence for each reason to think that the teach was a mistake.
+        left_out: With `crop="objects"`, why each image was not used, by its index.
 
     >>> [lesson] = recognizer.teach({"novel": photos["book"]})
     >>> lesson.most_like, lesson.confusable
@@ -41,10 +42,15 @@ class Lesson:
     similarity: float
     confusable: bool
     doubts: tuple[str, ...] = ()
+    left_out: Mapping[int, str] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
-        text = f"learned {self.name!r} from {self.views} view(s)"
+        text = f"learned {self.name!r} from {self.views} view(s){without(self.left_out)}"
         return f"{text}. {' '.join(self.doubts)}" if self.doubts else text
+
+
+def without(left_out: Mapping[int, str]) -> str:
+    return "".join(f", without image {index} ({reason})" for index, reason in left_out.items())
 
 
 def describe_lessons(

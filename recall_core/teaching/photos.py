@@ -9,7 +9,7 @@ from recall_core.media.crops import cut_out
 from recall_core.media.images import checked_images
 from recall_core.model.views import MIN_DISTINCT, Views
 from recall_core.networks.backbones.engine import Engine
-from recall_core.teaching.inputs import Photo
+from recall_core.teaching.inputs import LeaveOut, Photo, warn_left_out
 from recall_core.teaching.showing import Networks, shown_object
 
 WHOLE = "none"
@@ -22,12 +22,13 @@ def crops_of(
     networks: Networks | None,
     progress: Progress = no_progress,
     taken: Callable[[Photo], None] = lambda _: None,
+    left_out: LeaveOut = warn_left_out,
 ) -> Iterator[Rgb]:
     """Each photo whole, or its boxes. With `networks`, the object that the photos show.
 
     `taken` hears of each photo that is used, with the boxes that are.
     """
-    for photo in shown_object(name, photos, networks, progress) if networks else photos:
+    for photo in shown_object(name, photos, networks, progress, left_out) if networks else photos:
         taken(photo)
         yield from [cut_out(photo.image, box) for box in photo.boxes] or [photo.image]
 

@@ -5,7 +5,7 @@ docs/methods.md says how the bounds were chosen.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from recall_core.model.vetoes import ALL
 from recall_core.model.views import Views
 from recall_core.names import clean_names, other_spellings
 from recall_core.networks.backbones.catalogue import traits_of
-from recall_core.teaching.lesson import Lesson, by_name, describe_lessons
+from recall_core.teaching.lesson import Lesson, by_name, describe_lessons, without
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Preview:
             name.
         confused_with: The other category that they would be easily confused with, or empty.
         doubts: A sentence for each reason to think again.
+        left_out: With `crop="objects"`, why each image was not used, by its index.
 
     >>> [preview] = recognizer.preview({"book": [new_photo]})
     >>> preview.known, preview.doubts
@@ -50,6 +51,7 @@ class Preview:
     agreement: float | None
     confused_with: str
     doubts: tuple[str, ...]
+    left_out: Mapping[int, str] = field(default_factory=dict, hash=False)
 
     @property
     def doubtful(self) -> bool:
@@ -61,7 +63,7 @@ class Preview:
         return bool(self.doubts)
 
     def __str__(self) -> str:
-        text = f"{self.name!r}: {self.views} view(s)"
+        text = f"{self.name!r}: {self.views} view(s){without(self.left_out)}"
         if self.most_like:
             now = "known as" if self.known else "unknown, and most like"
             text += f", now {now} {self.most_like!r} ({self.score:.2f})"

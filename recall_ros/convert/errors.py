@@ -24,6 +24,7 @@ CODES: dict[type[Exception], int] = {
     errors.TransformError: ErrorCode.NO_TRANSFORM,
     NotReadyError: ErrorCode.NOT_READY,
     CanceledError: ErrorCode.CANCELED,
+    MemoryError: ErrorCode.OVER_LIMIT,
 }
 
 

@@ -24,14 +24,15 @@ def lesson_of(message: msg.LessonRecord) -> LessonRecord:
 
 def preview_message(preview: Preview) -> msg.Preview:
     return msg.Preview(
-        **_without(preview, "agreement"),
+        **_without(preview, "agreement", "left_out"),
         has_agreement=preview.agreement is not None,
         agreement=preview.agreement or 0.0,
     )
 
 
 def preview_of(message: msg.Preview) -> Preview:
-    return _read(Preview, message, agreement=message.agreement if message.has_agreement else None)
+    agreement = message.agreement if message.has_agreement else None
+    return _read(Preview, message, agreement=agreement, left_out={})
 
 
 def report_message(report: MergeReport) -> msg.MergeReport:
@@ -47,8 +48,8 @@ def report_of(message: msg.MergeReport) -> MergeReport:
     return _read(MergeReport, message, renamed=renamed)
 
 
-def _without(result: Result, name: str) -> dict[str, Any]:
-    plain = {key: value for key, value in vars(result).items() if key != name}
+def _without(result: Result, *names: str) -> dict[str, Any]:
+    plain = {key: value for key, value in vars(result).items() if key not in names}
     return {key: list(value) if isinstance(value, tuple) else value for key, value in plain.items()}
 
 

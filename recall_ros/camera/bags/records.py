@@ -16,7 +16,7 @@ from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
 from rosbags.typesys import Stores, get_typestore
 
-from recall_core.errors import InvalidInputError, LimitError, one_line
+from recall_core.errors import OUT_OF_MEMORY, InvalidInputError, LimitError, one_line
 from recall_ros.camera.bags.files import NAME
 from recall_ros.convert.encodings.transports import ZSTD, zstd
 
@@ -74,6 +74,8 @@ def read(
                     yield Record(_topic(connection), connection.msgtype, time, data, form == "bag")
     except InvalidInputError as error:
         warn(f"cannot read {path}: {error}")
+    except MemoryError:
+        warn(f"cannot read {path}: {OUT_OF_MEMORY}")
     except Exception as error:  # each format and decompressor has its own
         cause = one_line(error.__cause__ or error).rstrip(".")
         repair = REPAIRS[form].format(typed)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message
 
-from recall_core.errors import InvalidInputError
+from recall_core.errors import OUT_OF_MEMORY, InvalidInputError
 from recall_ros.base.workers import check_stopped
 from recall_ros.camera.bags.choosing import Stream, choose
 from recall_ros.camera.bags.files import bag_files
@@ -89,9 +89,11 @@ class Replay(Iterator[Event]):
     def _message(self, record: Record) -> Any:
         try:
             return deserialize_message(record.cdr(), self._types[record.type])
+        except MemoryError:
+            self._warn_once(f"{OUT_OF_MEMORY} for messages on {record.topic}, which are left out")
         except Exception:  # each library has its own
             self._warn_once(f"messages on {record.topic} are no valid {record.type}, and left out")
-            return None
+        return None
 
     def _warn_once(self, problem: str) -> None:
         if problem not in self._problems:

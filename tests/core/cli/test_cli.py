@@ -26,7 +26,7 @@ def folder(tmp_path_factory, photos):
 
 @pytest.fixture(scope="module")
 def taught(folder):
-    return recall("teach", folder / "train", "--model", folder / "model", RESNET)
+    return recall("teach", folder / "train", "--model", folder / "model", RESNET, left_out=True)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_teach_reports_progress_and_names_only_the_broken_file(taught):
     assert sorted(taught.stdout.splitlines()) == sorted(
         f"learned {name!r} from 3 view(s)" for name in NAMES
     )
-    [warning] = [line for line in taught.stderr.splitlines() if line.startswith("warning")]
+    warning, _ = [line for line in taught.stderr.splitlines() if line.startswith("warning")]
     assert "broken.jpg" in warning
     assert "7/7" in taught.stderr
     assert "resnet50-s34 runs on " in taught.stderr
@@ -80,7 +80,7 @@ def test_managing_a_model(model, tmp_path):
 def test_a_paper_variant_needs_torch_only_to_learn(folder, tmp_path):
     teach = ["teach", folder / "train", "--model", tmp_path, "--method", "recall-var"]
     assert "`train` extra" in recall(*teach, without="torch", ok=False).stderr
-    run(*teach)
+    run(*teach, left_out=True)
     done = recall("classify", folder / "test", "--json", "--model", tmp_path, without="torch")
     assert [row["label"] for row in rows(done)] == sorted(list(NAMES) * 3)
 

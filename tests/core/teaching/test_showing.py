@@ -8,10 +8,14 @@ from real_data import dataset
 
 from recall_core import InvalidInputError
 from recall_core.geometry.boxes import Box
+from recall_core.media.coco import read_coco
+from recall_core.media.crops import cut_out
 from recall_core.media.videos import Video
+from recall_core.model.model import Model
 from recall_core.networks.backbones.engine import Engine
 from recall_core.networks.backbones.preprocess import resize
-from recall_core.teaching.inputs import MAX_PICTURES, Photo
+from recall_core.teaching.inputs import MAX_PICTURES, Photo, marked_inputs
+from recall_core.teaching.photos import views_of
 from recall_core.teaching.showing import _thinned, local_networks, shown_object
 
 
@@ -21,17 +25,24 @@ def numbered(images):
 
 @given(st.integers(0, 300))
 def test_a_stream_of_any_length_is_thinned_evenly(count):
-    thinned = _thinned(numbered([np.zeros((2, 2, 3), np.uint8)] * count))
+    photos, left_out = numbered([np.zeros((2, 2, 3), np.uint8)] * count), []
+    thinned = _thinned(photos, lambda photo, _: left_out.append(int(photo.title)))
     numbers = [int(photo.title) for photo in thinned]
+    assert sorted(numbers + left_out) == list(range(count))
     assert min(count, MAX_PICTURES // 2) <= len(numbers) <= MAX_PICTURES
     assert len(set(np.diff(numbers))) <= 1
     assert not numbers or numbers[-1] >= 0.9 * count - 1
 
 
 @pytest.fixture(scope="module")
-def boxes_in(finder):
+def siglip():
+    return Engine("siglip2-base", "cpu")
+
+
+@pytest.fixture(scope="module")
+def boxes_in(finder, siglip):
     """Gives the shown object's box, by the number of the picture."""
-    networks = local_networks(finder, Engine("siglip2-base", "cpu"))
+    networks = local_networks(finder, siglip)
 
     def search(images):
         return {int(p.title): p.boxes[0] for p in shown_object("it", numbered(images), networks)}
@@ -66,3 +77,22 @@ def test_of_photos_the_thing_that_they_share_is_taken_even_if_it_is_smaller(boxe
     assert boxes_in(pictures[:1])[0].overlap(others[0][1]) > 0.4
     with pytest.raises(InvalidInputError, match="no object in common"):
         boxes_in([pictures[0], *[np.zeros_like(pictures[0])] * 2])
+
+
+def test_of_a_package_the_whole_is_taken_and_from_photos_of_any_place(boxes_in, siglip):
+    marked = marked_inputs(read_coco(dataset("scenes/pantry") / "teach.json"), None)
+    taught, true_crops = {}, {}
+    # A plate is printed on the first, the second has a plain back, and two photos of the third
+    # are from one spot.
+    for name in ("noodles", "pasta", "ketchup"):
+        shown = list(marked[name](lambda _, scenes, __: scenes))
+        taken = boxes_in(photo.image for photo in shown)
+        whole = sum(box.overlap(shown[n].boxes[0]) > 0.6 for n, box in taken.items())
+        assert whole >= 5 - (name == "pasta")  # one of its marked boxes lies beside the bag
+        taught[name] = views_of([cut_out(shown[n].image, box) for n, box in taken.items()], siglip)
+        true_crops[name] = siglip.extract(cut_out(p.image, p.boxes[0]) for p in shown)
+    predictor = Model.empty("analytic", siglip.id).taught(taught).predictor
+    guesses = [
+        (name, g) for name, crops in true_crops.items() for g in predictor.predict(crops, 0.5)
+    ]
+    assert sum(guess.known and guess.label == name for name, guess in guesses) >= 14

@@ -14,7 +14,7 @@ from recall_core.perception.finders.base import Finder, FinderSettings, Look
 from recall_core.perception.finders.objects.merging import merged
 from recall_core.perception.finders.objects.parts import with_parts_marked
 from recall_core.perception.objects import Objects
-from recall_core.perception.settings import Looking
+from recall_core.perception.settings import Looking, Showing
 
 
 class ObjectFinder(Finder):
@@ -62,7 +62,7 @@ class ObjectFinder(Finder):
             if len(looks) == 1 and self.merge(frame, looks):
                 break
         found = self.merge(frame, looks)
-        return found[~found.parts]
+        return found[~found.parts | (found.ratings > Showing.SURE_RATING)]
 
 
 def _inside(found: Objects, image: Rgb) -> Objects:
