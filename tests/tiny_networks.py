@@ -12,16 +12,17 @@ def onnx_file(path, graph):
     return str(path)
 
 
-def squares_file(path, size=32):
-    """It gives the mean colours of 4 x 4 squares."""
-    side = size // 4
-    graph = f"""(float[N, 3, {size}, {size}] pixels) => (float[N, 48] colours) {{
+def squares_file(path, size=32, squares=4):
+    """It gives the mean colours of so many squares each way."""
+    side, width = size // squares, 3 * squares**2
+    graph = f"""(float[N, 3, {size}, {size}] pixels) => (float[N, {width}] colours) {{
         means = AveragePool<kernel_shape=[{side}, {side}], strides=[{side}, {side}]>(pixels)
         colours = Flatten(means)
     }}"""
     return onnx_file(path, graph)
 
 
-def exported_squares(folder, size=32):
-    copy_backbone(import_backbone(squares_file(folder.with_suffix(".onnx"), size)), folder)
+def exported_squares(folder, size=32, squares=4):
+    file = squares_file(folder.with_suffix(".onnx"), size, squares)
+    copy_backbone(import_backbone(file), folder)
     return folder

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from sensor_msgs.msg import Image
 
 from recall_core.arrays import Rgb
-from recall_ros.base.calls import wait_for
+from recall_ros.base.calls import client_of, wait_for
 from recall_ros.client.background_node import BackgroundNode
 from recall_ros.convert.images import from_rgb
 from recall_ros.msg import LabelArray
@@ -59,7 +59,7 @@ class Probe:
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
         if service not in self._clients:
-            self._clients[service] = self.node.create_client(kind, service)
+            self._clients[service] = client_of(self.node, kind, service)
         client = self._clients[service]
         until(client.service_is_ready, service)
         return wait_for(client.call_async(kind.Request(**fields)), 2 * PATIENCE, service)

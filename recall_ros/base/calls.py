@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.qos import QoSProfile
+
 from recall_core.errors import DoubtfulError, InvalidInputError, LimitError, TimedOutError
 from recall_ros.base.workers import wait_until
 from recall_ros.convert.errors import NotReadyError, error_of
@@ -12,12 +14,20 @@ from recall_ros.convert.errors import NotReadyError, error_of
 MAX_VIEWS_PER_REQUEST = 1000
 MAX_TIMEOUT = 3600.0
 DISCOVERY_SECONDS = 5.0
+# For both ends of every service and action. What overflows a queue of the middleware is lost with
+# no word, so it is far deeper than ours, which says BUSY. A client needs it even for one call: its
+# queue also gets the replies to all others. To keep all would let a stuck client block the server.
+CALLS = QoSProfile(depth=5000)
 
 Check = Callable[[], None]  # called while waiting; raises if no reply can come
 
 
 def _no_check() -> None:
     """For a caller who cannot tell whether the other node is still there."""
+
+
+def client_of(node: Any, kind: type, name: str) -> Any:
+    return node.create_client(kind, name, qos_profile=CALLS)
 
 
 def wait_for(future: Any, timeout: float, what: str, check: Check = _no_check) -> Any:

@@ -2,12 +2,12 @@
 
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.action import ActionClient, ActionServer
+from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
@@ -15,7 +15,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from rclpy.task import Future
 
-from recall_core.errors import RecallError
+from recall_core.errors import OUT_OF_MEMORY, RecallError
+from recall_ros.base.calls import CALLS
 from recall_ros.base.diagnostics import Report
 from recall_ros.base.parameters import Parameters, Settings
 from recall_ros.base.workers import Item, Worker, join
@@ -30,9 +31,8 @@ WARNING_INTERVAL = 30.0
 WARNING_LIFETIME = 3.0
 CALL_THREADS = 8
 WAITING_CALLS = 256
-CALLS = QoSProfile(depth=CALL_THREADS + WAITING_CALLS)  # on deactivation all are answered at once
-# For both ends of an action with many goals at once; by default a burst of over ten loses some.
 GOALS = {f"{part}_service_qos_profile": CALLS for part in ("goal", "result", "cancel")}
+FEEDBACK = QoSProfile(depth=64)  # two for each goal that may run
 EXIT_SECONDS = 1.0
 
 Handler = Callable[[Any, Any], None]
@@ -144,6 +144,33 @@ class RecallNode(LifecycleNode, Generic[Settings]):
 
         self.create_service(kind, name, callback, qos_profile=CALLS, callback_group=self.concurrent)
 
+    def serve_goals(
+        self, kind: type, name: str, execute: Callable[[Any], Awaitable[Any]], kept: int = 900
+    ) -> None:
+        """`execute` takes a goal, and gives its result, which is `kept` for so many seconds."""
+
+        async def callback(goal: Any) -> Any:
+            result = await execute(goal)
+            if result.success:
+                goal.succeed()
+            elif result.error_code == ErrorCode.CANCELED:
+                goal.canceled()
+            else:
+                goal.abort()
+            return result
+
+        ActionServer(
+            self,
+            kind,
+            name,
+            callback,
+            callback_group=self.concurrent,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            feedback_pub_qos_profile=FEEDBACK,
+            result_timeout=kept,
+            **GOALS,
+        )
+
     async def answer(self, handler: Handler, request: Any, reply: Any) -> Any:
         """Have `handler` fill `reply`, in one of the threads for calls."""
         executor = self.executor
@@ -198,6 +225,8 @@ class RecallNode(LifecycleNode, Generic[Settings]):
     def _explained(self, error: Exception) -> str:
         if isinstance(error, RecallError):
             return str(error)
+        if isinstance(error, MemoryError):
+            return OUT_OF_MEMORY
         if not self._destroyed:
             self.get_logger().error("".join(traceback.format_exception(error)))
         return f"internal error: {error!r}"
@@ -224,17 +253,6 @@ class RecallNode(LifecycleNode, Generic[Settings]):
         message = DiagnosticArray(status=[report.status(self.get_fully_qualified_name())])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
-
-
-def conclude(goal: Any, result: Any) -> Any:
-    """Give an action's goal the status that its result tells of, and return that result."""
-    if result.success:
-        goal.succeed()
-    elif result.error_code == ErrorCode.CANCELED:
-        goal.canceled()
-    else:
-        goal.abort()
-    return result
 
 
 def destroy_actions(node: Any) -> None:

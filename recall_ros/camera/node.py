@@ -24,7 +24,7 @@ from recall_core.perception.objects import Scene
 from recall_core.urls import without_password
 from recall_ros import msg, srv
 from recall_ros.base import shared_memory
-from recall_ros.base.calls import call, extraction_seconds
+from recall_ros.base.calls import CALLS, call, client_of, extraction_seconds
 from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.node import LATCHED, RESULTS, RecallNode
 from recall_ros.base.process import run
@@ -53,11 +53,11 @@ class CameraNode(RecallNode[CameraSettings]):
         self._backbone = msg.BackboneInfo()
         self._new_stage()
         self._tracks = self.create_publisher(msg.Scene, "tracks", RESULTS)
-        self._extractor = self.create_client(srv.ExtractFeatures, "extract_features")
+        self._extractor = client_of(self, srv.ExtractFeatures, "extract_features")
         self._overlay = Overlay(self)
         self.create_subscription(msg.BackboneInfo, "backbone_info", self._on_backbone, LATCHED)
         self.listen(UInt32MultiArray, "wanted", lambda ids: self._camera.want(ids.data))
-        self.create_service(SetBool, "enable", self._enable)
+        self.create_service(SetBool, "enable", self._enable, qos_profile=CALLS)
         self.serve(srv.FindObjects, "find_objects", self._find_objects)
         self.serve(srv.TakeView, "take_view", self._take_view)
 

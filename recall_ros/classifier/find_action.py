@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from recall_core.errors import BusyError, UnknownCategoryError
 from recall_ros.action import Find
 from recall_ros.base.calls import checked
-from recall_ros.base.node import GOALS, RecallNode, conclude
+from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import ClassifierSettings
 from recall_ros.classifier.goal import Goal
 from recall_ros.classifier.model_follower import NO_MODEL, ModelFollower
@@ -38,17 +36,7 @@ class FindAction:
         self._next_tick: Future | None = None
         self._timer = node.every(TICK_SECONDS, self._tick)
         self._timer.cancel()
-        ActionServer(
-            node,
-            Find,
-            "find",
-            self._execute,
-            callback_group=node.concurrent,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            feedback_pub_qos_profile=QoSProfile(depth=2 * MAX_GOALS),
-            result_timeout=RESULT_SECONDS,
-            **GOALS,
-        )
+        node.serve_goals(Find, "find", self._execute, RESULT_SECONDS)
 
     def stop(self) -> None:
         for goal in self.goals:
@@ -63,7 +51,7 @@ class FindAction:
             result.success = True
         except Exception as error:
             self._node.refuse(result, error)
-        return conclude(handle, result)
+        return result
 
     @contextmanager
     def _admitted(self, request: Find.Goal) -> Iterator[Goal]:

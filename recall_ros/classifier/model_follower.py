@@ -9,16 +9,16 @@ from typing import Any
 from recall_core.errors import TimedOutError
 from recall_core.model.formats.transfer import from_bytes
 from recall_core.model.predictor import Predictor
-from recall_ros.base.calls import call
+from recall_ros.base.calls import call, client_of
 from recall_ros.base.node import LATCHED, RecallNode
 from recall_ros.base.workers import wait_until
 from recall_ros.convert.errors import NotReadyError
-from recall_ros.convert.pieces import download
+from recall_ros.convert.pieces import LARGEST_PIECE, PIECE_BYTES, download
 from recall_ros.msg import ModelInfo
 from recall_ros.srv import GetModel
 
 NO_MODEL = "waiting for the learner's model"
-PIECE_SECONDS = 5.0
+PIECE_SECONDS, USUAL_PIECE_SECONDS = 5.0, 1.0
 ASK_SECONDS = 2.0  # how long a call waits for a learner that may be gone
 PAST_THE_END = 2**62
 
@@ -28,11 +28,11 @@ class ModelFollower:
         self.predictor: Predictor | None = None
         self._fetched = fetched
         self._held = self._offered = ""  # checksums: ours, and the learner's when last asked
-        self._asked_at = 0.0
+        self._asked_at, self._piece_size = 0.0, LARGEST_PIECE
         self._announced: ModelInfo | None = None
         self._followed: ModelInfo | None = None
         self._changed = threading.Condition()
-        self._learner = node.create_client(GetModel, "get_model")
+        self._learner = client_of(node, GetModel, "get_model")
         self._worker = node.worker(self._follow)
         node.create_subscription(ModelInfo, "model_info", self._on_model_info, LATCHED)
         node.every(1.0, self.catch_up)  # a failed fetch is tried again
@@ -77,7 +77,7 @@ class ModelFollower:
         """Only the checksum tells: a folder put back from a backup repeats an id and a version."""
         announced, started = self._announced, time.monotonic()
         try:
-            self._offered = self._piece(PAST_THE_END).sha256
+            self._offered = self._ask(offset=PAST_THE_END).sha256
         finally:
             with self._changed:
                 self._asked_at = started
@@ -92,4 +92,13 @@ class ModelFollower:
             self._changed.notify_all()
 
     def _piece(self, offset: int) -> GetModel.Response:
-        return call(self._learner, GetModel.Request(offset=offset), PIECE_SECONDS)
+        """As large as the link carries in good time, since each round trip waits for both nodes."""
+        size, started = self._piece_size, time.monotonic()
+        self._piece_size = PIECE_BYTES  # unless this one comes
+        reply = self._ask(offset=offset, size=size)
+        carried = len(reply.data) * USUAL_PIECE_SECONDS / (time.monotonic() - started)
+        self._piece_size = int(min(max(carried, PIECE_BYTES), LARGEST_PIECE))
+        return reply
+
+    def _ask(self, **fields: int) -> GetModel.Response:
+        return call(self._learner, GetModel.Request(**fields), PIECE_SECONDS)

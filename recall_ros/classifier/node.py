@@ -12,7 +12,7 @@ from recall_core.perception.classifier.stage import Classifier
 from recall_core.perception.settings import Scheduling
 from recall_core.teaching.live.capture import no_frame_error
 from recall_ros import msg
-from recall_ros.base.calls import call, extraction_seconds, image_count, timeout_of
+from recall_ros.base.calls import call, client_of, extraction_seconds, image_count, timeout_of
 from recall_ros.base.diagnostics import Rate, Report
 from recall_ros.base.frame_tap import FrameTap
 from recall_ros.base.node import NEWEST, RESULTS, RecallNode
@@ -45,7 +45,7 @@ class ClassifierNode(RecallNode[ClassifierSettings]):
         self._transforms = Transforms(self)
         self._vision = VisionOutput(self)
         self._objects = ObjectsOutput(self, self._transforms)
-        self._extractor = self.create_client(ExtractFeatures, "extract_features")
+        self._extractor = client_of(self, ExtractFeatures, "extract_features")
         self._model = ModelFollower(self, self._on_model)
         self._find = FindAction(self, self._model, self._transforms)
         self._labeller = self.worker(self._label_frame)

@@ -9,14 +9,14 @@ from recall_core.networks.backbones.catalogue import traits_of
 from recall_core.perception.objects import Objects
 from recall_core.teaching.showing import Networks
 from recall_ros import srv
-from recall_ros.base.calls import Check, call, extraction_seconds
+from recall_ros.base.calls import Check, call, client_of, extraction_seconds
 from recall_ros.client.recall_client import RecallClient
 
 
 class BackboneClient(RecallClient):
     def __init__(self, namespace: str) -> None:
         super().__init__(namespace)
-        self._extractor = self._node.create_client(srv.ExtractFeatures, "extract_features")
+        self._extractor = client_of(self._node, srv.ExtractFeatures, "extract_features")
 
     def networks_with(
         self, find: Callable[[Rgb], Objects], check: Check = lambda: None

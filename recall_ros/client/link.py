@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from recall_ros import srv
-from recall_ros.base.calls import Check, call
+from recall_ros.base.calls import Check, call, client_of
 from recall_ros.convert.errors import NotReadyError
 
 REPLY_SECONDS = 120.0
@@ -41,7 +41,7 @@ class Link:
     def __init__(self, node: Any, prefix: str = "", kinds: Iterable[type] = SERVICES) -> None:
         """`prefix` goes before each name, for a robot in another namespace than the node's."""
         self._node, self._prefix = node, prefix
-        self._clients = {kind: node.create_client(kind, prefix + SERVICES[kind]) for kind in kinds}
+        self._clients = {kind: client_of(node, kind, prefix + SERVICES[kind]) for kind in kinds}
 
     def offers(self, *kinds: type) -> bool:
         return all(self._clients[kind].service_is_ready() for kind in kinds)

@@ -15,7 +15,7 @@ from recall_core.teaching.preview import Preview
 from recall_core.teaching.showing import Networks
 from recall_ros import srv
 from recall_ros.action import Capture, Teach
-from recall_ros.base.calls import MAX_TIMEOUT, call
+from recall_ros.base.calls import MAX_TIMEOUT, call, client_of
 from recall_ros.client.backbone import BackboneClient
 from recall_ros.convert import messages
 from recall_ros.convert.images import compressed, to_rgb
@@ -31,7 +31,7 @@ class ConsoleClient(BackboneClient):
 
     def __init__(self, namespace: str) -> None:
         super().__init__(namespace)
-        self._finder = self._node.create_client(srv.FindObjects, "find_objects")
+        self._finder = client_of(self._node, srv.FindObjects, "find_objects")
 
     def caught_up(self) -> Knowledge:
         self._newest_info()

@@ -8,7 +8,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message
 
 from recall_core.console.robot import Health, LastSeen, Marked, Shares, shares_of
-from recall_ros.base.node import CALLS, LATCHED, NEWEST, RecallNode
+from recall_ros.base.calls import CALLS
+from recall_ros.base.node import LATCHED, NEWEST, RecallNode
 from recall_ros.console.reports import Reports
 from recall_ros.convert.messages import box_of, nanoseconds
 from recall_ros.msg import LabelArray, Picture, SeenObjectArray

@@ -10,7 +10,7 @@ from recall_core.errors import BusyError, StoreError
 from recall_core.model.formats.model_file import check_size
 
 PIECE_BYTES = 200_000
-LARGEST_PIECE = 8_000_000  # half of the shared memory in config/fastdds.xml
+LARGEST_PIECE = 8_000_000  # for a quick link; the middleware keeps buffers of this size
 ATTEMPTS = 10  # at reading something that keeps changing
 
 

@@ -9,7 +9,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from recall_ros.base.node import CALLS, RESULTS
+from recall_ros.base.calls import CALLS
+from recall_ros.base.node import RESULTS
 from recall_ros.base.settings import NODE_SETTINGS
 from recall_ros.client.background_node import BackgroundNode
 from recall_ros.convert.messages import type_name

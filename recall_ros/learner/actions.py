@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
-
-from recall_ros.base.node import RecallNode, conclude
+from recall_ros.base.node import RecallNode
 from recall_ros.convert.errors import CanceledError
 
 Tell = Callable[[Any], None]  # takes the feedback, and raises if the goal is canceled
@@ -13,7 +11,7 @@ Tell = Callable[[Any], None]  # takes the feedback, and raises if the goal is ca
 
 def serve_action(
     node: RecallNode[Any], kind: Any, name: str, work: Callable[[Any, Any, Tell], None]
-) -> ActionServer:
+) -> None:
     async def execute(goal: Any) -> Any:
         told = None
 
@@ -25,16 +23,8 @@ def serve_action(
                 told = feedback
                 goal.publish_feedback(feedback)
 
-        result = await node.answer(
+        return await node.answer(
             lambda request, reply: work(request, reply, tell), goal.request, kind.Result()
         )
-        return conclude(goal, result)
 
-    return ActionServer(
-        node,
-        kind,
-        name,
-        execute,
-        callback_group=node.concurrent,
-        cancel_callback=lambda _: CancelResponse.ACCEPT,
-    )
+    node.serve_goals(kind, name, execute)

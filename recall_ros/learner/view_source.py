@@ -13,7 +13,14 @@ from recall_core.perception.camera.stage import Cutout
 from recall_core.perception.objects import Scene
 from recall_core.teaching.live.capture import CaptureRequest, NextScene, Review, capture
 from recall_ros import msg
-from recall_ros.base.calls import call, checked_views, extraction_seconds, image_count, timeout_of
+from recall_ros.base.calls import (
+    call,
+    checked_views,
+    client_of,
+    extraction_seconds,
+    image_count,
+    timeout_of,
+)
 from recall_ros.base.frame_tap import FrameTap
 from recall_ros.base.node import RecallNode
 from recall_ros.base.settings import LearnerSettings
@@ -32,8 +39,8 @@ class ViewSource:
         self, node: RecallNode[LearnerSettings], backbone: Callable[[], BackboneId]
     ) -> None:
         self._node, self._backbone = node, backbone
-        self._tap, self._camera = FrameTap(), node.create_client(TakeView, "take_view")
-        self._extractor = node.create_client(ExtractFeatures, "extract_features")
+        self._tap, self._camera = FrameTap(), client_of(node, TakeView, "take_view")
+        self._extractor = client_of(node, ExtractFeatures, "extract_features")
         node.listen_when(self._tap.is_open, msg.Scene, "tracks", self._tap.offer)
 
     def from_images(self, request: Any, staged: Views | None, _: Progress) -> Views:
