@@ -90,7 +90,7 @@ def _agree(one: Journal, other: Journal, about: Key) -> bool:
     if kind == "name":
         return one.text_of(key) == other.text_of(key)
     first, second = (
-        (lesson.category, lesson.taught_as) if (lesson := journal.lessons.get(key)) else None
+        (e.category, e.taught_as, e.order) if (e := journal.lessons.get(key)) else None
         for journal in (one, other)
     )
     return first == second
