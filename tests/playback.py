@@ -19,22 +19,24 @@ class Playback:
         self.pipeline = Pipeline(
             finder, engine, nothing, FinderSettings(max_objects=32), costs=costs
         )
-        self._images, self._period = enumerate(images), period
+        self._images, self._period = iter(images), period
         self._engine, self._costs = engine, costs
         self._newest, self.described = None, 0
 
     def wait(self, seconds):
         end = self.pipeline.now + seconds
         while self.pipeline.now < end:
-            number, image = next(self._images, (0, None))
+            image = next(self._images, None)
             if image is None:
                 self.pipeline.now = end
                 return
-            for scene in self.pipeline.play(Frame(image, stamp=number), self._period):
+            for scene in self.pipeline.play(
+                Frame(image, stamp=round(1e9 * self.pipeline.now)), self._period
+            ):
                 self._newest = scene
 
     def capture(self, timeout, views=16):
-        """The views, and the review. A view's stamp is the number of its frame."""
+        """The views, and the review. A view's stamp is on that clock."""
         review, likeness = Review(), traits_of(self._engine.id.name).likeness
         request = CaptureRequest(0, 0, timeout, views, 5, 600.0, likeness, review, self._clock)
         return capture(self, request, None, no_progress), review

@@ -156,9 +156,13 @@ class Aiming:
 class Capturing:
     """Which views a teach takes and keeps. Chosen on the desk video and ETH-80's training set."""
 
-    REPEAT_INTERVAL = 0.25  # a view like the last counts no sooner, which leaves time to turn it
+    INTERVAL = 0.25  # between two views, which leaves time to turn the object
+    LEAST_GAP, FRAMES_KEPT = 0.2, 12  # of the frames that may get a box between two looks
+    LONGEST_SPAN = 1.2  # of those looks; a hand does not move straight for longer
     FRINGE_SHARE, LEAST_FRINGE = 0.2, 2  # of the views: those in which it may be raised or lowered
     CUT_MARGIN = 0.05  # below the cosine of one object's frames: a turn of 20 degrees stays above
+    MEAN_MARGIN = 0.07  # below that again: the mean cosine of an object's halves stays above
+    JUMPY_SHARE = 0.4  # of the steps between views; with more jumps they are photos, not a film
     MAX_NOVELTY = 3.0  # of the last views, over that of the earlier ones
     BLURRED_BELOW = 0.4  # of the sharpness of a capture's better views
 

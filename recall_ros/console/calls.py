@@ -22,7 +22,6 @@ from recall_ros.convert.images import compressed, to_rgb
 from recall_ros.convert.lessons import preview_of
 from recall_ros.msg import ModelInfo
 
-VIEW_INTERVAL = 0.25  # seconds; the usual 16 or 20 views then leave time to turn the object
 FINDER_SECONDS = 60.0
 
 
@@ -42,7 +41,7 @@ class ConsoleClient(BackboneClient):
         def told(feedback: Capture.Feedback) -> None:
             job.note("capturing", len(feedback.seen), feedback.total)
 
-        goal = Capture.Goal(name=name, track_id=track_id, interval=VIEW_INTERVAL, draft_id=CONSOLE)
+        goal = Capture.Goal(name=name, track_id=track_id, draft_id=CONSOLE)
         return list(
             map(to_rgb, self._pursue("capture", goal, MAX_TIMEOUT, told, job.canceled).crops)
         )

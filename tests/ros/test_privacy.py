@@ -59,7 +59,7 @@ def test_no_file_written_while_teaching_holds_a_view(running, photos, tmp_path):
         assert ask(f"{console}api/save", {"names": ["book"]}).status == 200
         assert ask(f"{console}api/threshold", {"percent": 60}).status == 200
         with robot.probe.streaming(photos["soap"].taught[:1], rate=5):
-            robot.client.teach("soap", views=5)
+            robot.client.teach("soap", views=5, confirm=True)
         robot.client.add_views("tray", photos["tray"].taught[:1])
         robot.client.preview()
         robot.client.learn("tray")

@@ -25,7 +25,8 @@ probe, photos = Probe("split"), list(tote_photos().values())[4:7]
 probe.labels_of(photos[0].taught[0])
 for name, own in zip("ab", photos):
     with probe.streaming(own.taught):
-        reply = probe.call(LearnNewCategories, "learn_new_categories", names=[name], views=8)
+        asked = {"names": [name], "views": 8, "confirm": True}
+        reply = probe.call(LearnNewCategories, "learn_new_categories", **asked)
 print(*(probe.labels_of(own.asked[0], reply.model_version).labels[0].name for own in photos[:2]))
 sync = [executable("sync"), "split", "other", "--folder", sys.argv[1]]
 subprocess.run(sync, stdout=sys.stderr, check=True)

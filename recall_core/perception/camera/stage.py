@@ -10,6 +10,7 @@ from recall_core.arrays import Rgb
 from recall_core.geometry.boxes import Box, box_at
 from recall_core.geometry.frame import Frame
 from recall_core.networks.backbones.record import BackboneId
+from recall_core.perception.camera.interpolation import Interpolator
 from recall_core.perception.camera.schedule import DescribeJob, LookJob, Schedule
 from recall_core.perception.camera.tracker import Moment, Track, Tracker
 from recall_core.perception.finders.base import Finder, FinderSettings
@@ -43,6 +44,7 @@ class Camera:
         self._schedules: dict[str, Schedule] = {}  # by crop mode
         self._schedule = self._schedule_for(Center.name)
         self._moment: Moment | None = None
+        self._interpolator = Interpolator()
         self._settings, self._fell_back = FinderSettings(), False
         self._held = self._looking = self._describing = False
         self._seen_at = self._placed_at = self._stream_until = self._teaching_until = -math.inf
@@ -82,6 +84,10 @@ class Camera:
         if not schedule.finder.has_network and (job := schedule.next_look(self._moment, settings)):
             job.run()
             schedule.looked(job)
+        if now < self._teaching_until:
+            self._interpolator.remember(frame)
+        else:
+            self._interpolator = Interpolator()
         self._settings, self._held, self._seen_at = settings, True, now
         self._placed_at = now if frame.camera else self._placed_at
         return overtaken
@@ -132,9 +138,9 @@ class Camera:
         if not (track and self._moment):
             return None
         self._teaching_until = now + Scheduling.TEACHING_LEAD
-        # What is turned in a hand is cut from the last frame in which the finder itself boxed it.
-        present = self._moment.frame, box_at(track.corners)
-        frame, box = (track.frame, track.box) if track.moving else present
+        frame, box = self._moment.frame, box_at(track.corners)
+        if track.moving and self._schedule.finder.has_network:  # other finders box every frame
+            frame, box = self._interpolator.next_view(track)
         return Cutout(self._schedule.finder.crop(frame.image, box, track.mask), frame.stamp, box)
 
     def _schedule_for(self, mode: str) -> Schedule:

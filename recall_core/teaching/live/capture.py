@@ -26,6 +26,7 @@ from recall_core.teaching.live.strays import of_one_object
 
 STALE_FRAMES = 2  # one may have been held, and one on its way: both are from before the call
 POLL_SECONDS = 0.1
+CROPS_AT_ONCE = 8  # so that the camera's own crops, and a cancel, get their turn
 
 NextScene = Callable[[float], Scene | None]  # waits for up to so many seconds
 
@@ -47,7 +48,6 @@ class Taken(NamedTuple):
     stamp: int
     box: Box
     track_id: int
-    features: Floats
 
 
 @dataclass
@@ -97,8 +97,10 @@ def capture(
             f"{request.timeout:g} s, and {needed} views are needed; "
             "keep it in view or allow more time"
         )
-    review.kept = kept = _worth_keeping(seen, request.likeness)
-    features, crops = _features(kept), [each.crop for each in kept]
+    features = _described(camera, seen, wanted, progress)
+    rows = _worth_keeping(seen, features, request.likeness)
+    review.kept = kept = [seen[row] for row in rows]
+    features, crops = features[rows], [each.crop for each in kept]
     origin = (aim.track_id,), request.likeness.same_view, kept[-1].box
     views = Views(features, features[:0], len(seen), *origin)
     return views.filled(lambda count: camera.describe(variations(crops, count)), staged)
@@ -115,8 +117,7 @@ def _watch(
     """Returns how many frames it has looked at, and in how many of them the object was."""
     seen, clock, frames, in_view = review.seen, request.clock, -STALE_FRAMES, 0
     deadline, now, taken_at = clock() + request.timeout, math.inf, -math.inf
-    pace = 0.0 if request.views else Capturing.REPEAT_INTERVAL
-    last: Taken | None = None
+    interval = review.interval or (0.0 if request.views else Capturing.INTERVAL)
     with camera.watching() as next_scene:
         while len(seen) < wanted and clock() < deadline:
             progress("capturing", len(seen), wanted)
@@ -126,22 +127,28 @@ def _watch(
                     raise TimedOutError("the camera stopped during the capture")
                 continue
             frames, now = frames + 1, clock()
-            usable = frames > 0 and aim.settled(scene, now) and now >= taken_at + review.interval
+            usable = frames > 0 and aim.settled(scene, now) and now >= taken_at + interval
             if not (usable and (view := camera.take_view(aim.track_id))):
                 continue
             in_view += 1
-            if last and last.stamp == view.stamp < scene.stamp:
-                continue  # the finder has not looked since
-            if last and _same_pixels(last.crop, view.crop):
-                last = last._replace(stamp=view.stamp, box=view.box, track_id=aim.track_id)
-            else:
-                last = Taken(*view, aim.track_id, camera.describe([view.crop])[0])
-            is_new = len(distinct(_features([*seen[-1:], last]), request.likeness.same_view)) > 1
-            if is_new or now >= taken_at + pace:
-                seen.append(last)
+            if not (seen and seen[-1].stamp == view.stamp < scene.stamp):  # or it is a repeat
+                seen.append(Taken(*view, aim.track_id))
                 taken_at = now
     progress("capturing", len(seen), wanted)
     return max(frames, 0), in_view
+
+
+def _described(camera: LiveCamera, seen: list[Taken], wanted: int, progress: Progress) -> Floats:
+    """Only afterwards, or a slow backbone would miss the turning. A still view costs one pass."""
+    crops, rows, parts = [seen[0].crop], [], []
+    for each in seen:
+        if not _same_pixels(crops[-1], each.crop):
+            crops.append(each.crop)
+        rows.append(len(crops) - 1)
+    for start in range(0, len(crops), CROPS_AT_ONCE):
+        parts.append(camera.describe(crops[start : start + CROPS_AT_ONCE]))
+        progress("capturing", len(seen), wanted)
+    return np.concatenate(parts)[rows]
 
 
 def _same_pixels(*crops: Rgb) -> bool:
@@ -149,15 +156,10 @@ def _same_pixels(*crops: Rgb) -> bool:
     return bool(cv2.absdiff(one, other).max() <= Change.NOISE)
 
 
-def _features(views: list[Taken]) -> Floats:
-    return np.stack([each.features for each in views])
-
-
-def _worth_keeping(seen: list[Taken], likeness: Likeness) -> list[Taken]:
+def _worth_keeping(seen: list[Taken], features: Floats, likeness: Likeness) -> list[int]:
     """Without the stray and the blurred ones, and of near-identical ones only the sharpest."""
-    seen = [seen[row] for row in of_one_object(_features(seen), likeness)]
-    sharp = np.array([sharpness(each.crop) for each in seen])
+    rows = np.array(of_one_object(features, likeness))
+    sharp = np.array([sharpness(seen[row].crop) for row in rows])
     best_first = np.argsort(-sharp, kind="stable")
-    rows = best_first[sharp[best_first] >= Capturing.BLURRED_BELOW * np.percentile(sharp, 75)]
-    rows = rows[distinct(_features(seen)[rows], likeness.same_view)]
-    return [seen[row] for row in sorted(rows)]
+    rows = rows[best_first[sharp[best_first] >= Capturing.BLURRED_BELOW * np.percentile(sharp, 75)]]
+    return sorted(rows[distinct(features[rows], likeness.same_view)].tolist())

@@ -28,13 +28,18 @@ def of_one_object(features: Floats, likeness: Likeness) -> list[int]:
 def _main_shot(cosines: Floats, fringe: int, bound: float) -> range:
     """At a cut, nothing that follows is like anything before."""
     count = len(cosines)
-    cuts = [row for row in range(1, count) if cosines[:row, row:].max() < bound]
-    shots = [range(*ends) for ends in pairwise([0, *cuts, count])]
+    across = {row: cosines[:row, row:] for row in range(1, count)}
+    cuts = {row for row, pairs in across.items() if pairs.max() < bound}
+    # A crop that holds both things hides the cut from that test, but not from the mean.
+    lowest, row = min(((pairs.mean(), row) for row, pairs in across.items()), default=(1.0, 0))
+    if lowest < bound - Capturing.MEAN_MARGIN:
+        cuts.add(row)
+    shots = [range(*ends) for ends in pairwise([0, *sorted(cuts), count])]
     longest = max(shots, key=len)
-    jumps = np.count_nonzero(np.diagonal(cosines, 1) < bound)
-    if longest.start <= fringe and (2 * len(longest) > count or jumps <= fringe):
+    jumpy = np.count_nonzero(np.diagonal(cosines, 1) < bound) > Capturing.JUMPY_SHARE * (count - 1)
+    if longest.start <= fringe and (2 * len(longest) > count or not jumpy):
         return longest
-    if jumps > fringe:  # as from a folder of photos
+    if jumpy:  # as from a folder of photos
         return range(count)
     raise UnclearObjectError(
         "the camera saw one thing and then another; hold the object up before the call, "

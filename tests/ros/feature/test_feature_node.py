@@ -40,7 +40,7 @@ def test_labels_go_on_while_the_backbone_hangs_and_names_return_after_any_restar
         with robot.probe.streaming([frame.image], depth=depth):
             before = [label.region.track_id for label in in_view()]
             for name, track in zip(("book", "tray"), before, strict=True):
-                robot.client.teach(name, track_id=track, timeout=60)
+                robot.client.teach(name, track_id=track, timeout=60, confirm=True)
             robot.graph.processes["feature"].send_signal(signal.SIGSTOP)
             robot.graph.stop(["classifier"])
             robot.graph.start(["classifier"])

@@ -86,6 +86,12 @@ def test_a_turned_objects_sides_are_kept_and_what_is_swapped_in_is_not(engine, s
     assert len(kept) >= 13 - strays and max(kept) < 16 - strays
 
 
+def test_a_view_of_both_things_does_not_hide_a_swap(engine):
+    cow, cup = turned("cow")[:9], turned("cup")[:6]
+    kept = kept_of(engine, [*cow, cv2.addWeighted(cow[-1], 0.5, cup[0], 0.5, 0), *cup])
+    assert len(kept) >= 6 and max(kept) <= 9
+
+
 def test_the_scene_behind_a_lowered_object_is_not_kept(engine, photos):
     desk = read_image(min(dataset("scenes/desk/later").glob("*-color.jpg")))[:224, :224]
 
@@ -103,29 +109,18 @@ def test_the_scene_behind_a_lowered_object_is_not_kept(engine, photos):
 
 
 def test_a_motionless_view_is_described_once_and_leaves_time_to_turn_it(engine, photos):
-    still, others = photos["book"].taught[:1] * 30, photos["book"].taught[1:]
-    camera = Playback(still + others + still * 9, 1 / 30, Center(), engine, Costs())
-    views, review = camera.capture(timeout=15.0)
-    assert len(views) >= 10 and review.seen[2].stamp - review.seen[1].stamp > 5
-    assert camera.described <= len(others) + 2
+    still, others = photos["book"].taught[:1] * 30, np.repeat(photos["book"].taught[1:], 8, axis=0)
+    camera = Playback([*still, *others], 1 / 30, Center(), engine, Costs())
+    views, _ = camera.capture(timeout=15.0)
+    assert len(views) >= 10 and views.seen == 16
+    assert camera.described <= 13
 
 
-@pytest.fixture(scope="module")
-def show(finder):
-    """Five seconds of the desk video, at what both networks cost on two cores."""
-    engine = Engine("siglip2-base", "cpu")
-
-    def show(start):
-        video = Video(dataset("scenes/desk") / "showing.mp4", start - 1, start + 5)
-        frames = (image for _, image in video.frames(1 / 15))
-        camera = Playback(frames, 1 / 15, finder, engine, Costs(look=0.22, crop=0.17))
-        camera.wait(1.0)
-        return camera, *camera.capture(timeout=5.0)
-
-    return show
-
-
-def test_five_seconds_of_turning_give_ten_distinct_views_each_described_once(show):
-    camera, views, review = show(17)
+def test_five_seconds_of_turning_give_ten_distinct_views_behind_a_slow_finder(finder):
+    video = Video(dataset("scenes/desk") / "showing.mp4", 16, 22)
+    frames, engine = (image for _, image in video.frames(1 / 15)), Engine("siglip2-base", "cpu")
+    camera = Playback(frames, 1 / 15, finder, engine, Costs(look=0.5, crop=0.35))
+    camera.wait(1.0)
+    views, review = camera.capture(timeout=5.0)
     assert len(views) >= 10
     assert camera.described == len({each.stamp for each in review.seen}) == views.seen
