@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pi_heif import register_heif_opener
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 
 from recall_core.errors import OUT_OF_MEMORY, InvalidInputError, LimitError
 from recall_core.media.tones import eight_bit
@@ -82,7 +82,7 @@ def _opened(encoded: bytes | memoryview) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise LimitError(f"an image may have {MAX_PIXELS} pixels, and this has more") from error
     except Exception as error:  # each format's decoder raises its own
-        if not isinstance(error, Image.UnidentifiedImageError):
+        if not isinstance(error, UnidentifiedImageError):
             check_memory(pixels)
         raise InvalidInputError(UNREADABLE) from error
 
