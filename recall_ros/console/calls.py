@@ -76,7 +76,7 @@ class ConsoleClient(BackboneClient):
         self._noted(self._pursue("teach", goal, MAX_TIMEOUT, told, job.canceled))
 
     def _on_info(self, info: ModelInfo) -> None:
-        own = next((draft.categories for draft in info.drafts if draft.id == CONSOLE), [])
+        own = [each for draft in info.drafts if draft.id == CONSOLE for each in draft.categories]
         known, staged = ({c.name: c.views for c in part} for part in (info.categories, own))
         self.knowledge = Knowledge(info.version, info.method, known, staged, info.undo_steps)
         super()._on_info(info)

@@ -53,7 +53,8 @@ class TeachingServices(Services):
         try:
             taught = teacher.learn(names, draft_id, refuse, progress, gather)
         except DoubtfulError as error:
-            reply.draft_id, reply.box = error.draft_id, messages.roi(error.box and Box(*error.box))
+            reply.draft_id = error.draft_id
+            reply.box = messages.roi(Box(*error.box) if error.box else None)
             which = f"draft_id: {error.draft_id}"
             if names and draft_id == error.draft_id:  # it may hold other names too
                 which = f"names: {json.dumps(names, ensure_ascii=False)}, {which}"
