@@ -112,7 +112,8 @@ def test_real_look_alikes_among_groceries():
     train = load(FeatureCache("resnet50-s34", "cpu", "int8"), dataset("grocery/train"), 5)
     asked = train.drawn(2, np.random.default_rng(0))
     rest = train.rows(~asked)
-    model = teach(rest, rest.categories[::2], 41)
+    # The documented figures are those of ResNet50's lenient rule, which this calibration is.
+    model = replace(teach(rest, rest.categories[::2], 41), calibration=0.5)
     found = around_vetoes(model, rest.sequence(rest.categories), train.rows(asked))
     right, passing, _ = found.pop("before")
     for still_right, still_passing, _ in found.values():

@@ -6,7 +6,7 @@ from made_up import features
 
 from recall_core.errors import TooFewViewsError
 from recall_core.model.views import MIN_DISTINCT, Views
-from recall_core.teaching.draft import Draft
+from recall_core.teaching.draft import Draft, Drafts
 
 
 def test_variations_only_fill_up():
@@ -18,12 +18,13 @@ def test_variations_only_fill_up():
 
 
 def test_a_draft_adds_up_and_expires():
-    staging = Draft()
-    assert [staging.add("a", Views.of(features("a", 3))) for _ in range(2)] == [3, 6]
+    drafts = Drafts()
+    for _ in range(2):
+        drafts.shared.add("a", Views.of(features("a", 3)))
     with pytest.raises(TooFewViewsError, match="'b'"):
-        staging.sequence(["a", "b"])
-    assert (staging.expired(60), staging.expired(0)) == (False, True)
-    assert (staging.clear(), staging.counts()) == (6, {})
+        drafts.shared.sequence(["a", "b"])
+    assert (drafts.clear(older_than=60), drafts.shared.counts()) == (0, {"a": 6})
+    assert (drafts.clear(), drafts.shared.counts()) == (6, {})
 
 
 def test_what_is_staged_in_parts_is_learned_whole_and_a_sample_tells_what_is_missing():

@@ -58,6 +58,7 @@ def test_labels_resume_with_the_newest_model_after_a_kill(robot, nodes):
         robot.graph.start([node])
         robot.status(node)
     labelled(robot, name)
+    until(lambda: robot.client.categories == [name], "the client to find the learner")
     segments = set(re.findall(f"/dev/shm/{SEGMENT}$", maps, re.MULTILINE))
     assert sum(not Path(segment).exists() for segment in segments) >= len(nodes)
 

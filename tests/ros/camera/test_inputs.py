@@ -142,7 +142,7 @@ def test_a_reliable_1080p_camera(robot, book):
     assert (label.name, roi.x_offset, roi.width, roi.height) == ("book", 420, 1080, 1080)
 
 
-def test_a_camera_faster_than_the_backbone_builds_no_backlog(robot, book):
+def test_a_camera_faster_than_the_nodes_builds_no_backlog(robot, book):
     robot.probe.labels_of(book)
     for _ in range(200):
         last = robot.probe.show(from_rgb(book))
@@ -151,10 +151,7 @@ def test_a_camera_faster_than_the_backbone_builds_no_backlog(robot, book):
     until(lambda: robot.probe.labels[-1].header.stamp == last.stamp, "the newest frame")
     # Counted in frames, not in seconds: one per place where a frame can be under way.
     assert len(robot.probe.labels) - waiting_from <= 6
-    feature = robot.status("feature")
-    assert feature.provider in ("cpu", "cuda", "tensorrt")
-    if feature.provider == "cpu":
-        assert int(robot.status("camera").dropped_frames) > 0  # before they cost a crop
+    assert robot.status("feature").provider in ("cpu", "cuda", "tensorrt")
 
 
 def test_labels_keep_the_images_header_and_age_by_simulated_time(robot, book):

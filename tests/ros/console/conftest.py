@@ -1,7 +1,6 @@
 import pytest
 from browser import CHROMIUM, chromium
 from console_page import AXE, Person
-from console_robot import SECRET
 from probe import until
 
 
@@ -38,7 +37,8 @@ def no_console_errors(people):
 def visit(browser, robot, people):
     def arrive(device, with_secret=True):
         link = until(robot.graph.link, "the console")
-        people.append(Person(browser, f"{link}#{SECRET}" if with_secret else link, device))
+        secret = f"#{robot.graph.secret()}" if with_secret else ""
+        people.append(Person(browser, link + secret, device))
         return people[-1]
 
     return arrive

@@ -24,6 +24,7 @@ from recall_core.errors import InvalidInputError
 from recall_core.media.images import read_stills
 from recall_core.model.formats.model_file import decode
 from recall_core.model.store import ModelStore
+from recall_core.teaching.draft import CONSOLE
 from recall_ros import srv
 from recall_ros.msg import ErrorCode
 
@@ -150,7 +151,7 @@ def by_the_console(robot, files, mode):
     asyncio.run(asyncio.wait_for(open_the_page(), 120))
     for name, own in files.items():
         assert send_files(link, name.replace(" ", "%20"), *own.values()).body == {}
-        robot.client.learn(name)
+        robot.client.learn(name, draft_id=CONSOLE)
     return taken_from(robot)
 
 

@@ -81,7 +81,7 @@ def test_unknown_choices_are_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("status", "said"),
-    [(200, "wrong checksum"), (404, "recall export FOLDER --backbone resnet50-s34`")],
+    [(200, "wrong checksum"), (404, "recall export FOLDER --backbone resnet50`")],
 )
 def test_a_bad_download_is_refused_and_nothing_is_cached(tmp_path, status, said):
     revision = RESNET50.origin.revision
