@@ -44,6 +44,14 @@ def test_noise_is_no_step_and_another_scene_is_a_cut():
     assert (flow.reaches(1), flow.reaches(2)) == (False, True)
 
 
+def test_the_real_finder_looks_at_a_fixed_view_once_per_window(finder):
+    reader = Reader(finder)
+    frames = [Frame(filmed(PICTURE.image, seed=seed)) for seed in range(20)]
+    first, *_, last = (reader.read(frame, "objects") for frame in frames)
+    assert reader.camera.looks == 5
+    assert first and last.boxes == first.boxes
+
+
 def painted(box, colour):
     """In a corner of the tote, which keeps it the same scene."""
     image = PICTURE.image.copy()

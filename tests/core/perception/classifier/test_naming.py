@@ -62,7 +62,7 @@ def test_doubt_about_a_box_only_lowers_its_score(score, likelihood, threshold):
     label = labels((MUG, likelihood, False, "mug", score), threshold=threshold)
     assert 0 <= label.scores[0] <= score + 1e-9
     assert label.known[0] == (label.scores[0] >= threshold)
-    assert likelihood < 0.8 or label.scores[0] == pytest.approx(score)
+    assert likelihood < 0.75 or label.scores[0] == pytest.approx(score)
 
 
 def test_an_object_without_features_is_not_known_at_any_threshold():
